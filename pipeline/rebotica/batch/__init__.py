@@ -1,0 +1,1 @@
+"""Running a pipeline over an archive: sources, workers, resuming."""

@@ -1,0 +1,14 @@
+"""Where the files that ship with the package are."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel holds these folders inside the package; a checkout holds them at its root.
+_ROOT = _PACKAGE if (_PACKAGE / "configs").is_dir() else _PACKAGE.parents[1]
+
+RECIPES = _ROOT / "configs"
+DEFAULT_MODEL = _ROOT / "resources" / "model"
+EXAMPLES = _ROOT / "resources" / "examples"
+WORD_LISTS = _ROOT / "resources" / "wordlists"
+GLOSSARY = _ROOT / "resources" / "glossary.tsv"
+TRANSLATIONS = _ROOT / "resources" / "translations.tsv"

@@ -1,0 +1,82 @@
+"""Bytes to text, and writes that never leave half a file."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import charset_normalizer
+
+from rebotica.errors import ReboticaError
+
+PARTIAL_SUFFIX = ".rebotica-partial"
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+def encoding_of(data: bytes) -> str:
+    # With a sample of one byte, validity decides. Judged on its looks, short UTF-8 is at times taken for cp1252.
+    match = charset_normalizer.from_bytes(
+        data, steps=1, chunk_size=1, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
+    return match.encoding if match else "utf_8"
+
+
+def decode(data: bytes, name: object, encoding: str | None = None) -> str:
+    """The text of a file, with its line ends and any UTF-8 byte-order mark untouched."""
+    encoding = encoding or encoding_of(data)
+    try:
+        text = data.decode(encoding)
+    except UnicodeError as error:
+        raise ReboticaError(f"{name}: binary, or not {encoding} text. Save it as UTF-8 text.") from error
+    if "\0" in text:
+        raise ReboticaError(f"{name}: binary, not text. Save it as UTF-8 text.")
+    return text
+
+
+def read_text(path: Path, encoding: str | None = None) -> str:
+    try:
+        return decode(path.read_bytes(), path, encoding)
+    except OSError as error:
+        raise ReboticaError(f"{path}: {error.strerror}. Check the path and its permissions.") from error
+
+
+def read_lines(path: Path) -> list[str]:
+    """The lines of a file in which offsets play no part."""
+    return read_text(path).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A path to write to, which takes the place of `path` only once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(path.name + PARTIAL_SUFFIX)
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as partial:
+        partial.write_bytes(text.encode())
+
+
+def walk(folder: Path, *suffixes: str) -> Iterator[Path]:
+    """The files with one of the suffixes, in any letter case, in a fixed order. Hidden files and folders are left out."""
+    if not folder.is_dir():
+        raise ReboticaError(f"{folder}: no such folder. Check the path.")
+    for parent, folders, names in os.walk(folder, onerror=_unreadable):
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "__MACOSX")
+        for name in sorted(names):
+            if name.lower().endswith(suffixes) and not name.startswith("."):
+                yield Path(parent, name)
+
+
+def name_in(folder: Path, path: Path) -> str:
+    """The id of the document in a file: its path from the folder, without the suffix."""
+    return path.relative_to(folder).with_suffix("").as_posix()
+
+
+def _unreadable(error: OSError) -> None:
+    raise ReboticaError(f"{error.filename}: {error.strerror}. Check the folder's permissions.") from error

@@ -1,0 +1,1 @@
+"""Stages that give a mention its code."""

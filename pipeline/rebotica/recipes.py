@@ -1,0 +1,160 @@
+"""Recipes: the settings of a model, read from TOML files that can extend one another."""
+
+import tomllib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+
+from rebotica import bundled
+from rebotica.errors import ReboticaError
+
+Share = Annotated[float, Field(ge=0, le=1)]
+Scheme = Literal["IO", "BIO", "BIOES"]
+Channel = Annotated[str, Field(pattern=r"^(word|contextual|char)(\+(word|contextual|char))*$")]
+
+
+class Settings(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Features(Settings):
+    """What a network sees of each word. A number is the size of a vector, and 0 switches the feature off."""
+
+    encoder: str = ""
+    encoder_layers: NonNegativeInt = 0
+    elmo: str = ""
+    words: NonNegativeInt = 0
+    vectors: str = ""
+    vector_size: PositiveInt = 100
+    characters: NonNegativeInt = 0
+    character_filters: PositiveInt = 30
+    affixes: NonNegativeInt = 0
+    shape: NonNegativeInt = 0
+    pos: NonNegativeInt = 0
+    pos_pipeline: str = "runs/pos-tagger"
+    lists: NonNegativeInt = 0
+    bundled_lists: bool = False
+
+
+class Schedule(Settings):
+    epochs: PositiveInt = 10
+    final_epochs: NonNegativeInt = 0
+    batch_tokens: PositiveInt = 800
+    learning_rate: PositiveFloat = 3e-3
+    encoder_learning_rate: PositiveFloat = 2e-5
+    warmup: Share = 0.1
+    freeze_embeddings: bool = False
+    empty_share: Share = 1.0
+    unlabelled_share: Share = 1.0
+    auxiliary_weights: tuple[PositiveFloat, ...] = ()
+    bfloat16: bool = False
+    score_every: NonNegativeInt = 0
+
+
+class Augmentation(Settings):
+    """The share of sentences that each change is made to, afresh in each epoch."""
+
+    swap: Share = 0.0
+    capitals: Share = 0.0
+    unaccented: Share = 0.0
+    hide_lists: Share = 0.0
+
+
+class RecognizerSettings(Settings):
+    kind: Literal["transformer-crf", "rpcn", "multichannel", "gazetteer"] = "transformer-crf"
+    scheme: Scheme = "BIO"
+    crf: bool = True
+    window: Annotated[int, Field(ge=4)] = 128
+    dropout: Share = 0.1
+    word_dropout: Share = 0.0
+    hidden: PositiveInt = 128
+    recurrent_layers: NonNegativeInt = 0
+    join: Literal["product", "average", "concatenate"] = "product"
+    attention: bool = True
+    channels: tuple[Channel, ...] = ()
+    merge: Literal["addition", "connection", "unit-attention", "channel-attention"] = "unit-attention"
+    heads: PositiveInt = 8
+    teachers: tuple[str, ...] = ()
+    quantize: bool = True
+    features: Features = Features()
+    schedule: Schedule = Schedule()
+    augmentation: Augmentation = Augmentation()
+
+
+class LinkerSettings(Settings):
+    method: Literal["exact", "levenshtein", "bpool", "mix"] = "exact"
+    candidates: PositiveInt = 40
+    synonyms: bool = True
+    glossary: bool = False
+    characters: PositiveInt = 50
+    hidden: PositiveInt = 64
+    dropout: Share = 0.1
+    learning_rate: PositiveFloat = 1e-3
+    epochs: PositiveInt = 20
+    folds: Annotated[int, Field(ge=2)] = 10
+
+
+class PosSettings(Settings):
+    language: str = "es"
+    epochs: PositiveInt = 12
+
+
+class Recipe(Settings):
+    seed: int = 1
+    credits: tuple[str, ...] = ()
+    recognizer: RecognizerSettings = RecognizerSettings()
+    linker: LinkerSettings = LinkerSettings()
+    pos_tagger: PosSettings | None = None
+
+
+def describe(error: ValidationError) -> str:
+    return "; ".join(f"{'.'.join(map(str, item['loc'])) or 'file'}: {item['msg']}" for item in error.errors())
+
+
+def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:
+    """Read a bundled recipe or a file, then apply overrides such as `recognizer.schedule.epochs=2`."""
+    values = _read(name, Path(), ())
+    for override in overrides:
+        values = _merge(values, _parse_override(override))
+    try:
+        return Recipe.model_validate(values)
+    except ValidationError as error:
+        raise ReboticaError(f"{name}: {describe(error)}. docs/recipes.md lists the settings.") from error
+
+
+def _read(name: str, beside: Path, children: tuple[Path, ...]) -> dict[str, Any]:
+    path = beside / name if (beside / name).is_file() else bundled.RECIPES / f"{name}.toml"
+    if not path.is_file():
+        known = ", ".join(sorted(file.stem for file in bundled.RECIPES.glob("*.toml")))
+        raise ReboticaError(f"{name}: no such recipe. Give a .toml file or one of: {known}.")
+    if path.resolve() in children:
+        raise ReboticaError(f"{path}: the recipe extends itself. Change its 'extends' line.")
+    try:
+        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except ValueError as error:
+        raise ReboticaError(f"{path}: not TOML in UTF-8 ({error}). Correct it.") from error
+    parent = values.pop("extends", None)
+    return _merge(_read(str(parent), path.parent, (*children, path.resolve())), values) if parent else values
+
+
+def _parse_override(override: str) -> dict[str, Any]:
+    key, equals, text = override.partition("=")
+    if not equals:
+        raise ReboticaError(f"--set {override}: write it as KEY=VALUE, such as recognizer.schedule.epochs=2.")
+    try:
+        value = tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        value = text  # a shell has taken the quotes off a string
+    for part in reversed(key.strip().split(".")):
+        value = {part: value}
+    return value
+
+
+def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        both_tables = isinstance(value, dict) and isinstance(base.get(key), dict)
+        merged[key] = _merge(base[key], value) if both_tables else value
+    return merged

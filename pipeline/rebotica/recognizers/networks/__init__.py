@@ -1,0 +1,1 @@
+"""The torch networks. Only training imports these; annotation runs their ONNX form."""

@@ -1,0 +1,1 @@
+"""Sentences, tokens, shapes, parts of speech and abbreviations."""

@@ -1,0 +1,1 @@
+"""One training loop for all recognizers, distillation, the matcher and export."""

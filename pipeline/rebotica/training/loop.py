@@ -1,0 +1,95 @@
+"""The training loop of every network: two learning rates, warm-up, and checkpoints that resume exactly."""
+
+import logging
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from random import Random
+from typing import Generic, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from rebotica.formats.files import replacing
+from rebotica.progress import track
+from rebotica.recipes import Schedule
+
+B = TypeVar("B")
+log = logging.getLogger("rebotica")
+SECONDS_BETWEEN_CHECKPOINTS = 120
+_LARGEST_GRADIENT = 5.0
+
+
+def device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+@dataclass(frozen=True)
+class Course(Generic[B]):
+    """What to train on. `batches` must depend on its random source alone, or a resumed run would differ."""
+
+    name: str
+    batches: Callable[[Random], Sequence[B]]
+    loss: Callable[[B], Tensor]
+    after_epoch: Callable[[int], str] = lambda epoch: ""
+
+
+def fit(model: nn.Module, course: Course[B], schedule: Schedule, seed: int, checkpoint: Path) -> None:
+    """Train the model in place, going on from the checkpoint if there is one."""
+    model.to(device())
+    optimizer = _optimizer(model, schedule)
+    peaks = [group["lr"] for group in optimizer.param_groups]
+    first_epoch = first_step = 0
+    if checkpoint.exists():
+        state = torch.load(checkpoint, map_location=device(), weights_only=True)
+        model.load_state_dict(state["model"])
+        optimizer.load_state_dict(state["optimizer"])
+        first_epoch, first_step = state["position"]
+        log.info("%s: resuming after %d epochs and %d steps", course.name, first_epoch, first_step)
+
+    def save(epoch: int, step: int) -> float:
+        with replacing(checkpoint) as partial:
+            state = {"model": model.state_dict(), "optimizer": optimizer.state_dict(), "position": (epoch, step)}
+            torch.save(state, partial)
+        return time.monotonic()
+
+    saved = time.monotonic()
+    for epoch in range(first_epoch, schedule.epochs):
+        title, began, losses = f"{course.name}, epoch {epoch + 1} of {schedule.epochs}", time.monotonic(), []
+        random = Random(f"{seed} {epoch}")
+        batches = course.batches(random)
+        step_seed = random.getrandbits(48)
+        model.train()
+        steps = range(first_step if epoch == first_epoch else 0, len(batches))
+        for step in track(steps, title, len(steps)):
+            share = _share_of_peak((epoch + (step + 0.5) / len(batches)) / schedule.epochs, schedule.warmup)
+            for group, peak in zip(optimizer.param_groups, peaks, strict=True):
+                group["lr"] = peak * share
+            torch.manual_seed(step_seed + step)
+            loss = course.loss(batches[step])
+            loss.backward()
+            nn.utils.clip_grad_norm_(model.parameters(), _LARGEST_GRADIENT, foreach=True)
+            optimizer.step()
+            optimizer.zero_grad()
+            losses.append(loss.item())
+            if time.monotonic() - saved > SECONDS_BETWEEN_CHECKPOINTS:
+                saved = save(epoch, step + 1)
+        saved = save(epoch + 1, 0)
+        model.eval()
+        mean = sum(losses) / max(len(losses), 1)
+        log.info("%s: loss %.4f, %.0f s%s", title, mean, saved - began, course.after_epoch(epoch + 1))
+    model.eval()
+
+
+def _share_of_peak(progress: float, warmup: float) -> float:
+    return progress / warmup if progress < warmup else (1 - progress) / (1 - warmup)
+
+
+def _optimizer(model: nn.Module, schedule: Schedule) -> torch.optim.Optimizer:
+    trained = [(name, weights) for name, weights in model.named_parameters() if weights.requires_grad]
+    groups = [
+        {"params": [weights for name, weights in trained if (".encoder." in name) == in_encoder], "lr": rate}
+        for in_encoder, rate in ((False, schedule.learning_rate), (True, schedule.encoder_learning_rate))
+    ]
+    return torch.optim.AdamW([group for group in groups if group["params"]], weight_decay=0.01, fused=True)

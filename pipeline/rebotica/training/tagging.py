@@ -1,0 +1,151 @@
+"""Training a tagging network, of any kind, on one or several corpora."""
+
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from rebotica.evaluation.scores import Counts
+from rebotica.formats.records import write_record
+from rebotica.recipes import RecognizerSettings, Schedule
+from rebotica.recognizers import storage
+from rebotica.recognizers.features import Featurizer, Passage
+from rebotica.recognizers.networks.tagger import Tagger
+from rebotica.recognizers.neural import NeuralRecognizer, batches, window_starts
+from rebotica.recognizers.tags import TagSet
+from rebotica.text.tokens import tokenize
+from rebotica.training import augmentation, loop, vectors
+from rebotica.training.examples import Example, labels_of
+from rebotica.training.export import export
+from rebotica.training.material import Material, workplace
+from rebotica.training.vocabulary import Lists, network_vocabulary, piece_encoder
+from rebotica.training.word_lists import LearntList
+
+# The last fit adjusts a trained network, so it runs at this share of the learning rates.
+_LAST_FIT_RATE = 0.5
+_TOKENS_A_SENTENCE = 25
+
+
+class Row(NamedTuple):
+    passage: Passage
+    tags: list[int]
+    corpus: int
+
+
+class TaggerTrainer:
+    def __init__(self, settings: RecognizerSettings, material: Material, lists: Lists, seed: int, work: Path) -> None:
+        self.settings, self.material, self.seed = settings, material, seed
+        self.pool = lists.swap_pool()
+        self.vocabulary = network_vocabulary(settings, material, lists)
+        self.pieces = piece_encoder(settings.features.encoder) if settings.features.encoder else None
+        self.vocabulary.piece_limit = self.pieces.limit if self.pieces else 0
+        table = None
+        if settings.features.vectors:
+            self.vocabulary.vector_words, table = vectors.read_vectors(self._vector_file(work))
+        self._learn_list(material.train)
+        labels = [self.vocabulary.labels, *map(labels_of, material.auxiliary)]
+        self.tag_sets = [TagSet(names, settings.scheme) for names in labels]
+        self.weights = [1.0, *settings.schedule.auxiliary_weights, *[1.0] * len(material.auxiliary)]
+        torch.manual_seed(seed)
+        self.tagger = Tagger(self.featurizer, table, self.tag_sets)
+        if settings.schedule.freeze_embeddings and getattr(self.tagger.network, "encoder", None) is not None:
+            self.tagger.network.encoder.get_input_embeddings().requires_grad_(False)
+
+    def fit(self, name: str, checkpoint: Path) -> None:
+        self._fit(name, self.material.train, self.settings.schedule, checkpoint)
+
+    def fit_with_dev(self, name: str, checkpoint: Path) -> None:
+        schedule, gold = self.settings.schedule, [*self.material.train, *self.material.dev]
+        changes = {
+            "epochs": schedule.final_epochs,
+            "learning_rate": schedule.learning_rate * _LAST_FIT_RATE,
+            "encoder_learning_rate": schedule.encoder_learning_rate * _LAST_FIT_RATE,
+            "score_every": 0,
+        }
+        self._learn_list(gold)
+        self._fit(name, gold, schedule.model_copy(update=changes), checkpoint)
+
+    def save(self, folder: Path) -> None:
+        sample = [self.featurizer.passage(tokenize(text)) for text in ("a b c d", "e f", "g")]
+        export(self.tagger, self.featurizer.collate(sample), folder / storage.NETWORK, self.settings.quantize)
+        if self.pieces:
+            self.pieces.tokenizer.save(str(folder / storage.TOKENIZER), pretty=False)
+        self.vocabulary.transitions = self.tagger.transitions()
+        write_record(folder / storage.VOCABULARY, self.vocabulary)
+
+    def _vector_file(self, work: Path) -> Path:
+        features, material = self.settings.features, self.material
+        if features.vectors != vectors.TRAIN:
+            return Path(features.vectors)
+        examples = [*material.train, *material.unlabelled, *(row for corpus in material.auxiliary for row in corpus)]
+        text = [" ".join(token.form for token in example.tokens) for example in examples]
+        path = workplace(work, "vectors", features.vector_size, text) / "vectors.bin"
+        if not path.exists():
+            loop.log.info("Training word vectors on %d sentences", len(examples))
+            vectors.train_vectors(examples, features.vector_size, path)
+        return path
+
+    def _learn_list(self, gold: Sequence[Example]) -> None:
+        learnt = LearntList(gold, "folded")
+        self._overrides = cache(learnt.without)
+        if self.vocabulary.lists:
+            self.vocabulary.lists[0] = learnt.word_list()
+        self.featurizer = Featurizer(self.settings, self.vocabulary, self.pieces)
+
+    def _fit(self, name: str, gold: Sequence[Example], schedule: Schedule, checkpoint: Path) -> None:
+        def after_epoch(epoch: int) -> str:
+            due = self.material.dev and schedule.score_every and epoch % schedule.score_every == 0
+            return f", F1 on dev's sentences {self._dev_f1():.4f}" if due else ""
+
+        course = loop.Course(name, lambda random: self._batches(gold, random), self._loss, after_epoch)
+        loop.fit(self.tagger, course, schedule, self.seed, checkpoint)
+
+    def _batches(self, gold: Sequence[Example], random: Random) -> list[list[Row]]:
+        schedule = self.settings.schedule
+        taught = self.material.unlabelled if self.settings.teachers else ()
+        main = [*gold, *(example for example in taught if random.random() < schedule.unlabelled_share)]
+        found: list[list[Row]] = []
+        for corpus, examples in enumerate([main, *self.material.auxiliary]):
+            chosen = [example for example in examples if example.spans or random.random() < schedule.empty_share]
+            rows = [row for example in chosen for row in self._rows(example, corpus, random)]
+            random.shuffle(rows)
+            found += batches(rows, lambda row: len(row.tags), schedule.batch_tokens, padding=schedule.batch_tokens)
+        random.shuffle(found)
+        return found
+
+    def _rows(self, example: Example, corpus: int, random: Random) -> list[Row]:
+        shares, window = self.settings.augmentation, self.featurizer.window
+        example = augmentation.augment(example, shares, self.pool, random)
+        passage = self.featurizer.passage(example.tokens, self._overrides(example.document))
+        augmentation.hide_mentions(passage, example.spans, shares.hide_lists, random)
+        tags = self.tag_sets[corpus].encode(example.spans, len(example.tokens))
+        starts = window_starts(len(tags), window, stride=random.randint(window // 2, window))
+        return [Row(passage.cut(first, first + window), tags[first : first + window], corpus) for first in starts]
+
+    def _forward(self, arrays: dict[str, np.ndarray], corpus: int = 0) -> Tensor:
+        device = loop.device()
+        with torch.autocast(device.type, torch.bfloat16, enabled=self.settings.schedule.bfloat16):
+            return self.tagger({name: torch.from_numpy(array).to(device) for name, array in arrays.items()}, corpus)
+
+    def _loss(self, rows: list[Row]) -> Tensor:
+        corpus = rows[0].corpus
+        scores = self._forward(self.featurizer.collate([row.passage for row in rows]), corpus)
+        tags = torch.nn.utils.rnn.pad_sequence([torch.tensor(row.tags) for row in rows], batch_first=True)
+        lengths = torch.tensor([len(row.tags) for row in rows])
+        loss = self.tagger.loss(scores, tags.to(scores.device), lengths.to(scores.device), corpus)
+        # A fixed divisor, so that a word weighs the same in a batch of short sentences as in one of long ones.
+        return self.weights[corpus] * loss * _TOKENS_A_SENTENCE / self.settings.schedule.batch_tokens
+
+    @torch.no_grad()
+    def _dev_f1(self) -> float:
+        self.vocabulary.transitions = self.tagger.transitions()
+        recognizer = NeuralRecognizer(self.featurizer, lambda arrays: self._forward(arrays).cpu().numpy())
+        counts, dev = Counts(), self.material.dev
+        for example, scores in zip(dev, recognizer.score([example.tokens for example in dev]), strict=True):
+            counts += Counts.between(set(example.spans), set(recognizer.decode(example.tokens, scores)))
+        return counts.f1
