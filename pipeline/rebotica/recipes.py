@@ -84,10 +84,11 @@ class RecognizerSettings(Settings):
 
 
 class LinkerSettings(Settings):
-    method: Literal["exact", "levenshtein", "bpool", "mix"] = "exact"
+    method: Literal["exact", "levenshtein", "bpool", "features", "mix"] = "exact"
     candidates: PositiveInt = 40
     synonyms: bool = True
     glossary: bool = False
+    uncoded_labels: tuple[str, ...] = ()
     characters: PositiveInt = 50
     hidden: PositiveInt = 64
     dropout: Share = 0.1

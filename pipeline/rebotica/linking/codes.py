@@ -38,6 +38,11 @@ def is_national(code: str) -> bool:
     return code.isdecimal() and code[-3:-2] == "1"
 
 
+def family(code: str) -> str:
+    """Ids were issued in blocks, mostly to substances or mostly to products, so an id's start hints at its kind."""
+    return f"{len(code)}:{code[:3] if len(code) == 9 else ''}" if code.isdecimal() else ""
+
+
 def check_digit(digits: str) -> str:
     """Verhoeff's check digit: the inverse of a product in the dihedral group of order 10."""
     product = 0

@@ -66,7 +66,7 @@ def _read_own(path: Path, rows: Rows) -> Terminology:
     first = next(position for position, (_, row) in enumerate(rows) if _is_entry(row, code_column))
     headers = [row for _, row in rows[:first] if _CODE_HEADING.search(fold(row[code_column].strip()))]
     term_columns = _term_columns(path, headers[-1] if headers else [], rows[first:], code_column)
-    terminology = Terminology(path.name)
+    terminology = Terminology(path.name, own=True)
     for number, row in rows[first:]:
         texts = [without_known_tag(row[column]) for column in term_columns if row[column].strip()]
         if texts and codes.looks_like_code(row[code_column]):

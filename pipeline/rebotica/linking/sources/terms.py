@@ -1,7 +1,8 @@
 """What every terminology reader gives back."""
 
+import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ FORMATS = (
     "rebotica reads: an RF2 release (folder or zip), the Global Patient Set (FHIR ValueSet JSON, or TSV), DrugCentral's "
     "identifiers.tsv, dm+d's ingredient XML, and a CSV, TSV or xlsx table of codes and terms."
 )
+_PROBLEMS_SHOWN = 20
 _TAGGED = re.compile(r"(.*\S)\s+\(([^()]+)\)")
 _ENGLISH_TAGS = {
     "sustancia": "substance",
@@ -57,6 +59,7 @@ class Terminology:
     inactive: set[str] = field(default_factory=set)
     products: set[str] = field(default_factory=set)
     problems: list[str] = field(default_factory=list)
+    own: bool = False  # a user's own table, whose word is final
 
     def add(self, cell: str, texts: Iterable[str], place: str) -> None:
         """Add a code's terms, or note why the code cannot be used."""
@@ -72,6 +75,14 @@ class Terminology:
         if "product" in english_tag(tag):
             self.products.add(code)
         return not tag or tag in tags
+
+
+def report_problems(problems: Sequence[str]) -> None:
+    log = logging.getLogger("rebotica")
+    for problem in problems[:_PROBLEMS_SHOWN]:
+        log.warning("%s", problem)
+    if len(problems) > _PROBLEMS_SHOWN:
+        log.warning("%d more rows are left out for such reasons.", len(problems) - _PROBLEMS_SHOWN)
 
 
 def english_tag(tag: str) -> str:

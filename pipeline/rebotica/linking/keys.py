@@ -1,0 +1,68 @@
+"""The form in which mentions and terms are compared, whether they are Spanish or English."""
+
+from functools import cache, lru_cache
+
+from rebotica import bundled
+from rebotica.text.folding import CACHED_WORDS, FUNCTION_WORDS, cognate, fold
+from rebotica.text.tokens import words
+
+_FUNCTION_WORDS = FUNCTION_WORDS | {"and", "of", "the", "to", "with"}
+_NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii", "xiii")
+_GREEK = frozenset(map(cognate, ("alfa", "beta", "gamma", "delta", "kappa", "lambda")))
+_LONGEST_MARK = 3
+
+
+def read_groups(text: str) -> list[list[str]]:
+    return [line.split("\t") for line in text.splitlines() if line and not line.startswith("#")]
+
+
+@cache
+def _translations() -> dict[str, str]:
+    pairs = read_groups(bundled.TRANSLATIONS.read_text(encoding="utf-8"))
+    numbers = {numeral: str(number) for number, numeral in enumerate(_NUMERALS, 1)}
+    return {fold(spanish): english for spanish, english in pairs} | numbers | {"alpha": "alfa"}
+
+
+@lru_cache(CACHED_WORDS)
+def _word_key(folded: str) -> str:
+    return cognate(_translations().get(folded, folded))
+
+
+def spelling(text: str) -> str:
+    """Without case, accents, spaces or punctuation."""
+    return "".join(map(fold, words(text)))
+
+
+def term_key(text: str) -> str:
+    """Words in a spelling that both languages share. A function word stays at either end: 'vitamina A', 'anti-La'."""
+    folded = [fold(word) for word in words(text)]
+    inner = [
+        word
+        for word, following in zip(folded[1:-1], folded[2:], strict=True)
+        if word not in _FUNCTION_WORDS or (len(word) == 1 and following.isdigit())
+    ]
+    return " ".join(map(_word_key, folded[:1] + inner + folded[1:][-1:]))
+
+
+def unordered(key: str) -> str:
+    return " ".join(sorted(key.split()))
+
+
+def same_name(key: str, other: str) -> bool:
+    """Whether two keys differ in nothing but word order or spacing."""
+    if unordered(key) == unordered(other):
+        return _numbers(key) == _numbers(other)
+    return key.replace(" ", "") == other.replace(" ", "") and _numbers(key) == _numbers(other)
+
+
+def near_miss(key: str, other: str) -> bool:
+    """Whether they differ in a number, letter or acronym, which names another substance: B1 and B12, IgG and IgM."""
+    return not same_name(key, other) and (_marks(key) != _marks(other) or _numbers(key) != _numbers(other))
+
+
+def _numbers(key: str) -> list[str]:
+    return [word for word in key.split() if word.isdigit()]
+
+
+def _marks(key: str) -> set[str]:
+    return {word for word in key.split() if len(word) <= _LONGEST_MARK or word in _GREEK}

@@ -1,0 +1,36 @@
+"""A linker's files in a model folder."""
+
+from pydantic import BaseModel
+
+from rebotica.linking.lexicon import Sense
+from rebotica.linking.sources.terms import Term, Terminology
+
+KNOWLEDGE = "linker.json"
+MATCHER = "matcher.onnx"
+
+
+class TermList(BaseModel):
+    source: str
+    terms: list[Term]
+    products: list[str] = []
+    own: bool = False
+
+    @classmethod
+    def of(cls, terminology: Terminology) -> "TermList":
+        terms, products = list(dict.fromkeys(terminology.terms)), sorted(terminology.products)
+        return cls(source=terminology.source, terms=terms, products=products, own=terminology.own)
+
+    def terminology(self) -> Terminology:
+        return Terminology(self.source, self.terms, products=set(self.products), own=self.own)
+
+
+class Knowledge(BaseModel):
+    """All that a linker has learnt, besides Bpool's weights."""
+
+    senses: list[Sense] = []
+    lists: list[TermList] = []
+    glossary: list[list[str]] = []
+    substance_shares: dict[str, float] = {}
+    weights: dict[str, float] = {}
+    threshold: float = 0.5
+    lexicon_precision: float = 1.0  # how often a learnt spelling had its learnt code in held-out documents

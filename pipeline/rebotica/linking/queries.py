@@ -1,0 +1,89 @@
+"""The names under which a mention is looked up: its own, those that its document gives it, and known synonyms."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from enum import StrEnum
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+from rebotica.document import Document
+from rebotica.linking.keys import spelling, term_key, unordered
+from rebotica.text.tokens import words
+
+# No substance has a longer name, and comparing longer ones would take quadratic time.
+LONGEST_NAME = 200
+_OPENING = re.compile(r"[\s®]*\(\s*")
+_CLOSING = re.compile(r"[\s®]*\)")
+_SHORTEST_CLUE = 5
+
+
+class Origin(StrEnum):
+    MENTION = "mention"
+    DEFINITION = "definition"  # antígeno prostático específico (PSA)
+    APPOSITION = "apposition"  # Sintrom (acenocumarol)
+    GLOSSARY = "glossary"
+
+
+class Query(NamedTuple):
+    text: str
+    key: str
+    origin: Origin
+
+    @classmethod
+    def of(cls, text: str, origin: Origin = Origin.MENTION) -> "Query":
+        text = " ".join(text[:LONGEST_NAME].split())
+        return cls(text, term_key(text), origin)
+
+
+class Glossary:
+    """Groups of names for one substance. A name in two groups is ambiguous."""
+
+    def __init__(self, groups: Sequence[Sequence[str]]) -> None:
+        self._groups: dict[str, list[list[Query]]] = defaultdict(list)
+        for group in groups:
+            names = [Query.of(name, Origin.GLOSSARY) for name in group]
+            for key in dict.fromkeys(unordered(name.key) for name in names):
+                self._groups[key].append(names)
+
+    def groups(self, query: Query) -> list[list[Query]]:
+        return self._groups.get(unordered(query.key), [])
+
+
+class Names:
+    """The queries for the mentions of one document. What it says of a name anywhere holds throughout it."""
+
+    def __init__(self, document: Document, glossary: Glossary) -> None:
+        self._text = document.text
+        self._glossary = glossary
+        self._aliases: dict[str, Query] = {}
+        for short_form, long_form, _, _ in document.abbreviations:
+            self._aliases.setdefault(spelling(short_form), Query.of(long_form, Origin.DEFINITION))
+        for first, second in pairwise(sorted(document.mentions, key=lambda mention: mention.start)):
+            if _OPENING.fullmatch(self._text, first.end, second.start) and _CLOSING.match(self._text, second.end):
+                self._aliases.setdefault(spelling(first.text), Query.of(second.text, Origin.APPOSITION))
+                self._aliases.setdefault(spelling(second.text), Query.of(first.text, Origin.APPOSITION))
+
+    def definition(self, text: str) -> Query | None:
+        alias = self._aliases.get(spelling(text))
+        return alias if alias and alias.origin == Origin.DEFINITION else None
+
+    def queries(self, text: str) -> tuple[Query, ...]:
+        own = [Query.of(text), *filter(None, [self._aliases.get(spelling(text))])]
+        groups = [group for query in own for group in self._likeliest(query)]
+        synonyms = [name for group in groups for name in group if all(name.key != query.key for query in own)]
+        return tuple(query for query in dict.fromkeys([*own, *synonyms]) if query.key)
+
+    def _likeliest(self, query: Query) -> list[list[Query]]:
+        """Of an ambiguous name's groups, those whose words the document uses most."""
+        groups = self._glossary.groups(query)
+        if len(groups) < 2:
+            return groups
+        clues = [{word for name in group for word in name.key.split() if len(word) >= _SHORTEST_CLUE} for group in groups]
+        support = [len(clue & self._word_keys) for clue in clues]
+        return [group for group, found in zip(groups, support, strict=True) if found == max(support)]
+
+    @cached_property
+    def _word_keys(self) -> set[str]:
+        return set(map(term_key, set(words(self._text))))
