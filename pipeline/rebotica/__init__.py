@@ -1,0 +1,39 @@
+"""Finds drugs, chemicals and proteins in Spanish clinical text and gives each its SNOMED CT code.
+
+The names in `__all__` are the public interface. The modules under this one are not.
+"""
+
+from collections.abc import Iterable
+from os import PathLike
+from typing import TYPE_CHECKING, Any
+
+from rebotica.document import Concept, Document, Mention
+from rebotica.errors import ReboticaError
+
+if TYPE_CHECKING:
+    from rebotica.pipeline import Pipeline
+
+__all__ = ["Concept", "Document", "Mention", "Pipeline", "ReboticaError", "load"]
+
+
+def load(
+    model: str | PathLike[str] | None = None,
+    *,
+    terminology: str | PathLike[str] | Iterable[str | PathLike[str]] = (),
+    semantic_tags: str | Iterable[str] = (),
+    gazetteer: str | PathLike[str] | None = None,
+    threshold: float | None = None,
+) -> "Pipeline":
+    """Load a model folder, or the default model. The other arguments are the options of `rebotica annotate`."""
+    from rebotica.pipeline import Options, Pipeline
+
+    return Pipeline(Options.of(model, terminology, semantic_tags, gazetteer, threshold))
+
+
+def __getattr__(name: str) -> Any:
+    # Imported late, so that commands which run no model start at once.
+    if name == "Pipeline":
+        from rebotica.pipeline import Pipeline
+
+        return Pipeline
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -136,6 +136,9 @@ def _read(name: str, beside: Path, children: tuple[Path, ...]) -> dict[str, Any]
         values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except ValueError as error:
         raise ReboticaError(f"{path}: not TOML in UTF-8 ({error}). Correct it.") from error
+    recognizer = values.get("recognizer")
+    if isinstance(recognizer, dict) and isinstance(teachers := recognizer.get("teachers"), list):
+        recognizer["teachers"] = [str(file) if (file := path.parent / str(t)).is_file() else t for t in teachers]
     parent = values.pop("extends", None)
     return _merge(_read(str(parent), path.parent, (*children, path.resolve())), values) if parent else values
 

@@ -10,6 +10,11 @@ from rebotica.document import Mention
 UNSCORED_LABEL = "UNCLEAR"
 
 
+class Track(StrEnum):
+    NER = "ner"
+    INDEXING = "indexing"
+
+
 class Scorer(StrEnum):
     CODALAB = "codalab"
     STANDALONE = "standalone"

@@ -19,9 +19,10 @@ _UNBROKEN = re.compile(r"\S(?:[^\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]*\S)?")
 
 @dataclass(frozen=True)
 class Annotations:
-    """An .ann file: its mentions by id, and all its lines."""
+    """An .ann file: its mentions and their notes by id, and all its lines."""
 
     mentions: dict[str, Mention]
+    notes: dict[str, str]
     lines: list[str]
 
 
@@ -32,6 +33,7 @@ def read_ann(path: Path) -> Annotations:
 def parse_ann(lines: Iterable[str], name: object) -> Annotations:
     mentions: dict[str, Mention] = {}
     codes: dict[str, str] = {}
+    notes: dict[str, str] = {}
     kept = []
     for number, line in enumerate(lines, 1):
         if not line.strip():
@@ -47,6 +49,7 @@ def parse_ann(lines: Iterable[str], name: object) -> Annotations:
             several = fragments if len(fragments) > 1 else ()
             mentions[span[1]] = Mention(min(offsets), max(offsets), span[2], span[4] or "", fragments=several)
         elif note := _NOTE.fullmatch(line.strip()):
+            notes[note[1]] = (note[2] or "").strip()
             if _is_code(note[2]):  # anything else is a person's remark
                 codes[note[1]] = note[2].strip()
         elif not _OTHER.fullmatch(line.strip()):
@@ -55,7 +58,7 @@ def parse_ann(lines: Iterable[str], name: object) -> Annotations:
             )
     for key in codes.keys() & mentions.keys():
         mentions[key] = replace(mentions[key], concept=Concept(codes[key]))
-    return Annotations(mentions, kept)
+    return Annotations(mentions, notes, kept)
 
 
 def fits(mention: Mention, text: str) -> bool:
@@ -64,20 +67,18 @@ def fits(mention: Mention, text: str) -> bool:
     return mention.end <= len(text) and (not mention.text or found.split() == mention.text.split())
 
 
-def format_ann(text: str, mentions: Iterable[Mention]) -> str:
+def format_ann(text: str | None, mentions: Iterable[Mention]) -> str:
+    return format_noted(text, ((mention, mention.code or "") for mention in mentions))
+
+
+def format_noted(text: str | None, noted: Iterable[tuple[Mention, str]], first_id: int = 1) -> str:
     lines = []
-    notes = 0
-    for number, mention in enumerate(mentions, 1):
-        pieces = [
-            piece
-            for start, end in mention.fragments or [(mention.start, mention.end)]
-            for piece in _UNBROKEN.finditer(text, start, end)
-        ]
-        offsets = ";".join(f"{piece.start()} {piece.end()}" for piece in pieces)
-        lines.append(f"T{number}\t{mention.label} {offsets}\t{' '.join(piece[0] for piece in pieces)}\n")
-        if mention.code:
+    notes = first_id - 1
+    for number, (mention, note) in enumerate(noted, first_id):
+        lines.append(f"T{number}\t{mention.label} {_span(text, mention)}\n")
+        if note:
             notes += 1
-            lines.append(f"#{notes}\tAnnotatorNotes T{number}\t{mention.code}\n")
+            lines.append(f"#{notes}\tAnnotatorNotes T{number}\t{note}\n")
     return "".join(lines)
 
 
@@ -96,10 +97,31 @@ def with_codes(annotations: Annotations, linked: Sequence[Mention]) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
+def with_mentions(annotations: Annotations, text: str, added: Iterable[Mention]) -> str:
+    """The file's own lines, and then those of more mentions."""
+    last = max((int(used[1]) for line in annotations.lines if (used := re.match(r"\s*[T#](\d+)", line))), default=0)
+    noted = ((mention, mention.code or "") for mention in added)
+    return "".join(f"{line}\n" for line in annotations.lines) + format_noted(text, noted, last + 1)
+
+
+def labels_in(annotations: str) -> set[str]:
+    return {span[2] for line in annotations.split("\n") if (span := _SPAN.fullmatch(line.strip()))}
+
+
 def format_configuration(labels: Iterable[str]) -> str:
     """The annotation.conf that brat needs to show a folder."""
     entities = "".join(f"{label}\n" for label in sorted(labels))
     return f"[entities]\n{entities}\n[relations]\n\n[events]\n\n[attributes]\n"
+
+
+def _span(text: str | None, mention: Mention) -> str:
+    """Offsets and text. A brat line cannot hold a line break, so a mention that has one becomes fragments."""
+    fragments, quoted = mention.fragments or ((mention.start, mention.end),), mention.text
+    if text is not None:
+        pieces = [piece for start, end in fragments for piece in _UNBROKEN.finditer(text, start, end)]
+        if pieces:
+            fragments, quoted = tuple(piece.span() for piece in pieces), " ".join(piece[0] for piece in pieces)
+    return ";".join(f"{start} {end}" for start, end in fragments) + f"\t{quoted}"
 
 
 def _is_code(note: str | None) -> bool:

@@ -1,7 +1,7 @@
 """Bytes to text, and writes that never leave half a file."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -62,11 +62,15 @@ def write_text(path: Path, text: str) -> None:
         partial.write_bytes(text.encode())
 
 
-def walk(folder: Path, *suffixes: str) -> Iterator[Path]:
+def _unreadable(error: OSError) -> None:
+    raise ReboticaError(f"{error.filename}: {error.strerror}. Check the folder's permissions.") from error
+
+
+def walk(folder: Path, *suffixes: str, onerror: Callable[[OSError], None] = _unreadable) -> Iterator[Path]:
     """The files with one of the suffixes, in any letter case, in a fixed order. Hidden files and folders are left out."""
     if not folder.is_dir():
         raise ReboticaError(f"{folder}: no such folder. Check the path.")
-    for parent, folders, names in os.walk(folder, onerror=_unreadable):
+    for parent, folders, names in os.walk(folder, onerror=onerror):
         folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "__MACOSX")
         for name in sorted(names):
             if name.lower().endswith(suffixes) and not name.startswith("."):
@@ -76,7 +80,3 @@ def walk(folder: Path, *suffixes: str) -> Iterator[Path]:
 def name_in(folder: Path, path: Path) -> str:
     """The id of the document in a file: its path from the folder, without the suffix."""
     return path.relative_to(folder).with_suffix("").as_posix()
-
-
-def _unreadable(error: OSError) -> None:
-    raise ReboticaError(f"{error.filename}: {error.strerror}. Check the folder's permissions.") from error

@@ -1,12 +1,11 @@
 """Rows of text from CSV, TSV and xlsx files."""
 
 import csv
-import io
 import warnings
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from rebotica.errors import ReboticaError
@@ -14,7 +13,7 @@ from rebotica.formats.files import decode, encoding_of
 
 _DELIMITERS = "\t;,|"
 _SAMPLE_BYTES = 1 << 22
-_SAMPLE_ROWS = 200
+_SAMPLE_LINES = 500
 _LONGEST_CELL = 1 << 30
 # Spreadsheets keep 15 digits of a number.
 _INEXACT = 1e15
@@ -32,25 +31,35 @@ def read_rows(path: Path, encoding: str | None = None, multiline: bool = True) -
         raise ReboticaError(f"{path}: {error.strerror}. Check the path and its permissions.") from error
 
 
+def stream_lines(path: Path, encoding: str | None) -> Iterator[str]:
+    """The lines of a file of any size, with their own line ends."""
+    try:
+        with path.open("rb") as file:
+            sample = file.read(_SAMPLE_BYTES) + file.readline()
+            sample += file.read(file.peek(1).startswith(b"\0"))  # the other half of a UTF-16 line feed
+        encoding = encoding or encoding_of(sample)
+        decode(sample, path, encoding)
+        with path.open(encoding=encoding, newline="") as stream:
+            yield from (line if index else line.removeprefix("\ufeff") for index, line in enumerate(stream))
+    except UnicodeError as error:
+        raise ReboticaError(f"{path}: not all of it is {encoding} text. Save it as UTF-8.") from error
+    except OSError as error:
+        raise ReboticaError(f"{path}: {error.strerror}. Check the path and its permissions.") from error
+
+
 def _delimited_rows(path: Path, encoding: str | None, multiline: bool) -> Iterator[list[str]]:
     csv.field_size_limit(_LONGEST_CELL)
-    with path.open("rb") as file:
-        sample = file.read(_SAMPLE_BYTES) + file.readline()
-        sample += file.read(file.peek(1).startswith(b"\0"))  # the other half of a UTF-16 line feed
-    encoding = encoding or encoding_of(sample)
-    text = decode(sample, path, encoding).removeprefix("\ufeff")
-    delimiter = max(_DELIMITERS, key=lambda candidate: _regular_rows(text, candidate))
-    with path.open(encoding=encoding, newline="") as stream:
-        lines = (line if index else line.removeprefix("\ufeff") for index, line in enumerate(stream))
-        reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
-        try:
-            yield from reader if multiline else (_split_line(line, delimiter) for line in lines)
-        except UnicodeError as error:
-            raise ReboticaError(f"{path}: not all of it is {encoding} text. Save it as UTF-8.") from error
-        except csv.Error as error:
-            raise ReboticaError(
-                f"{path}, line {reader.line_num}: a quote is misplaced ({error}). Export the table again."
-            ) from error
+    rest = stream_lines(path, encoding)
+    first = list(islice(rest, _SAMPLE_LINES))
+    delimiter = max(_DELIMITERS, key=lambda candidate: _regular_rows(first, candidate))
+    lines = chain(first, rest)
+    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
+    try:
+        yield from reader if multiline else (_split_line(line, delimiter) for line in lines)
+    except csv.Error as error:
+        raise ReboticaError(
+            f"{path}, line {reader.line_num}: a quote is misplaced ({error}). Export the table again."
+        ) from error
 
 
 def _split_line(line: str, delimiter: str) -> list[str]:
@@ -60,9 +69,9 @@ def _split_line(line: str, delimiter: str) -> list[str]:
         return line.rstrip("\r\n").split(delimiter)
 
 
-def _regular_rows(text: str, delimiter: str) -> float:
+def _regular_rows(lines: list[str], delimiter: str) -> float:
     """The share of the first rows that the delimiter cuts into the same number of cells."""
-    rows = islice(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter), _SAMPLE_ROWS)
+    rows = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
     widths = Counter(len(row) for row in rows if row)
     return max((count / widths.total() for width, count in widths.items() if width > 1), default=0)
 

@@ -101,7 +101,9 @@ class Linker:
 
     def _search_afresh(self, queries: tuple[Query, ...], label: str) -> tuple[Concept, ...]:
         ranked = self.ranker(self.retriever(queries), label)[: _RUNNERS_UP + 1]
-        return tuple(self._concept(found.term.code, found.term.text, found.index.source, sure) for found, sure in ranked)
+        return tuple(
+            self._concept(found.term.code, found.term.text, found.index.source, sure) for found, sure in ranked
+        )
 
     def _concept(self, code: str, term: str, source: str, confidence: float) -> Concept:
         return Concept(code, self.name_of(code), term, source, round(confidence, 3), self.retriever.is_inactive(code))

@@ -80,7 +80,9 @@ class Names:
         groups = self._glossary.groups(query)
         if len(groups) < 2:
             return groups
-        clues = [{word for name in group for word in name.key.split() if len(word) >= _SHORTEST_CLUE} for group in groups]
+        clues = [
+            {word for name in group for word in name.key.split() if len(word) >= _SHORTEST_CLUE} for group in groups
+        ]
         support = [len(clue & self._word_keys) for clue in clues]
         return [group for group, found in zip(groups, support, strict=True) if found == max(support)]
 

@@ -99,4 +99,6 @@ def _is_same(candidate: Candidate) -> bool:
 
 def _weakest_word(words: Set[str], others: Set[str]) -> float:
     """How well the word that is matched worst is matched. A salt or a modifier on one side alone gives a low value."""
-    return min((max((OSA.normalized_similarity(word, other) for other in others), default=0) for word in words), default=0)
+    return min(
+        (max((OSA.normalized_similarity(word, other) for other in others), default=0) for word in words), default=0
+    )

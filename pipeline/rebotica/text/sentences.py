@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from rebotica.document import Document, Sentence, Token
 from rebotica.text.folding import fold
@@ -44,6 +45,13 @@ def split_sentences(text: str, tokens: Sequence[Token]) -> tuple[Sentence, ...]:
     if tokens:
         sentences.append(Sentence(first, len(tokens)))
     return tuple(sentences)
+
+
+def split_at_empty_lines(text: str, tokens: Sequence[Token]) -> tuple[Sentence, ...]:
+    """The sentences of a text that came from CoNLL."""
+    gaps = (text[previous.end : token.start] for previous, token in pairwise(tokens))
+    cuts = [index for index, gap in enumerate(gaps, 1) if len(_LINE_BREAK.findall(gap)) > 1]
+    return tuple(Sentence(first, stop) for first, stop in pairwise([0, *cuts, len(tokens)]) if first < stop)
 
 
 def _ends_sentence(tokens: Sequence[Token], index: int) -> bool:

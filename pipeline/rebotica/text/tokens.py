@@ -1,6 +1,7 @@
 """The clinical tokenizer: it splits at punctuation and between letters and digits, and keeps exact offsets."""
 
 import re
+from collections.abc import Iterable
 
 from rebotica.document import Token
 from rebotica.text.folding import COMBINING, INVISIBLE, clean
@@ -14,14 +15,17 @@ _SPACE = re.compile(r"\s")
 
 
 def tokenize(text: str) -> tuple[Token, ...]:
+    return tokens_at(text, map(re.Match.span, _TOKEN.finditer(text)))
+
+
+def tokens_at(text: str, spans: Iterable[tuple[int, int]]) -> tuple[Token, ...]:
     tokens = []
     previous_end = -1
-    for match in _TOKEN.finditer(text):
-        start, end = match.span()
+    for start, end in spans:
         glued = start == previous_end or (
             previous_end > 0 and text[start - 1] != " " and not _SPACE.search(text, previous_end, start)
         )
-        tokens.append(Token(start, end, clean(match.group()), glued))
+        tokens.append(Token(start, end, clean(text[start:end]) or text[start:end], glued))
         previous_end = end
     return tuple(tokens)
 

@@ -77,7 +77,11 @@ class LinkerTraining:
             trials += _made_up_trials(linker, sorted(unseen), _MADE_UP_QUERIES // folds, Random(self.seed + fold))
         weights = _fit_weights(trials)
         precision = (agreement[True] + 1) / (agreement.total() + 1)
-        self.calibration = {"weights": weights, "threshold": _threshold(trials, weights), "lexicon_precision": precision}
+        self.calibration = {
+            "weights": weights,
+            "threshold": _threshold(trials, weights),
+            "lexicon_precision": precision,
+        }
 
     def save(self, documents: Sequence[Document], folder: Path) -> None:
         knowledge = self._knowledge(documents).model_copy(update=self.calibration)
@@ -122,7 +126,9 @@ def substance_shares(learnt: set[str], lists: Sequence[TermList]) -> dict[str, f
 
 def _real_trials(linker: Linker, document: Document, agreement: Counter[bool]) -> Iterator[Trial]:
     names = Names(document, linker.glossary)
-    for text, label, code in dict.fromkeys((mention.text, mention.label, mention.code) for mention in document.mentions):
+    for text, label, code in dict.fromkeys(
+        (mention.text, mention.label, mention.code) for mention in document.mentions
+    ):
         if known := linker.lexicon.look_up(text):
             agreement[known[0][0].code == code] += 1
         elif label not in linker.settings.uncoded_labels and linker.knowledge.senses:

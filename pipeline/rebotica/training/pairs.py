@@ -46,7 +46,11 @@ def with_typo(name: str, random: Random) -> str:
 
 def variant(name: str, random: Random) -> str:
     """The name with a typo, in the plural, in another word order, or as it is."""
-    changes = (with_typo(name, random), name + "s" * (len(name) > 5 and name[-1] in "aeo"), " ".join(name.split()[::-1]))
+    changes = (
+        with_typo(name, random),
+        name + "s" * (len(name) > 5 and name[-1] in "aeo"),
+        " ".join(name.split()[::-1]),
+    )
     return random.choice([name, *changes])
 
 
