@@ -4,7 +4,7 @@ import importlib.util
 
 
 class ReboticaError(Exception):
-    """A fault in the user's input or set-up. The message names the file, the cause and the remedy, never a note's text."""
+    """A fault in the input or set-up. The message names the file, the cause and the remedy, never a note's text."""
 
 
 def require(module: str, extra: str) -> None:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from rebotica.document import Document, Mention
@@ -29,9 +30,12 @@ def track_folder(folder: Path, track: int, split: str = "") -> Path:
     return found[0] if found else folder
 
 
-def read_corpus(path: Path, split: str = "") -> list[Document]:
+def read_corpus(path: Path, split: str = "", most: int | None = None) -> list[Document]:
     """The documents of a CoNLL file or a brat folder. `split` picks one where the whole archive is given."""
-    documents = read_conll(path) if path.is_file() else list(read_brat(track_folder(path, 1, split)))
+    folder = None if path.is_file() else track_folder(path, 1, split)
+    if folder and most and any(islice(walk(folder, ".ann"), most, None)):
+        raise ReboticaError(f"{path}: more than the limit of {most:,} cases. Give one of its subfolders, or a part.")
+    documents = list(read_brat(folder)) if folder else read_conll(path)
     if not documents:
         raise ReboticaError(f"{path}: no annotated documents. Give a folder of .txt and .ann files, or a CoNLL file.")
     return documents

@@ -67,7 +67,7 @@ def _unreadable(error: OSError) -> None:
 
 
 def walk(folder: Path, *suffixes: str, onerror: Callable[[OSError], None] = _unreadable) -> Iterator[Path]:
-    """The files with one of the suffixes, in any letter case, in a fixed order. Hidden files and folders are left out."""
+    """The files with one of the suffixes, in any letter case, in a fixed order. Hidden ones are left out."""
     if not folder.is_dir():
         raise ReboticaError(f"{folder}: no such folder. Check the path.")
     for parent, folders, names in os.walk(folder, onerror=onerror):

@@ -6,13 +6,16 @@ import json
 from collections.abc import Iterable
 from enum import StrEnum
 from itertools import islice
+from pathlib import Path
 from typing import IO, Any
 
 from rebotica.document import COLUMNS
+from rebotica.errors import ReboticaError
 
 Row = dict[str, Any]
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _ROWS_A_GROUP = 20_000
+_OTHER_TABLES = ("json", "tsv", "xls", "xlsx")
 
 
 class Format(StrEnum):
@@ -20,6 +23,15 @@ class Format(StrEnum):
     JSONL = "jsonl"
     CSV = "csv"
     PARQUET = "parquet"
+
+
+def format_for(out: Path, named: Format | None) -> Format:
+    """The format that the user named, or else the one that OUT's suffix implies."""
+    suffix = "" if out.is_dir() else out.suffix.lower().removeprefix(".")
+    implied = next((kind for kind in Format if kind == suffix and kind != Format.BRAT), None)
+    if suffix in _OTHER_TABLES or (implied and named and implied != named):
+        raise ReboticaError(f"{out}: results cannot have that suffix. Use .csv, .jsonl or .parquet, to match --format.")
+    return named or implied or Format.BRAT
 
 
 def write_rows(rows: Iterable[Row], kind: Format, file: IO[bytes]) -> None:

@@ -1,6 +1,7 @@
 """The form in which mentions and terms are compared, whether they are Spanish or English."""
 
 from functools import cache, lru_cache
+from itertools import pairwise
 
 from rebotica import bundled
 from rebotica.text.folding import CACHED_WORDS, FUNCTION_WORDS, cognate, fold
@@ -38,7 +39,7 @@ def term_key(text: str) -> str:
     folded = [fold(word) for word in words(text)]
     inner = [
         word
-        for word, following in zip(folded[1:-1], folded[2:], strict=True)
+        for word, following in pairwise(folded[1:])
         if word not in _FUNCTION_WORDS or (len(word) == 1 and following.isdigit())
     ]
     return " ".join(map(_word_key, folded[:1] + inner + folded[1:][-1:]))

@@ -139,7 +139,7 @@ class Featurizer:
 
 
 def word_key(form: str) -> str:
-    """The entry of a word in a vocabulary. Long numbers share entries, which also keeps record numbers out of models."""
+    """A word's entry in a vocabulary. Long numbers share entries, which also keeps record numbers out of models."""
     return "0" * min(len(form), 5) if len(form) > 2 and form.isdigit() else fold(form)
 
 

@@ -44,7 +44,7 @@ def log_softmax(scores: np.ndarray) -> np.ndarray:
 
 
 class NeuralRecognizer:
-    """A batch never holds two documents: int8 scales depend on the batch, and a result must depend on its text alone."""
+    """A batch never holds two documents: int8 scales depend on the batch, and a result must not."""
 
     def __init__(self, featurizer: Featurizer, scorer: Scorer) -> None:
         self.featurizer = featurizer

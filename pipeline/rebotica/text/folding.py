@@ -53,7 +53,7 @@ def fold(word: str) -> str:
 
 @lru_cache(CACHED_WORDS)
 def cognate(word: str) -> str:
-    """A spelling that Spanish and English cognates, and their plurals, mostly share: hidroclorotiazida, hydrochlorothiazide."""
+    """A spelling that Spanish and English cognates and plurals mostly share: hidroclorotiazida, hydrochlorothiazide."""
     word = fold(word).translate(_GREEK)
     # In a short word, usually an acronym, every letter counts.
     if len(word) > 4 and word.isalpha():

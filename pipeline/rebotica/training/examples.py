@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from rebotica.document import Document, Token
@@ -32,7 +33,7 @@ def to_examples(documents: Iterable[Document]) -> list[Example]:
         firsts = [span.first for span in spans]
         inside = {index for span in spans for index in range(span.first + 1, span.stop)}
         cuts = [0, *(stop for _, stop in document.sentences if stop not in inside)]
-        for first, stop in zip(cuts, cuts[1:], strict=False):
+        for first, stop in pairwise(cuts):
             own = spans[bisect_left(firsts, first) : bisect_left(firsts, stop)]
             examples.append(Example(document.id, document.tokens[first:stop], [span.shifted(-first) for span in own]))
     return examples

@@ -10,8 +10,8 @@ from rebotica.linking import codes
 from rebotica.text.folding import fold
 
 FORMATS = (
-    "rebotica reads: an RF2 release (folder or zip), the Global Patient Set (FHIR ValueSet JSON, or TSV), DrugCentral's "
-    "identifiers.tsv, dm+d's ingredient XML, and a CSV, TSV or xlsx table of codes and terms."
+    "rebotica reads: an RF2 release (folder or zip), the Global Patient Set (FHIR ValueSet JSON, or TSV), "
+    "DrugCentral's identifiers.tsv, dm+d's ingredient XML, and a CSV, TSV or xlsx table of codes and terms."
 )
 _PROBLEMS_SHOWN = 20
 _TAGGED = re.compile(r"(.*\S)\s+\(([^()]+)\)")

@@ -1,0 +1,45 @@
+"""The command line. It parses and prints, and each command imports its work late, so that all start quickly."""
+
+import errno
+import logging
+import sys
+from collections.abc import Sequence
+
+import typer
+
+from rebotica.cli import annotating, deriving, learning, scoring
+from rebotica.cli.printing import LogHandler
+from rebotica.errors import ReboticaError
+
+log = logging.getLogger("rebotica")
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+app = typer.Typer(
+    help="Finds drugs, chemicals and proteins in Spanish clinical text and gives each its SNOMED CT code.",
+    context_settings={"help_option_names": ["-h", "--help"]},
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they would print variables, which hold patients' text
+)
+for command in (
+    *(annotating.annotate, annotating.link, annotating.lookup, annotating.examples),
+    *(scoring.evaluate, scoring.report),
+    *(deriving.submit, deriving.ensemble, deriving.consistency, deriving.convert),
+    *(learning.train, learning.download),
+):
+    app.command()(command)
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    log.handlers, log.propagate = [LogHandler()], False
+    log.setLevel(logging.INFO)
+    try:
+        app(arguments, prog_name="rebotica")
+    except ReboticaError as error:
+        log.error("%s", error)
+        sys.exit(2)
+    except OSError as error:
+        is_full = error.errno in _NO_ROOM
+        remedy = "Free some space, and the same command goes on" if is_full else "Check the path and its permissions"
+        log.error("%s: %s. %s.", error.filename or "Writing the results", error.strerror, remedy)
+        sys.exit(1 if is_full else 2)

@@ -1,0 +1,56 @@
+"""The commands that judge a run."""
+
+import logging
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from rebotica.cli import options
+from rebotica.cli.printing import print_json, print_summary
+from rebotica.evaluation.scores import Scorer, Track
+
+log = logging.getLogger("rebotica")
+
+
+def evaluate(
+    track: Annotated[Track, Argument(help="Mentions, or each case's codes.")],
+    gold: Annotated[Path, Argument(help="A brat folder, a CoNLL file or, for indexing, a folder of .tsv files.")],
+    runs: Annotated[list[Path], Argument(metavar="RUN...", help="Later runs are tested against the first.")],
+    as_json: options.Json = False,
+    scorer: Annotated[Scorer, Option(help="Which official scorer's rules to follow.")] = Scorer.CODALAB,
+    skip_missing: Annotated[bool, Option("--skip-missing", help="Leave out the cases that a run lacks.")] = False,
+    errors: Annotated[bool, Option("--errors", help="List the errors, and score seen and unseen spellings.")] = False,
+    train: Annotated[Path | None, Option(help="The training corpus, which tells seen from unseen.")] = None,
+    model: Annotated[Path | None, Option(help="In place of --train: the model that made the run.")] = None,
+    gold_mentions: Annotated[Path | None, Option(help="The brat folder behind gold .tsv files.")] = None,
+) -> None:
+    """Score runs as the task's official scorers do."""
+    from rebotica import bundled
+    from rebotica.evaluation.summary import Evaluation, seen_by_model, seen_in_corpus
+
+    seen = None
+    if train:
+        seen = seen_in_corpus(train, track)
+    elif model or errors:
+        if not model:
+            log.info("'Seen' means seen by the default model. --train or --model changes that.")
+        seen = seen_by_model(model or bundled.DEFAULT_MODEL, track)
+    for summary in Evaluation(track, scorer, skip_missing, errors, seen).summaries(gold, runs, gold_mentions):
+        (print_json if as_json else print_summary)(summary)
+
+
+def report(
+    run: Annotated[Path, Argument(help="A folder of .txt and .ann files.")],
+    page: Annotated[Path, Argument(metavar="REPORT.html", help="The file to write.")],
+    gold: Annotated[Path | None, Option(help="A brat folder to score the run against.")] = None,
+    model: options.Model = None,
+    terminology: options.Terminology = None,
+    semantic_tag: options.SemanticTag = None,
+) -> None:
+    """Write a run as one web page that needs no network."""
+    from rebotica.evaluation.report import write_report
+    from rebotica.pipeline import Options, Stages
+
+    write_report(run, gold, Stages(Options.of(model, terminology, semantic_tag)).linker.name_of, page)
+    log.info("Wrote %s. It holds the notes in full.", page)
