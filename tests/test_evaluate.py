@@ -1,0 +1,90 @@
+import json
+import zipfile
+
+import pytest
+
+from samples import mention_in, write, write_case
+
+TEXT = "Toma heparina, ácido fólico, hierro y zinc con leche; tiene ferritina alta."
+
+
+@pytest.fixture
+def folders():
+    gold = [("heparina", "A", "100"), ("ácido fólico", "A", "200"), ("hierro", "A", "300"), ("zinc", "A", "400")]
+    run = [("heparina", "A", "100"), ("fólico", "A", "200"), ("hierro", "B"), ("leche", "A"), ("ferritina", "B", "9")]
+    write_case("gold/a", TEXT, [mention_in(TEXT, *item) for item in [*gold, ("ferritina", "B", "500")]])
+    write_case("run/a", TEXT, [mention_in(TEXT, *item) for item in run])
+
+
+@pytest.mark.parametrize(
+    ("track", "options", "expected", "tolerance"),
+    [
+        ("ner", ["--skip-missing"], (0.8964059196617337, 0.7794117647058824, 0.8338249754178958), 1e-12),
+        ("indexing", ["--skip-missing"], (0.8540540540540541, 0.825065274151436, 0.8393094289508632), 1e-12),
+        ("ner", [], (0.8964059196617337, 0.2252922422954304, 0.36008492569002126), 1e-12),
+        ("indexing", [], (0.8540540540540541, 0.21778084079944865, 0.3470620538165843), 1e-12),
+        ("ner", ["--skip-missing", "--scorer", "standalone"], (0.8793, 0.7804, 0.8269), 5e-5),
+        ("indexing", ["--skip-missing", "--scorer", "standalone"], (0.8676, 0.8252, 0.8458), 5e-5),
+    ],
+)
+def test_the_figures_of_the_official_scorers(cli, shared, track, options, expected, tolerance):
+    for gold in ["dev"] if track == "ner" else ["dev", "dev-codes"]:
+        outcome = cli(
+            "evaluate", track, shared / "data/pharmaconer" / gold, shared / "scorer-cases/run", "--json", *options
+        )
+        scores = json.loads(outcome.out)
+        assert (scores["precision"], scores["recall"], scores["f1"]) == pytest.approx(expected, abs=tolerance)
+        assert "190 of 250 gold cases are missing" in outcome.err
+
+
+def test_errors_are_sorted_by_kind_and_scores_by_type_and_novelty(cli, folders):
+    write_case("train/a", TEXT, [mention_in(TEXT, "heparina")])
+    scores = json.loads(cli("evaluate", "ner", "gold", "run", "--errors", "--train", "train", "--json").out)
+    assert [error["kind"] for error in scores["errors"]] == ["boundary", "type", "missed", "spurious", "code"]
+    assert (scores["f1"], scores["types"]["B"]["precision"]) == (0.4, 0.5)
+    assert (scores["novelty"]["seen"]["f1"], scores["novelty"]["unseen"]["f1"]) == (1, 0.25)
+
+
+def test_the_table_has_a_row_for_each_type(cli, folders):
+    rows = [line.split() for line in cli("evaluate", "ner", "gold", "run", "--errors").out.splitlines()]
+    assert ["B", "0.5000", "1.0000", "0.6667", "1", "2", "1"] in rows
+
+
+def test_codalab_drops_unclear_codes_from_gold_alone(cli):
+    mentions = [mention_in(TEXT, "heparina", "A", "100"), mention_in(TEXT, "leche", "UNCLEAR", "200")]
+    write_case("gold/a", TEXT, mentions)
+    for scorer, precision in (("codalab", 0.5), ("standalone", 1)):
+        assert (
+            json.loads(cli("evaluate", "indexing", "gold", "gold", "--json", "--scorer", scorer).out)["precision"]
+            == precision
+        )
+
+
+def test_a_real_difference_is_significant_and_none_is_not(cli):
+    for number in range(20):
+        write_case(f"gold/{number}", TEXT, [mention_in(TEXT, "heparina")])
+        write_case(f"half/{number}", TEXT, [mention_in(TEXT, "heparina")] * (number % 2))
+    _, same, half = map(json.loads, cli("evaluate", "ner", "gold", "gold", "gold", "half", "--json").out.splitlines())
+    assert same["p_value"] == 1 and half["p_value"] < 0.01
+    assert half["f1_interval"][0] < half["f1"] < half["f1_interval"][1]
+
+
+def test_a_submission_has_every_case_and_scores_like_its_run(cli, folders):
+    write("run/empty.txt", "Nada.")
+    write("run/split.txt", "ácido\nfólico")
+    write("run/split.ann", "T1\tA 0 5;6 12\tácido fólico\n")
+    cli("submit", "run", "run.zip")
+    with zipfile.ZipFile("run.zip") as archive:
+        assert archive.read("subtask1/empty.ann") == archive.read("subtask2/empty.tsv") == b""
+        assert archive.read("subtask1/split.ann").decode() == "T1\tA 0 12\tácido fólico\n"
+        assert archive.read("subtask2/a.tsv") == b"a\t100\na\t200\na\t9\n"
+        archive.extractall("unpacked")
+    for track in ("ner", "indexing"):
+        first, second = map(json.loads, cli("evaluate", track, "gold", "run", "unpacked", "--json").out.splitlines())
+        assert first["f1"] == second["f1"] > 0
+
+
+def test_faults_name_the_file(cli, folders):
+    assert "nowhere: no such folder" in cli("evaluate", "ner", "gold", "nowhere", status=2).err
+    write("run/a.ann", "T1\tA 5\theparina\n")
+    assert "a.ann, line 1: not a brat annotation" in cli("evaluate", "ner", "gold", "run", status=2).err

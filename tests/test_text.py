@@ -1,0 +1,96 @@
+import unicodedata
+from itertools import pairwise
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from rebotica import Document
+from rebotica.text.abbreviations import find_abbreviations
+from rebotica.text.folding import cognate
+from rebotica.text.sentences import segment
+from rebotica.text.shapes import shape
+from rebotica.text.tokens import tokenize
+
+awkward_text = st.text(
+    st.sampled_from("aZñé1 .-()[\r\n\t\u0301\u00ad\u200b\u00a0\ufeff😀β") | st.characters(), max_size=60
+)
+
+
+def forms(text):
+    return [token.form for token in tokenize(text)]
+
+
+def sentences(text):
+    document = segment(Document("", text))
+    return [text[document.tokens[first].start : document.tokens[stop - 1].end] for first, stop in document.sentences]
+
+
+def definitions(text):
+    return [found[:2] for found in find_abbreviations(segment(Document("", text))).abbreviations]
+
+
+def test_tokens_split_at_digits_and_punctuation():
+    assert forms("anti-CD20 (5mg/día)") == ["anti", "-", "CD", "20", "(", "5", "mg", "/", "día", ")"]
+
+
+def test_invisible_characters_and_decomposed_accents_do_not_split_a_word():
+    text = unicodedata.normalize("NFD", "ácido\u00a0fó\u00adli\u200bco")
+    assert forms(text) == ["ácido", "fólico"]
+    assert tokenize(text)[1].end == len(text)
+
+
+@given(awkward_text)
+def test_tokens_are_in_order_and_cover_every_letter(text):
+    tokens = tokenize(text)
+    assert all(before.end <= after.start for before, after in pairwise(tokens))
+    covered = {place for token in tokens for place in range(token.start, token.end)}
+    assert {place for place, character in enumerate(text) if character.isalnum()} <= covered
+    assert not any(text[place].isspace() for place in covered)
+
+
+@given(awkward_text)
+def test_sentences_share_out_all_tokens(text):
+    document = find_abbreviations(segment(Document("", text)))
+    assert [index for first, stop in document.sentences for index in range(first, stop)] == [
+        *range(len(document.tokens))
+    ]
+
+
+@pytest.mark.parametrize(
+    "text", ["Toma A.I.N.E. a diario.", "Los Ac. Toxoplasma son negativos.", "Tiene la fosfatasa\r\nalcalina alta."]
+)
+def test_a_sentence_does_not_end_inside_a_mention(text):
+    assert sentences(text) == [text]
+
+
+def test_sentences_end_at_full_stops_paragraphs_and_list_items():
+    assert sentences("Mejora. Sigue con\n- uno\n- dos\n\nalta") == ["Mejora.", "Sigue con", "- uno", "- dos", "alta"]
+
+
+def test_shapes():
+    assert [shape(word) for word in ("IgG", "metamizol", "20")] == ["AaA", "aaaa", "00"]
+
+
+@pytest.mark.parametrize(
+    ("long_form", "short_form"),
+    [
+        ("antígeno prostático específico", "PSA"),
+        ("hormona estimulante del tiroides", "TSH"),
+        ("ácido acetilsalicílico", "AAS"),
+        ("proteína C reactiva", "PCR"),
+        ("lactato deshidrogenasa", "LDH"),
+    ],
+)
+def test_definitions_with_letters_in_any_order(long_form, short_form):
+    assert definitions(f"Se pidió {long_form} ({short_form}) ayer.") == [(short_form, long_form)]
+    assert definitions(f"Se pidió {short_form} ({long_form}) ayer.") == [(short_form, long_form)]
+
+
+def test_brackets_that_define_nothing():
+    assert definitions("Tomó heparina (40 mg) y se hizo una prueba (TAC).") == []
+
+
+def test_cognates_share_a_spelling_and_near_misses_do_not():
+    assert cognate("hidroclorotiazida") == cognate("hydrochlorothiazide")
+    assert cognate("prednisona") != cognate("prednisolone")
