@@ -73,7 +73,7 @@ def test_elmo_matches_its_reference(shared, number):
     characters = torch.tensor([elmo_characters(word.encode()) for word in words])
     with torch.no_grad(), h5py.File(folder / f"lm_embeddings_{number}.hdf5") as expected:
         top = Elmo(folder)(characters, torch.arange(len(words))[None], torch.tensor([len(words)]))[-1][0]
-        assert np.abs(top.numpy() - np.array(expected["0"]).reshape(top.shape)).max() < 1e-5
+        assert np.abs(top.numpy() - np.hstack(list(expected["0"]))).max() < 1e-5
 
 
 @pytest.mark.parametrize("name", ["words.vec", "word2vec.bin", "fasttext.bin"])

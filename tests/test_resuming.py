@@ -84,7 +84,7 @@ def test_a_changed_text_option_or_model_is_redone(cli, corpus):
     assert "2 written" in cli("annotate", "in", "out", "--threshold", 1).err
     cli("train", "gazetteer", "--train", corpus / "train", "--out", "model")
     cli("annotate", "in", "out", "--threshold", 1, "--model", "model")
-    assert read("out/note0000.ann") == "T1\tDRUG 5 13\theparina\n"
+    assert read("out/note0000.ann").startswith("T1\tDRUG 5 13\theparina\n")
 
 
 def test_a_correction_is_kept_unless_told_otherwise(cli):

@@ -105,7 +105,8 @@ VALUE_SET = {
         ("gps.json", json.dumps(VALUE_SET)),
         (
             "gps.txt",
-            f"ConceptID\tActive\tFSN\tUSPreferredTerm\n{A}\t1\tZorbamycin (substance)\tZorbamycin\n{B}\t0\tOld (substance)\tOld\n",
+            f"ConceptID\tActive\tFSN\tUSPreferredTerm\n{A}\t1\tZorbamycin (substance)\tZorbamycin\n"
+            f"{B}\t0\tOld (substance)\tOld\n",
         ),
         ("identifiers.tsv", f"DRUG_NAME\tIDENTIFIER\tID_TYPE\nZorbamycin\t{A}\tSNOMEDCT_US\nZorbamycin\t12\tRXNORM\n"),
         (

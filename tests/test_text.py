@@ -1,3 +1,4 @@
+import string
 import unicodedata
 from itertools import pairwise
 
@@ -89,6 +90,12 @@ def test_definitions_with_letters_in_any_order(long_form, short_form):
 
 def test_brackets_that_define_nothing():
     assert definitions("Tomó heparina (40 mg) y se hizo una prueba (TAC).") == []
+
+
+def test_the_search_for_definitions_prints_nothing(capfd):
+    for sign in string.punctuation + "´“€":
+        definitions(f"Tiene el gen NM{sign}08 {sign}{sign} y RSR{sign} (SL{sign}C3).")
+    assert capfd.readouterr() == ("", "")
 
 
 def test_cognates_share_a_spelling_and_near_misses_do_not():

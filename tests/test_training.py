@@ -7,7 +7,7 @@ import pytest
 import rebotica
 from rebotica import bundled
 from rebotica.recipes import load_recipe
-from samples import SUBSTANCES, contents, read, start, wait_until, write
+from samples import SUBSTANCES, contents, read, sctid, start, wait_until, write
 
 QUICK = {
     "recognizer.hidden": 16,
@@ -69,7 +69,10 @@ def pos_tagger(cli):
 
 
 def test_the_system_of_xiong(cli, learns, encoder, pos_tagger):
-    manifest = learns("xiong", encoder | {"recognizer.schedule.final_epochs": 1})
+    terms = write(
+        "terms.tsv", "".join(f"{sctid(n)}\tzor{letter}amycin\n" for n, letter in enumerate("bcdfglmnprst", 50))
+    )
+    manifest = learns("xiong", encoder | {"recognizer.schedule.final_epochs": 1}, "--terminology", terms)
     assert manifest["fitted_on_dev"] and "matcher.onnx" in manifest["files"]
     assert len(rebotica.load("model")("se pauta heparina cada día " * 60).mentions) == 60
     cli("annotate", write("a.txt", "Toma heparina."), "out", "--model", "model", "--stages", "stages")

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 from rapidfuzz.distance import Levenshtein
@@ -17,6 +17,7 @@ from rebotica.linking.queries import Origin, Query
 _SHORTLIST_FACTOR = 1.5
 _CONCEPTS_WITH_SYNONYMS = 3
 _SYNONYMS_A_CONCEPT = 5
+_CACHED_CODES = 1 << 14
 
 
 class Candidate(NamedTuple):
@@ -40,14 +41,14 @@ def similarity(key: str, other: str) -> float:
     return best
 
 
-@dataclass(frozen=True)
 class Retriever:
     """`substance_shares` gives, for each family of ids, the share that are substances and not products."""
 
-    indexes: Sequence[TermIndex]
-    substance_shares: Mapping[str, float]
-    size: int
-    synonyms: bool
+    def __init__(
+        self, indexes: Sequence[TermIndex], substance_shares: Mapping[str, float], size: int, synonyms: bool
+    ) -> None:
+        self.indexes, self.substance_shares, self.size, self.synonyms = indexes, substance_shares, size, synonyms
+        self._standing = lru_cache(_CACHED_CODES)(self._standing_afresh)
 
     def __call__(self, queries: Sequence[Query]) -> list[Candidate]:
         """The most similar first."""
@@ -91,10 +92,11 @@ class Retriever:
 
     def _distinct(self, found: Sequence[Candidate]) -> list[Candidate]:
         """One candidate for each code under each name. Where codes share a name, the best claim comes first."""
+        room = self.size + self.synonyms * _CONCEPTS_WITH_SYNONYMS * _SYNONYMS_A_CONCEPT
         by_name: dict[tuple[str, bool], dict[str, list[Candidate]]] = {}
         for candidate in found:
             name = (unordered(candidate.term.key), candidate.query.origin == Origin.MENTION)
-            if name in by_name or len(by_name) < self.size + _CONCEPTS_WITH_SYNONYMS * _SYNONYMS_A_CONCEPT:
+            if name in by_name or len(by_name) < room:
                 by_name.setdefault(name, defaultdict(list))[candidate.term.code].append(candidate)
         distinct = []
         for rivals in by_name.values():
@@ -103,11 +105,12 @@ class Retriever:
         return distinct
 
     def _claim(self, same: Sequence[Candidate]) -> tuple[float, ...]:
-        code = same[0].term.code
+        is_own = any(candidate.index.own for candidate in same)
+        return same[0].similarity, is_own, *self._standing(same[0].term.code)
+
+    def _standing_afresh(self, code: str) -> tuple[float, ...]:
         holders = [index for index in self.indexes if index.with_code(code)]
         return (
-            same[0].similarity,
-            any(candidate.index.own for candidate in same),
             code != NO_CONCEPT,
             any(index.source == lexicon.SOURCE for index in holders),
             not self.is_inactive(code),

@@ -53,6 +53,9 @@ class TermIndex:
     def __len__(self) -> int:
         return len(self.arrays["codes"])
 
+    def repeats(self, other: "TermIndex") -> bool:
+        return self.source == other.source and self._rows == other._rows
+
     def entry(self, position: int) -> Entry:
         start, stop = self.arrays["row_starts"][position : position + 2].tolist()
         return Entry(*str(self._rows[start:stop], "utf-8").split("\t"))

@@ -11,6 +11,12 @@ _FUNCTION_WORDS = FUNCTION_WORDS | {"and", "of", "the", "to", "with"}
 _NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", "xii", "xiii")
 _GREEK = frozenset(map(cognate, ("alfa", "beta", "gamma", "delta", "kappa", "lambda")))
 _LONGEST_MARK = 3
+_SHORTEST_CORE = 3
+_LONGEST_UNCHANGED = 5
+_GENERIC_WORDS = (
+    "ac acs acido anticuerpo autoanticuerpo antigeno proteina enzima hormona inmunoglobulina cadena ligera tipo "
+    "tincion stain serica serico total human material agent agente solucion forte retard depot colirio"
+)
 
 
 def read_groups(text: str) -> list[list[str]]:
@@ -26,7 +32,9 @@ def _translations() -> dict[str, str]:
 
 @lru_cache(CACHED_WORDS)
 def _word_key(folded: str) -> str:
-    return cognate(_translations().get(folded, folded))
+    key = cognate(_translations().get(folded, folded))
+    # Ammonium and amonio, platinum and platino.
+    return key.replace("nm", "m").removesuffix("um") if len(key) > _LONGEST_UNCHANGED else key
 
 
 def spelling(text: str) -> str:
@@ -47,6 +55,17 @@ def term_key(text: str) -> str:
 
 def unordered(key: str) -> str:
     return " ".join(sorted(key.split()))
+
+
+@cache
+def _generic_keys() -> frozenset[str]:
+    return frozenset(map(_word_key, _GENERIC_WORDS.split())) | _FUNCTION_WORDS
+
+
+def core(key: str) -> str:
+    """Without the words that say what kind of thing it is, or how it is sold: 'anticuerpos ANA', 'Seprin forte'."""
+    kept = [word for word in key.split() if word not in _generic_keys() or len(word) == 1]
+    return " ".join(kept) if len("".join(kept)) >= _SHORTEST_CORE else key
 
 
 def same_name(key: str, other: str) -> bool:

@@ -35,7 +35,9 @@ class Linker:
         self.glossary = Glossary(knowledge.glossary)
         stored = [*(terms.terminology() for terms in knowledge.lists), self.lexicon.terminology()]
         self.indexes = [*given, *map(TermIndex.build, stored)]
-        self.retriever = Retriever(self.indexes, knowledge.substance_shares, settings.candidates, settings.synonyms)
+        # A list that the model knows and the user gives again would only be searched twice.
+        searched = [index for index in self.indexes if index in given or not any(map(index.repeats, given))]
+        self.retriever = Retriever(searched, knowledge.substance_shares, settings.candidates, settings.synonyms)
         self.ranker = Ranker(settings.method, knowledge.weights, self.retriever, self.lexicon.labels, matcher)
         self._search = lru_cache(_CACHED_MENTIONS)(self._search_afresh)
         self._known = lru_cache(_CACHED_MENTIONS)(self._known_afresh)

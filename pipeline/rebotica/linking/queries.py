@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from rebotica.document import Document
-from rebotica.linking.keys import spelling, term_key, unordered
+from rebotica.linking.keys import core, spelling, term_key, unordered
 from rebotica.text.tokens import words
 
 # No substance has a longer name, and comparing longer ones would take quadratic time.
@@ -23,6 +23,7 @@ class Origin(StrEnum):
     MENTION = "mention"
     DEFINITION = "definition"  # antígeno prostático específico (PSA)
     APPOSITION = "apposition"  # Sintrom (acenocumarol)
+    CORE = "core"  # anticuerpos ANA
     GLOSSARY = "glossary"
 
 
@@ -44,11 +45,19 @@ class Glossary:
         self._groups: dict[str, list[list[Query]]] = defaultdict(list)
         for group in groups:
             names = [Query.of(name, Origin.GLOSSARY) for name in group]
-            for key in dict.fromkeys(unordered(name.key) for name in names):
+            for key in dict.fromkeys(key for name in names for key in _entries(name)):
                 self._groups[key].append(names)
 
     def groups(self, query: Query) -> list[list[Query]]:
-        return self._groups.get(unordered(query.key), [])
+        return next(filter(None, map(self._groups.get, _entries(query))), [])
+
+    def __bool__(self) -> bool:
+        return bool(self._groups)
+
+
+def _entries(name: Query) -> tuple[str, str]:
+    """Neither word order nor spacing counts."""
+    return unordered(name.key), name.key.replace(" ", "")
 
 
 class Names:
@@ -71,6 +80,8 @@ class Names:
 
     def queries(self, text: str) -> tuple[Query, ...]:
         own = [Query.of(text), *filter(None, [self._aliases.get(spelling(text))])]
+        if self._glossary and (bare := core(own[0].key)) != own[0].key:
+            own.append(own[0]._replace(key=bare, origin=Origin.CORE))
         groups = [group for query in own for group in self._likeliest(query)]
         synonyms = [name for group in groups for name in group if all(name.key != query.key for query in own)]
         return tuple(query for query in dict.fromkeys([*own, *synonyms]) if query.key)

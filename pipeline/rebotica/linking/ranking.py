@@ -7,7 +7,7 @@ import numpy as np
 from rapidfuzz.distance import OSA
 
 from rebotica.linking.candidates import Candidate, Retriever
-from rebotica.linking.keys import near_miss, same_name
+from rebotica.linking.keys import core, near_miss, same_name
 from rebotica.linking.matcher import Matcher
 from rebotica.linking.queries import Origin
 
@@ -58,7 +58,7 @@ class Ranker:
         if not candidate.is_learnt and self.retriever.is_inactive(candidate.term.code):
             return True
         return candidate.outranked or (
-            self.method in ("features", "mix") and near_miss(candidate.query.key, candidate.term.key)
+            self.method in ("features", "mix") and near_miss(core(candidate.query.key), core(candidate.term.key))
         )
 
     def _confidence(self, candidate: Candidate, features: Features) -> float:
@@ -70,12 +70,13 @@ class Ranker:
     def _features(self, candidate: Candidate, others: Sequence[Candidate], label: str) -> Features:
         query, term, is_same = candidate.query, candidate.term, _is_same(candidate)
         rivals = [other for other in others if other.term.code != term.code and not other.outranked]
-        own_words, term_words = set(query.key.split()), set(term.key.split())
+        own_words, term_words = set(core(query.key).split()), set(core(term.key).split())
         edits = OSA.distance(query.key.replace(" ", ""), term.key.replace(" ", ""))
         known_labels = self.labels.get(term.code)
         features = {
             "similarity": 2 * candidate.similarity,
             "same": is_same,
+            "same_core": not is_same and same_name(core(query.key), core(term.key)),
             "one_edit": not is_same and edits == 1,
             "two_edits": not is_same and edits == 2,
             "short": not is_same and len(query.key) <= _SHORT_NAME,

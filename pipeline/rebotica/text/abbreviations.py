@@ -1,5 +1,6 @@
 """The abbreviations that a document defines, as 'long form (LF)' or 'LF (long form)'."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -13,6 +14,7 @@ from rebotica.text.folding import FUNCTION_WORDS, fold, strip_accents
 _SHORT_FORM_LENGTHS = range(2, 11)
 _MOST_TOKENS = 12
 _MOST_WORDS = 6
+_UNSAFE_FOR_AB3P = re.compile("[^A-Za-z0-9]")
 _CLAUSE_MARKS = frozenset(".,;:()[]=")
 
 
@@ -77,7 +79,6 @@ def _spells(letters: Counter[str], words: list[str]) -> bool:
 
 
 def _by_ab3p(short_form: str, tokens: Sequence[Token]) -> Sequence[Token]:
-    # Ab3P reads ASCII, so it gets a copy with one character for each of the original's.
     plain = [token._replace(form=_ascii(token.form)) for token in tokens]
     if finder := _ab3p():
         for pair in finder.get_abbrs(f"{_written(plain)} ({_ascii(short_form)})"):
@@ -88,7 +89,8 @@ def _by_ab3p(short_form: str, tokens: Sequence[Token]) -> Sequence[Token]:
 
 
 def _ascii(word: str) -> str:
-    return strip_accents(word.replace("β", "b").replace("α", "a")).encode("ascii", "replace").decode()
+    """Letters, digits and hyphens. Other signs make Ab3P print the patient's sentence on standard error."""
+    return _UNSAFE_FOR_AB3P.sub("-", strip_accents(word.replace("β", "b").replace("α", "a")))
 
 
 @cache

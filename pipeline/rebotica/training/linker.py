@@ -35,7 +35,8 @@ from rebotica.training.word_lists import as_spanish
 log = logging.getLogger("rebotica")
 _MADE_UP_QUERIES = 1200
 _MADE_UP_WEIGHT = 0.3
-_WRONG_CODE_COST = 1.5
+# At an F1 near 0.9, a wrong code takes from it about this share of what a right one adds.
+_WRONG_CODE_COST = 0.82
 _REGULARISATION = 3.0
 _BPOOL_SETTINGS = {"characters", "hidden", "dropout", "learning_rate", "epochs"}
 
@@ -169,7 +170,7 @@ def _fit_weights(trials: Sequence[Trial]) -> dict[str, float]:
 
 
 def _threshold(trials: Sequence[Trial], weights: dict[str, float]) -> float:
-    """The one that earns most on real mentions, where a wrong code costs more than a right one earns."""
+    """The one that earns most on real mentions."""
     answers = []
     for trial in trials:
         if trial.is_real and trial.rows and weights:
