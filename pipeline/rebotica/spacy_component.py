@@ -8,7 +8,13 @@ from spacy.util import filter_spans
 
 from rebotica.pipeline import Options, Pipeline
 
-_DEFAULTS = {"model": None, "terminology": [], "semantic_tags": [], "gazetteer": None, "threshold": None}
+_DEFAULTS: dict[str, object] = {
+    "model": None,
+    "terminology": [],
+    "semantic_tags": [],
+    "gazetteer": None,
+    "threshold": None,
+}
 
 
 @Language.factory("rebotica", default_config=_DEFAULTS, assigns=["doc.ents", "doc.spans"])

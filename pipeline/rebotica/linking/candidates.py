@@ -23,13 +23,13 @@ _CACHED_CODES = 1 << 14
 class Candidate(NamedTuple):
     query: Query
     term: Entry
-    index: TermIndex
+    terminology: TermIndex
     similarity: float
     outranked: bool = False  # another code has the same name and a better claim to it
 
     @property
     def is_learnt(self) -> bool:
-        return self.index.source == lexicon.SOURCE
+        return self.terminology.source == lexicon.SOURCE
 
 
 def similarity(key: str, other: str) -> float:
@@ -105,7 +105,7 @@ class Retriever:
         return distinct
 
     def _claim(self, same: Sequence[Candidate]) -> tuple[float, ...]:
-        is_own = any(candidate.index.own for candidate in same)
+        is_own = any(candidate.terminology.own for candidate in same)
         return same[0].similarity, is_own, *self._standing(same[0].term.code)
 
     def _standing_afresh(self, code: str) -> tuple[float, ...]:

@@ -104,7 +104,7 @@ class Linker:
     def _search_afresh(self, queries: tuple[Query, ...], label: str) -> tuple[Concept, ...]:
         ranked = self.ranker(self.retriever(queries), label)[: _RUNNERS_UP + 1]
         return tuple(
-            self._concept(found.term.code, found.term.text, found.index.source, sure) for found, sure in ranked
+            self._concept(found.term.code, found.term.text, found.terminology.source, sure) for found, sure in ranked
         )
 
     def _concept(self, code: str, term: str, source: str, confidence: float) -> Concept:

@@ -30,7 +30,7 @@ class Gazetteer:
     def __init__(self, labels: dict[str, str], spelling: Spelling) -> None:
         self.labels = labels
         self.spelling = spelling
-        self._prefixes = set()
+        self._prefixes: set[str] = set()
         for key in labels:
             parts = fold(key).split(" ") if spelling == "cased" else key.split(" ")
             self._prefixes.update(" ".join(parts[:length]) for length in range(1, len(parts) + 1))

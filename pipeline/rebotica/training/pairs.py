@@ -39,7 +39,7 @@ def with_typo(name: str, random: Random) -> str:
     if not spots:
         return name
     spot = random.choice(spots)
-    letter, following = name[spot : spot + 2]
+    letter, following = name[spot], name[spot + 1]
     slips = (following, letter * 2 + following, random.choice("aeioclnrst") + following, following + letter)
     return name[:spot] + random.choice(slips) + name[spot + 2 :]
 

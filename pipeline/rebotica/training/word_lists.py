@@ -89,7 +89,7 @@ def as_spanish(term: str) -> str:
 def reliable(entries: WordList, examples: Sequence[Example]) -> WordList:
     """Without the entries that, where they match the training text, are more often wrong than right."""
     gazetteer = Gazetteer(entries.labels, entries.spelling)
-    balance: Counter[str] = Counter()
+    balance: dict[str, float] = defaultdict(float)
     for example in examples:
         for span in gazetteer.find(example.tokens):
             within_longer = any(gold.first <= span.first and span.stop <= gold.stop for gold in example.spans)

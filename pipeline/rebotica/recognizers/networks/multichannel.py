@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -133,7 +134,7 @@ class MultichannelNetwork(nn.Module):
         self.channels = [channel.split("+") for channel in settings.channels]
         kinds = {"word": WordInput, "contextual": ContextualInput, "char": CharacterInput}
         used = [name for name in kinds if any(name in channel for channel in self.channels)]
-        inputs = {name: kinds[name](featurizer, vectors) for name in used}
+        inputs: dict[str, Any] = {name: kinds[name](featurizer, vectors) for name in used}
         self.inputs = nn.ModuleDict(inputs)
         sizes = [sum(inputs[name].size for name in channel) for channel in self.channels]
         self.recurrent = nn.ModuleList(Bidirectional(nn.GRU, size, settings.hidden) for size in sizes)

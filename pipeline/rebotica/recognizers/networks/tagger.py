@@ -1,6 +1,7 @@
 """Any network under an output layer and a CRF for each corpus."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import torch
@@ -25,11 +26,11 @@ class Tagger(nn.Module):
     def __init__(self, featurizer: Featurizer, vectors: np.ndarray | None, tag_sets: Sequence[TagSet]) -> None:
         super().__init__()
         settings = featurizer.settings
-        self.network = _NETWORKS[settings.kind](featurizer, None if vectors is None else torch.from_numpy(vectors))
+        self.network: Any = _NETWORKS[settings.kind](featurizer, None if vectors is None else torch.from_numpy(vectors))
         if not self.network.size:
             raise ReboticaError("The recipe switches every feature off. Set one under [recognizer.features].")
-        self.outputs = nn.ModuleList(nn.Linear(self.network.size, len(tags)) for tags in tag_sets)
-        self.crfs = nn.ModuleList(CRF(len(tags), batch_first=True) for tags in tag_sets if settings.crf)
+        self.outputs: Any = nn.ModuleList(nn.Linear(self.network.size, len(tags)) for tags in tag_sets)
+        self.crfs: Any = nn.ModuleList(CRF(len(tags), batch_first=True) for tags in tag_sets if settings.crf)
         for output in self.outputs:
             output.bias.data[OUTSIDE] = _OUTSIDE_PRIOR
         for crf in self.crfs:

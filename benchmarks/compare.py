@@ -1,0 +1,52 @@
+"""Accuracy, speed and memory beside two peers, on dev. Usage: compare.py DATA MODEL_THAT_NEVER_SAW_DEV"""
+
+import sys
+from pathlib import Path
+
+from measuring import REBOTICA, WORK, annotate, evaluate, fresh, measure
+
+PEERS = {"bert": "transformers pipeline, mBERT", "spacy": "spaCy NER"}
+PLOT = Path(__file__).parents[1] / "docs" / "accuracy-and-speed.svg"
+
+
+def main(data: Path, held_out_model: Path) -> None:
+    train, dev = data / "pharmaconer/train", data / "pharmaconer/dev"
+    words = sum(len(path.read_text(encoding="utf-8").split()) for path in dev.glob("*.txt"))
+    script = [sys.executable, Path(__file__).with_name("peers.py")]
+    results = {}
+    for peer, name in PEERS.items():
+        if not (WORK / peer).is_dir():
+            measure(*script, "train", peer, WORK / peer, train)
+        cost = measure(*script, "annotate", peer, WORK / peer, dev, out := fresh(f"{peer}-dev"))
+        results[name] = evaluate("ner", dev, out)["f1"], cost
+    f1 = evaluate("ner", dev, annotate(dev, "--model", held_out_model)[0])["f1"]
+    results["rebotica"] = f1, annotate(dev, repeats=5)[1]
+    plot({name: (words / cost.seconds, score) for name, (score, cost) in results.items()})
+    results["rebotica --workers 1"] = f1, annotate(dev, "--workers", 1, repeats=5)[1]
+    baseline = results[PEERS["bert"]][1]
+    print("| System | NER F1 | Words/s | Speed against mBERT | Peak MB | Memory against mBERT |\n" + "|---" * 6 + "|")
+    for name, (score, cost) in results.items():
+        speed = f"{words / cost.seconds:,.0f} | {baseline.seconds / cost.seconds:.0f}×"
+        print(
+            f"| {name} | {score:.3f} | {speed} | {cost.megabytes:,.0f} | {cost.megabytes / baseline.megabytes:.2f}× |"
+        )
+    starts = sorted(measure(*REBOTICA, "annotate", min(dev.glob("*.txt")), "-").seconds for _ in range(5))
+    print(f"\nFrom start to the first case's result: {starts[2]:.2f} s")
+
+
+def plot(points: dict[str, tuple[float, float]]) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure((6.4, 3.4), layout="constrained")
+    axes = figure.subplots()
+    for name, point in points.items():
+        axes.scatter(*point, s=70, color="#0b5cad" if name == "rebotica" else "#7a8794", zorder=2)
+        axes.annotate(name, point, (0, 9), textcoords="offset points", ha="center")
+    axes.set(xscale="log", xlabel="Words a second, whole process", ylabel="NER F1 on PharmaCoNER dev")
+    axes.margins(0.25)
+    axes.grid(alpha=0.3)
+    figure.savefig(PLOT, metadata={"Date": None})
+
+
+if __name__ == "__main__":
+    main(*map(Path, sys.argv[1:]))

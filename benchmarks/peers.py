@@ -1,0 +1,141 @@
+"""The systems that rebotica is compared with. Usage: peers.py {train,annotate} {bert,spacy} MODEL CORPUS [OUT]
+
+Both learn from the sentences that rebotica learns from: those with a mention, and a quarter of the rest.
+"""
+
+import logging
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from rebotica import Document, Mention
+from rebotica.formats import brat
+from rebotica.formats.corpus import read_corpus, read_texts
+from rebotica.formats.files import write_text
+from rebotica.recognizers.tags import TagSet
+from rebotica.text.sentences import segment
+from rebotica.training.examples import Example, labels_of, to_examples
+
+BERT = "google-bert/bert-base-multilingual-cased"
+BERT_EPOCHS, SPACY_EPOCHS = 3, 12
+_EMPTY_SHARE = 0.25
+_NO_LOSS = -100
+
+
+def sample(examples: Sequence[Example], random: Random) -> list[Example]:
+    chosen = [example for example in examples if example.spans or random.random() < _EMPTY_SHARE]
+    random.shuffle(chosen)
+    return chosen
+
+
+def sentences(document: Document) -> Iterator[tuple[int, str]]:
+    for first, stop in document.sentences:
+        yield (start := document.tokens[first].start), document.text[start : document.tokens[stop - 1].end]
+
+
+def train_bert(documents: Sequence[Document], folder: Path) -> None:
+    import torch
+    from transformers import AutoModelForTokenClassification, AutoTokenizer
+
+    from rebotica.recipes import Schedule
+    from rebotica.recognizers.neural import batches
+    from rebotica.training import loop
+
+    examples, texts = to_examples(documents), {document.id: document.text for document in documents}
+    tags = TagSet(labels_of(examples), "BIO")
+    names = {index: f"{position}-{label}".strip("-") for index, (position, label) in enumerate(tags.tags)}
+    torch.manual_seed(1)
+    tokenizer, model = (
+        AutoTokenizer.from_pretrained(BERT),
+        AutoModelForTokenClassification.from_pretrained(BERT, id2label=names),
+    )
+    model.get_input_embeddings().requires_grad_(False)
+
+    def epoch(random: Random) -> list[list[Example]]:
+        found = list(batches(sample(examples, random), lambda example: len(example.tokens), 400, 400))
+        random.shuffle(found)
+        return found
+
+    def loss(batch: list[Example]) -> Any:
+        written = [texts[row.document][row.tokens[0].start : row.tokens[-1].end] for row in batch]
+        inputs = tokenizer(written, padding=True, truncation=True, return_tensors="pt")
+        labels = torch.full_like(inputs["input_ids"], _NO_LOSS)
+        for row, (_, tokens, spans) in enumerate(batch):
+            for token, tag in reversed(list(zip(tokens, tags.encode(spans, len(tokens)), strict=True))):
+                if (piece := inputs.char_to_token(row, token.start - tokens[0].start)) is not None:
+                    labels[row, piece] = tag
+        with torch.autocast(loop.device().type, torch.bfloat16):
+            return model(**inputs.to(loop.device()), labels=labels.to(loop.device())).loss
+
+    schedule = Schedule(epochs=BERT_EPOCHS, learning_rate=1e-3, encoder_learning_rate=8e-5)
+    loop.fit(model, loop.Course("BERT", epoch, loss), schedule, 1, folder.with_suffix(".pt"))
+    tokenizer.save_pretrained(folder)
+    model.save_pretrained(folder)
+
+
+def annotate_bert(documents: Sequence[Document], folder: Path) -> Iterator[list[Mention]]:
+    """Sentences in batches of like length, which is the pipeline at its fastest."""
+    from transformers import pipeline
+
+    tagger = pipeline("token-classification", str(folder), aggregation_strategy="first", device="cpu")
+    rows = [(index, start, text) for index, document in enumerate(documents) for start, text in sentences(document)]
+    rows.sort(key=lambda row: len(row[2]))
+    found: list[list[Mention]] = [[] for _ in documents]
+    for (index, start, _), entities in zip(rows, tagger([row[2] for row in rows], batch_size=16), strict=True):
+        found[index] += [Mention(start + e["start"], start + e["end"], e["entity_group"], "") for e in entities]
+    yield from found
+
+
+def train_spacy(documents: Sequence[Document], folder: Path) -> None:
+    import spacy
+
+    spacy.util.fix_random_seed(1)
+    nlp, random = spacy.blank("es"), Random(1)
+    nlp.add_pipe("ner")
+    examples, texts = to_examples(documents), {document.id: document.text for document in documents}
+
+    def for_spacy(example: Example) -> Any:
+        tokens, offset = example.tokens, example.tokens[0].start
+        plain = nlp.make_doc(texts[example.document][offset : tokens[-1].end])
+        gold = plain.copy()
+        spans = (
+            gold.char_span(tokens[first].start - offset, tokens[stop - 1].end - offset, label, alignment_mode="expand")
+            for first, stop, label in example.spans
+        )
+        gold.ents = spacy.util.filter_spans(filter(None, spans))
+        return spacy.training.Example(plain, gold)
+
+    optimizer = nlp.initialize(lambda: [for_spacy(example) for example in examples if example.spans])
+    for _ in range(SPACY_EPOCHS):
+        for batch in spacy.util.minibatch(map(for_spacy, sample(examples, random)), 16):
+            nlp.update(batch, drop=0.1, sgd=optimizer)
+    nlp.to_disk(folder)
+
+
+def annotate_spacy(documents: Sequence[Document], folder: Path) -> Iterator[list[Mention]]:
+    import spacy
+
+    for found in spacy.load(folder).pipe((document.text for document in documents), batch_size=16):
+        yield [Mention(span.start_char, span.end_char, span.label_, "") for span in found.ents]
+
+
+def main(action: str, peer: str, model: str, corpus: str, out: str = "") -> None:
+    if action == "train":
+        logging.basicConfig(level=logging.WARNING)
+        logging.getLogger("rebotica").setLevel(logging.INFO)
+        {"bert": train_bert, "spacy": train_spacy}[peer](list(map(segment, read_corpus(Path(corpus)))), Path(model))
+        return
+    documents = read_texts(Path(corpus))
+    found = (
+        annotate_bert(list(map(segment, documents)), Path(model))
+        if peer == "bert"
+        else annotate_spacy(documents, Path(model))
+    )
+    for document, mentions in zip(documents, found, strict=True):
+        write_text(Path(out, f"{document.id}.ann"), brat.format_ann(document.text, mentions))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
