@@ -79,7 +79,7 @@ def annotate_bert(documents: Sequence[Document], folder: Path) -> Iterator[list[
     """Sentences in batches of like length, which is the pipeline at its fastest."""
     from transformers import pipeline
 
-    tagger = pipeline("token-classification", str(folder), aggregation_strategy="first", device="cpu")
+    tagger: Any = pipeline("token-classification", str(folder), aggregation_strategy="first", device="cpu")
     rows = [(index, start, text) for index, document in enumerate(documents) for start, text in sentences(document)]
     rows.sort(key=lambda row: len(row[2]))
     found: list[list[Mention]] = [[] for _ in documents]

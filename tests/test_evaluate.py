@@ -84,6 +84,13 @@ def test_a_submission_has_every_case_and_scores_like_its_run(cli, folders):
         assert first["f1"] == second["f1"] > 0
 
 
+def test_code_files_may_have_blank_lines_but_no_title(cli, folders):
+    write("codes/a.tsv", "a\t100\r\n\r\na\t<null>\r\n")
+    assert json.loads(cli("evaluate", "indexing", "gold", "codes", "--json").out)["precision"] == 0.5
+    write("codes/a.tsv", "Run 7\na\t100\n")
+    assert "a.tsv, line 2" in cli("evaluate", "indexing", "gold", "codes", status=2).err
+
+
 def test_faults_name_the_file(cli, folders):
     assert "nowhere: no such folder" in cli("evaluate", "ner", "gold", "nowhere", status=2).err
     write("run/a.ann", "T1\tA 5\theparina\n")

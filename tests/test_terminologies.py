@@ -125,6 +125,11 @@ def test_each_list_format(name, content):
     assert terms(write(name, content)) == [(A, "Zorbamycin")]
 
 
+def test_a_faulty_first_row_is_reported(cli):
+    write("own.csv", f"code,term\n#N/A,zorbitol\n{A},zorbital\n")
+    assert "row 2: left out" in cli("lookup", "zorbital", "--terminology", "own.csv").err
+
+
 def test_ruined_codes_are_reported_and_never_used(cli):
     book = openpyxl.Workbook()
     wrong_digit = A[:-1] + str((int(A[-1]) + 1) % 10)

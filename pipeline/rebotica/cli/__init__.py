@@ -1,6 +1,7 @@
 """The command line. It parses and prints, and each command imports its work late, so that all start quickly."""
 
 import errno
+import io
 import logging
 import sys
 from collections.abc import Sequence
@@ -33,6 +34,8 @@ for command in (
 def main(arguments: Sequence[str] | None = None) -> None:
     log.handlers, log.propagate = [LogHandler()], False
     log.setLevel(logging.INFO)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe has no β
     try:
         app(arguments, prog_name="rebotica")
     except ReboticaError as error:

@@ -9,15 +9,18 @@ from rebotica.document import Mention
 from rebotica.errors import ReboticaError
 from rebotica.formats.files import read_lines, replacing
 
-_CODE_LINE = re.compile(r'.*[^\s;,][\s;,]+"?([^\s;,"]+)"?[\s;,]*')
+_CODE_LINE = re.compile(r'\s*(.*[^\s;,])[\s;,]+"?([^\s;,"]+)"?[\s;,]*')
 
 
 def read_codes(path: Path) -> set[str]:
     """The codes of a case, from lines of <case><TAB><code>."""
-    codes = set()
+    cases, codes = set(), set()
     for number, line in enumerate(read_lines(path), 1):
         if cells := _CODE_LINE.fullmatch(line):
-            codes.add(cells[1])
+            cases.add(cells[1].strip('"').casefold())
+            codes.add(cells[2])
+            if len(cases) > 1:
+                raise ReboticaError(f"{path}, line {number}: a second case, or a title above it. Keep to one case.")
         elif line.strip(" \t;,"):
             raise ReboticaError(f"{path}, line {number}: not a case and a code. Write it as CASE<TAB>CODE.")
     return codes

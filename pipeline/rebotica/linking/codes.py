@@ -1,6 +1,7 @@
 """What makes a code sound, and how spreadsheets ruin one."""
 
 import re
+import unicodedata
 
 _CODE_LIKE = re.compile(r"<null>|(?:[A-Za-z]+:)?[A-Za-z]{0,3}[-_]?\d[\w.,+\-]*|\d{1,3}(?:\s\d{3})+")
 _SCIENTIFIC = re.compile(r"\d+(?:[.,]\d+)?[eE]\+?\d+")
@@ -10,7 +11,7 @@ _PERMUTATION = (1, 5, 7, 6, 2, 8, 3, 0, 9, 4)
 
 def tidy(cell: str) -> str:
     """The code in a cell, without what a spreadsheet adds harmlessly: ="…", an apostrophe, digit groups, '.0'."""
-    code = cell.strip().removeprefix("=").strip("'\"")
+    code = unicodedata.normalize("NFKC", cell).strip().removeprefix("=").strip("'\"")
     number = _FORMATTED.fullmatch(code)
     return re.sub(r"\D", "", number[1] or number[2]) if number else code
 

@@ -66,6 +66,8 @@ def _read_own(path: Path, rows: Rows) -> Terminology:
     first = next(position for position, (_, row) in enumerate(rows) if _is_entry(row, code_column))
     headers = [row for _, row in rows[:first] if _CODE_HEADING.search(fold(row[code_column].strip()))]
     term_columns = _term_columns(path, headers[-1] if headers else [], rows[first:], code_column)
+    if headers:  # the rows between the header and the first sound entry are faulty ones, not a title
+        first = max(position for position, (_, row) in enumerate(rows[:first]) if row == headers[-1]) + 1
     terminology = Terminology(path.name, own=True)
     for number, row in rows[first:]:
         texts = [without_known_tag(row[column]) for column in term_columns if row[column].strip()]

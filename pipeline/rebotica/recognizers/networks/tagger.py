@@ -23,14 +23,18 @@ _OUTSIDE_PRIOR = 4.0
 class Tagger(nn.Module):
     """Corpus 0 is the main one: only its output layer is exported."""
 
+    network: Any
+    outputs: Any
+    crfs: Any
+
     def __init__(self, featurizer: Featurizer, vectors: np.ndarray | None, tag_sets: Sequence[TagSet]) -> None:
         super().__init__()
         settings = featurizer.settings
-        self.network: Any = _NETWORKS[settings.kind](featurizer, None if vectors is None else torch.from_numpy(vectors))
+        self.network = _NETWORKS[settings.kind](featurizer, None if vectors is None else torch.from_numpy(vectors))
         if not self.network.size:
             raise ReboticaError("The recipe switches every feature off. Set one under [recognizer.features].")
-        self.outputs: Any = nn.ModuleList(nn.Linear(self.network.size, len(tags)) for tags in tag_sets)
-        self.crfs: Any = nn.ModuleList(CRF(len(tags), batch_first=True) for tags in tag_sets if settings.crf)
+        self.outputs = nn.ModuleList(nn.Linear(self.network.size, len(tags)) for tags in tag_sets)
+        self.crfs = nn.ModuleList(CRF(len(tags), batch_first=True) for tags in tag_sets if settings.crf)
         for output in self.outputs:
             output.bias.data[OUTSIDE] = _OUTSIDE_PRIOR
         for crf in self.crfs:
