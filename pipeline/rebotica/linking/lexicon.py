@@ -1,6 +1,7 @@
 """The codes that the training data gives to each spelling."""
 
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence, Set
 
@@ -19,6 +20,7 @@ _CONTEXT_WORDS = 30
 _SYMBOL_LENGTH = 3
 _SAME_CASE_WEIGHT = 10.0
 _CLUE_WEIGHT = 1.0
+_SPELT_OUT = re.compile("[a-záéíóúñ]{4}")
 
 
 class Sense(BaseModel):
@@ -64,7 +66,9 @@ class Lexicon:
             self.labels[sense.code].add(sense.label)
 
     def terminology(self) -> Terminology:
-        return Terminology(SOURCE, list(dict.fromkeys(Term(sense.code, sense.text) for sense in self.senses)))
+        """A concept is named by its commonest spelling that is no abbreviation."""
+        senses = sorted(self.senses, key=lambda sense: not _SPELT_OUT.search(sense.text))
+        return Terminology(SOURCE, list(dict.fromkeys(Term(sense.code, sense.text) for sense in senses)))
 
     def is_ambiguous(self, text: str) -> bool:
         return any(sense.context for sense in self._by_spelling.get(spelling(text), ()))
