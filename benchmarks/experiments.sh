@@ -38,6 +38,11 @@ linker() {
   rebotica evaluate indexing "$corpus/dev-codes" "runs/linker-$1-dev" --train "$corpus/train"
 }
 
+shipped() {
+  rebotica train default --train "$corpus/train" --dev "$corpus/dev" --unlabelled "$corpus/background" \
+    "${open_lists[@]}" --out resources/model
+}
+
 pos_tagger() {
   [ -d runs/pos-tagger ] || rebotica train pos-tagger --out runs/pos-tagger \
     --train "$data/ud-spanish-gsd/es_gsd-ud-dev.conllu" --dev "$data/ud-spanish-gsd/es_gsd-ud-test.conllu"
@@ -55,6 +60,7 @@ racai() {
 
 ncbi() {
   on_ncbi ncbi --auxiliary "$english/BC5CDR-disease/train.tsv"
+  on_ncbi ncbi-with-dev --auxiliary "$english/BC5CDR-disease/train.tsv" --set recognizer.schedule.final_epochs=3
 }
 
 merges() {

@@ -19,7 +19,7 @@ from rebotica.text.sentences import segment
 from rebotica.training.examples import Example, labels_of, to_examples
 
 BERT = "google-bert/bert-base-multilingual-cased"
-BERT_EPOCHS, SPACY_EPOCHS = 3, 12
+BERT_EPOCHS, SPACY_EPOCHS = 2, 12
 _EMPTY_SHARE = 0.25
 _NO_LOSS = -100
 
