@@ -1,9 +1,8 @@
 import doctest
 import re
 
-from samples import ROOT, read
-
 from rebotica import recipes
+from samples import ROOT, read
 
 
 def test_the_python_examples():
