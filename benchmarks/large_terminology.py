@@ -5,6 +5,7 @@ import sys
 import time
 from pathlib import Path
 from random import Random
+from statistics import median
 
 from measuring import REBOTICA, TERMINOLOGIES, annotate, fresh, measure
 from rebotica.linking.cache import load_indexes
@@ -50,10 +51,10 @@ def main(data: Path) -> None:
             f"{len(index):,} terms: indexed in {first.seconds:.0f} s and {first.megabytes:,.0f} MB; loaded in "
             f"{time.perf_counter() - began:.2f} s; a whole lookup from the cache takes {again.seconds:.2f} s"
         )
-    without, with_terms = (
-        annotate(data / "pharmaconer/dev", *options, repeats=5)[1] for options in ([], ["--terminology", release])
-    )
-    print(f"annotate with {len(index):,} terms takes {with_terms.seconds / without.seconds:.2f} times as long")
+    # In turns, so that a slow spell of the machine strikes both sides.
+    dev = data / "pharmaconer/dev"
+    ratio = median(annotate(dev, "--terminology", release)[1].seconds / annotate(dev)[1].seconds for _ in range(7))
+    print(f"annotate with {len(index):,} terms takes {ratio:.2f} times as long")
 
 
 if __name__ == "__main__":

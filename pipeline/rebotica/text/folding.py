@@ -6,7 +6,8 @@ from functools import lru_cache
 
 INVISIBLE = "\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
 COMBINING = "\u0300-\u036f"
-CACHED_WORDS = 1 << 16
+# Enough for the common words. Each worker has its own caches, which larger ones would swell for thousands of notes.
+CACHED_WORDS = 1 << 14
 _INVISIBLE = re.compile(f"[{INVISIBLE}]")
 _COMBINING = re.compile(f"[{COMBINING}]")
 
