@@ -66,7 +66,7 @@ def train_bert(documents: Sequence[Document], folder: Path) -> None:
             for token, tag in reversed(list(zip(tokens, tags.encode(spans, len(tokens)), strict=True))):
                 if (piece := inputs.char_to_token(row, token.start - tokens[0].start)) is not None:
                     labels[row, piece] = tag
-        with torch.autocast(loop.device().type, torch.bfloat16):
+        with loop.half_precision(wanted=True):
             return model(**inputs.to(loop.device()), labels=labels.to(loop.device())).loss
 
     schedule = Schedule(epochs=BERT_EPOCHS, learning_rate=1e-3, encoder_learning_rate=8e-5)

@@ -15,7 +15,6 @@ QUICK = {
     "recognizer.schedule.epochs": 8,
     "recognizer.schedule.batch_tokens": 60,
     "recognizer.schedule.learning_rate": 0.02,
-    "recognizer.schedule.bfloat16": "false",
     "recognizer.features.vector_size": 8,
     "linker.folds": 2,
     "linker.epochs": 3,
@@ -77,6 +76,11 @@ def test_the_system_of_xiong(cli, learns, encoder, pos_tagger):
     assert len(rebotica.load("model")("se pauta heparina cada día " * 60).mentions) == 60
     cli("annotate", write("a.txt", "Toma heparina."), "out", "--model", "model", "--stages", "stages")
     assert "pos: VERB lemma: tomar" in read("stages/2-tokens/a.ann")
+
+
+def test_a_recipe_in_half_precision_trains_on_any_processor(learns, encoder):
+    recognizer = learns("teacher", encoder)["recipe"]["recognizer"]
+    assert recognizer["schedule"]["bfloat16"] and recognizer["recurrent_layers"]
 
 
 @pytest.mark.parametrize("join", ["product", "average", "concatenate"])

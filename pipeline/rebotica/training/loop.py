@@ -25,6 +25,15 @@ def device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
+def half_precision(wanted: bool) -> torch.autocast:
+    """Only where the hardware has bfloat16: elsewhere it is many times slower, and an LSTM fails in it."""
+    if device().type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return torch.autocast(device().type, torch.bfloat16, enabled=wanted and native)
+
+
 @dataclass(frozen=True)
 class Course(Generic[B]):
     """What to train on. `batches` must depend on its random source alone, or a resumed run would differ."""

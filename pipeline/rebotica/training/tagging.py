@@ -129,7 +129,7 @@ class TaggerTrainer:
 
     def _forward(self, arrays: dict[str, np.ndarray], corpus: int = 0) -> Tensor:
         device = loop.device()
-        with torch.autocast(device.type, torch.bfloat16, enabled=self.settings.schedule.bfloat16):
+        with loop.half_precision(self.settings.schedule.bfloat16):
             return self.tagger({name: torch.from_numpy(array).to(device) for name, array in arrays.items()}, corpus)
 
     def _loss(self, rows: list[Row]) -> Tensor:
