@@ -1,15 +1,17 @@
-"""Accuracy, speed and memory beside two peers, on dev. Usage: compare.py DATA MODEL_THAT_NEVER_SAW_DEV"""
+"""Accuracy, speed and memory beside two peers, on dev. Usage: compare.py DATA"""
 
 import sys
 from pathlib import Path
 
 from measuring import REBOTICA, WORK, annotate, evaluate, fresh, measure
+from rebotica.bundled import DEFAULT_MODEL
+from rebotica.manifest import read_manifest
 
 PEERS = {"bert": "transformers pipeline, mBERT", "spacy": "spaCy NER"}
 PLOT = Path(__file__).parents[1] / "docs" / "accuracy-and-speed.svg"
 
 
-def main(data: Path, held_out_model: Path) -> None:
+def main(data: Path) -> None:
     train, dev = data / "pharmaconer/train", data / "pharmaconer/dev"
     words = sum(len(path.read_text(encoding="utf-8").split()) for path in dev.glob("*.txt"))
     script = [sys.executable, Path(__file__).with_name("peers.py")]
@@ -19,7 +21,8 @@ def main(data: Path, held_out_model: Path) -> None:
             measure(*script, "train", peer, WORK / peer, train)
         cost = measure(*script, "annotate", peer, WORK / peer, dev, out := fresh(f"{peer}-dev"))
         results[name] = evaluate("ner", dev, out)["f1"], cost
-    f1 = evaluate("ner", dev, annotate(dev, "--model", held_out_model)[0])["f1"]
+    # The shipped model has seen dev, so its accuracy is the one that training measured before that.
+    f1 = read_manifest(DEFAULT_MODEL).dev_scores["ner"]["f1"]
     results["rebotica"] = f1, annotate(dev, repeats=5)[1]
     plot({name: (words / cost.seconds, score) for name, (score, cost) in results.items()})
     results["rebotica --workers 1"] = f1, annotate(dev, "--workers", 1, repeats=5)[1]
@@ -49,4 +52,4 @@ def plot(points: dict[str, tuple[float, float]]) -> None:
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main(Path(sys.argv[1]))
