@@ -43,6 +43,12 @@ shipped() {
     "${open_lists[@]}" --out resources/model
 }
 
+details() {
+  rebotica train small --train "$corpus/train" --dev "$corpus/dev" --unlabelled "$corpus/background" \
+    "${open_lists[@]}" --out runs/small
+  python benchmarks/accuracy.py "$data" runs/small
+}
+
 pos_tagger() {
   [ -d runs/pos-tagger ] || rebotica train pos-tagger --out runs/pos-tagger \
     --train "$data/ud-spanish-gsd/es_gsd-ud-dev.conllu" --dev "$data/ud-spanish-gsd/es_gsd-ud-test.conllu"
