@@ -7,7 +7,7 @@ from measuring import REBOTICA, WORK, annotate, evaluate, fresh, measure
 from rebotica.bundled import DEFAULT_MODEL
 from rebotica.manifest import read_manifest
 
-PEERS = {"bert": "transformers pipeline, mBERT", "spacy": "spaCy NER"}
+PEERS = {"bert": "mBERT pipeline, 2 epochs", "spacy": "spaCy NER"}
 PLOT = Path(__file__).parents[1] / "docs" / "accuracy-and-speed.svg"
 
 
@@ -46,7 +46,7 @@ def plot(points: dict[str, tuple[float, float]]) -> None:
         axes.scatter(*point, s=70, color="#0b5cad" if name == "rebotica" else "#7a8794", zorder=2)
         axes.annotate(name, point, (0, 9), textcoords="offset points", ha="center")
     axes.set(xscale="log", xlabel="Words a second, whole process", ylabel="NER F1 on PharmaCoNER dev")
-    axes.margins(0.25)
+    axes.margins(0.3)
     axes.grid(alpha=0.3)
     figure.savefig(PLOT, metadata={"Date": None})
 
