@@ -4,10 +4,11 @@ import sys
 from pathlib import Path
 
 from measuring import REBOTICA, WORK, annotate, evaluate, fresh, measure
+from peers import BERT_EPOCHS
 from rebotica.bundled import DEFAULT_MODEL
 from rebotica.manifest import read_manifest
 
-PEERS = {"bert": "mBERT pipeline, 2 epochs", "spacy": "spaCy NER"}
+PEERS = {"bert": f"mBERT pipeline, {BERT_EPOCHS} epochs", "spacy": "spaCy NER"}
 PLOT = Path(__file__).parents[1] / "docs" / "accuracy-and-speed.svg"
 
 
