@@ -11,8 +11,9 @@ from rebotica.evaluation.scores import UNSCORED_LABEL, Counts
 from rebotica.formats.corpus import read_corpus
 from rebotica.formats.files import read_text, write_text
 from rebotica.linking.candidates import Retriever
-from rebotica.linking.queries import Names
-from rebotica.pipeline import Options, Stages
+from rebotica.linking.linker import Linker
+from rebotica.linking.queries import DocumentQueries
+from rebotica.model import Model, Options
 from rebotica.text.abbreviations import find_abbreviations
 from rebotica.text.sentences import segment
 
@@ -67,15 +68,16 @@ def indexing(data: Path, model: Path) -> None:
 
 def new_codes(data: Path, model: Path) -> None:
     """Mention by mention, where the gold or the given code is one that train lacks and a list has."""
-    linker = Stages(Options.of(model, [data / "terminology" / name for name in TERMINOLOGIES])).linker
-    top_forty = Retriever(linker.given, linker.knowledge.substance_shares, 40, synonyms=False)
+    linker = Model(Options.of(model, [data / "terminology" / name for name in TERMINOLOGIES])).layers.chosen[0].linker
+    assert isinstance(linker, Linker)
+    top_forty = Retriever(linker.given, linker.stored.substance_shares, 40, synonyms=False)
 
     def is_new(code: str | None) -> bool:
         return bool(code and code not in linker.lexicon.labels and linker.name_of(code))
 
     counts, proposed = Counts(), 0
     for document in map(find_abbreviations, map(segment, read_corpus(data / "pharmaconer/dev"))):
-        names = Names(document, linker.glossary)
+        names = DocumentQueries(document, linker.glossary)
         for gold, found in zip(document.mentions, linker(document, runners_up=False).mentions, strict=True):
             if gold.label != UNSCORED_LABEL:
                 counts += Counts(is_new(gold.code) and gold.code == found.code, is_new(found.code), is_new(gold.code))

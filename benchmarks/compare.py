@@ -6,7 +6,7 @@ from pathlib import Path
 from measuring import REBOTICA, WORK, annotate, evaluate, fresh, measure
 from peers import BERT_EPOCHS
 from rebotica.bundled import DEFAULT_MODEL
-from rebotica.manifest import read_manifest
+from rebotica.manifest import open_model
 
 PEERS = {"bert": f"mBERT pipeline, {BERT_EPOCHS} epochs", "spacy": "spaCy NER"}
 PLOT = Path(__file__).parents[1] / "docs" / "accuracy-and-speed.svg"
@@ -23,7 +23,7 @@ def main(data: Path) -> None:
         cost = measure(*script, "annotate", peer, WORK / peer, dev, out := fresh(f"{peer}-dev"))
         results[name] = evaluate("ner", dev, out)["f1"], cost
     # The shipped model has seen dev, so its accuracy is the one that training measured before that.
-    f1 = read_manifest(DEFAULT_MODEL).dev_scores["ner"]["f1"]
+    f1 = open_model(DEFAULT_MODEL).manifest.dev_scores["ner"]["f1"]
     results["rebotica"] = f1, annotate(dev, repeats=5)[1]
     plot({name: (words / cost.seconds, score) for name, (score, cost) in results.items()})
     results["rebotica --workers 1"] = f1, annotate(dev, "--workers", 1, repeats=5)[1]

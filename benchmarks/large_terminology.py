@@ -10,7 +10,7 @@ from statistics import median
 from measuring import REBOTICA, TERMINOLOGIES, annotate, fresh, measure
 from rebotica.linking.cache import load_indexes
 from rebotica.linking.codes import check_digit
-from rebotica.linking.sources import Tags, read_source
+from rebotica.linking.sources import SemanticTags, read_source
 
 CONCEPTS, SUBSTANCES, DESCRIPTIONS_EACH = 375_000, 25_000, 4
 
@@ -41,12 +41,14 @@ def write_release(folder: Path, real_names: list[str]) -> None:
 
 def main(data: Path) -> None:
     release, os.environ["REBOTICA_CACHE"] = fresh("release").absolute(), str(fresh("cache"))
-    write_release(release, [term.text for term in read_source([data / "terminology" / TERMINOLOGIES[2]], Tags()).terms])
+    write_release(
+        release, [term.text for term in read_source([data / "terminology" / TERMINOLOGIES[2]], SemanticTags()).terms]
+    )
     for tag in ("all", "substance"):
         options = ["lookup", "heparina", "--terminology", release, "--semantic-tag", tag]
         first, again = measure(*REBOTICA, *options), measure(*REBOTICA, *options)
         began = time.perf_counter()
-        (index,) = load_indexes([release], Tags([tag]))
+        (index,) = load_indexes([release], SemanticTags([tag]))
         print(
             f"{len(index):,} terms: indexed in {first.seconds:.0f} s and {first.megabytes:,.0f} MB; loaded in "
             f"{time.perf_counter() - began:.2f} s; a whole lookup from the cache takes {again.seconds:.2f} s"

@@ -70,7 +70,7 @@ def train_bert(documents: Sequence[Document], folder: Path) -> None:
             return model(**inputs.to(loop.device()), labels=labels.to(loop.device())).loss
 
     schedule = Schedule(epochs=BERT_EPOCHS, learning_rate=1e-3, encoder_learning_rate=8e-5)
-    loop.fit(model, loop.Course("BERT", epoch, loss), schedule, 1, folder.with_suffix(".pt"))
+    loop.fit(model, loop.Objective("BERT", epoch, loss), schedule, 1, folder.with_suffix(".pt"))
     tokenizer.save_pretrained(folder)
     model.save_pretrained(folder)
 

@@ -28,7 +28,7 @@ def test_tokens_and_sentences(frozen, sentence, expected):
 
 
 def test_features(frozen, sentence, expected):
-    featurizer = frozen._stages.recognizer.featurizer
+    featurizer = frozen._model.layers.chosen[0].recognizer.featurizer
     arrays = featurizer.collate([featurizer.passage(frozen(sentence).tokens)])
     assert {name: array.tolist() for name, array in arrays.items()} == expected["features"]
 

@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rebotica.recognizers import rpcn_rules
-from rebotica.recognizers.features import elmo_characters, relative_index_hot
+from rebotica.recognizers.features import elmo_characters
 from rebotica.recognizers.neural import window_starts
-from rebotica.recognizers.protocol import Span, keep_longest
+from rebotica.recognizers.rpcn import relative_index_hot
+from rebotica.recognizers.spans import Span, keep_longest
 from rebotica.recognizers.tags import TagSet, Viterbi
 from rebotica.text.tokens import tokenize
 

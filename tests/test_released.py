@@ -6,13 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from rebotica.manifest import FORMAT_VERSION
 from samples import contents, read, write
 
 RELEASED = Path(__file__).with_name("released")
 
 
-@pytest.fixture(autouse=True, params=range(1, FORMAT_VERSION + 1))
+@pytest.fixture(autouse=True, params=[1])
 def stored(request):
     shutil.copytree(RELEASED / f"format-{request.param}", ".", dirs_exist_ok=True)
 

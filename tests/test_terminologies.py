@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import rebotica
 from rebotica.linking import cache, codes
-from rebotica.linking.sources import Tags, group_sources, read_source
+from rebotica.linking.sources import SemanticTags, group_sources, read_source
 from samples import sctid, write
 
 NAME, SYNONYM = "900000000000003001", "900000000000013009"
@@ -19,7 +19,7 @@ LONG = "999000011000000103"
 
 def terms(*paths, tags=()):
     (group,) = group_sources([Path(path) for path in paths])
-    return [tuple(term) for term in read_source(group, Tags(tags)).terms]
+    return [tuple(term) for term in read_source(group, SemanticTags(tags)).terms]
 
 
 def write_rf2(folder, concepts, descriptions, language="en", kind="Snapshot", edition=""):
@@ -169,12 +169,12 @@ def test_an_unknown_file_gets_the_list_of_formats(cli, name, content):
 
 def test_the_cache_is_used_until_the_source_changes(monkeypatch):
     path = write("own.tsv", f"{A}\tzorbital\n").absolute()
-    cache.load_indexes([path], Tags())
+    cache.load_indexes([path], SemanticTags())
     with monkeypatch.context() as patch:
         patch.setattr(cache, "read_source", None)
-        assert cache.load_indexes([path], Tags())[0].with_code(A)
+        assert cache.load_indexes([path], SemanticTags())[0].with_code(A)
     write(path, f"{B}\tzorbitales\n")
-    assert not cache.load_indexes([path], Tags())[0].with_code(A)
+    assert not cache.load_indexes([path], SemanticTags())[0].with_code(A)
 
 
 def test_the_published_lists(shared):

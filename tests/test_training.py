@@ -72,7 +72,7 @@ def test_the_system_of_xiong(cli, learns, encoder, pos_tagger):
         "terms.tsv", "".join(f"{sctid(n)}\tzor{letter}amycin\n" for n, letter in enumerate("bcdfglmnprst", 50))
     )
     manifest = learns("xiong", encoder | {"recognizer.schedule.final_epochs": 1}, "--terminology", terms)
-    assert manifest["fitted_on_dev"] and "matcher.onnx" in manifest["files"]
+    assert manifest["fitted_on_dev"] and Path("model/linker/matcher.onnx").exists()
     assert len(rebotica.load("model")("se pauta heparina cada día " * 60).mentions) == 60
     cli("annotate", write("a.txt", "Toma heparina."), "out", "--model", "model", "--stages", "stages")
     assert "pos: VERB lemma: tomar" in read("stages/2-tokens/a.ann")
@@ -95,7 +95,10 @@ def test_rpcn(learns, pos_tagger, join):
 def test_multichannel_with_a_second_corpus(learns, encoder, merge, crf):
     changes = {"recognizer.merge": merge, "recognizer.crf": crf, "recognizer.channels": '["word+char", "contextual"]'}
     auxiliary = write("other.conll", "Ataxia B-Disease\nis O\nrare O\n\n" * 20)
-    assert learns("multichannel", encoder | changes, "--auxiliary", auxiliary)["labels"] == ["ANALYTE", "DRUG"]
+    assert learns("multichannel", encoder | changes, "--auxiliary", auxiliary)["layers"]["substances"]["labels"] == [
+        "ANALYTE",
+        "DRUG",
+    ]
 
 
 def test_multichannel_with_elmo_and_published_vectors(learns, shared):

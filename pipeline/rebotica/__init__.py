@@ -3,6 +3,7 @@
 The names in `__all__` are the public interface. The modules under this one are not.
 """
 
+import os
 from collections.abc import Iterable
 from os import PathLike
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
 
 __all__ = ["Concept", "Document", "Mention", "Pipeline", "ReboticaError", "load"]
 
+# ONNX Runtime reads this as it is imported. Without it, it reports to its maker and stores a device id.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
 
 def load(
     model: str | PathLike[str] | None = None,
@@ -23,11 +27,16 @@ def load(
     semantic_tags: str | Iterable[str] = (),
     gazetteer: str | PathLike[str] | None = None,
     threshold: float | None = None,
+    layers: str | Iterable[str] | None = None,
+    facts: bool = False,
+    medicines: str | PathLike[str] | None = None,
+    cues: str | PathLike[str] | Iterable[str | PathLike[str]] = (),
 ) -> "Pipeline":
     """Load a model folder, or the default model. The other arguments are the options of `rebotica annotate`."""
-    from rebotica.pipeline import Options, Pipeline
+    from rebotica.model import Options
+    from rebotica.pipeline import Pipeline
 
-    return Pipeline(Options.of(model, terminology, semantic_tags, gazetteer, threshold))
+    return Pipeline(Options.of(model, terminology, semantic_tags, gazetteer, threshold, layers, facts, medicines, cues))
 
 
 def __getattr__(name: str) -> Any:

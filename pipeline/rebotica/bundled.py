@@ -1,6 +1,8 @@
-"""Where the files that ship with the package are."""
+"""This release's number, and where the files that ship with it are."""
 
 from pathlib import Path
+
+RELEASE = "0.2.0"
 
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel holds these folders inside the package; a checkout holds them at its root.

@@ -1,55 +1,110 @@
-"""A model folder's manifest: what the model is, what it has seen, and which files make it up."""
+"""A model folder's manifest: its layers, the parts that make them up, and the migration of earlier formats."""
 
-import hashlib
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, RootModel, ValidationError, model_validator
 
+from rebotica.document import SUBSTANCES
 from rebotica.errors import ReboticaError
 from rebotica.formats.records import read_record
-from rebotica.recipes import Recipe
+from rebotica.parts import Data, Part, PartRecord, check_files, read_part
 
 MANIFEST = "manifest.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+# The parts that serve no one layer. Each has a folder of this name.
+POS_TAGGER, MEDICINES, FACTS, CORRECTIONS = "pos-tagger", "medicines", "facts", "corrections"
 
 
-class Versioned(BaseModel):
+class LayerEntry(BaseModel):
+    """`recognizer` and `linker` name parts, which layers may share."""
+
+    labels: list[str]
+    recognizer: str
+    linker: str
+
+
+class _Versioned(BaseModel):
     format_version: int
 
 
-class Data(BaseModel):
-    """`size` counts documents, or the terms of a terminology."""
+class _Provenance(_Versioned):
+    """How a model was made. It is there for people to read, and decides no result."""
 
-    role: str
-    name: str
-    size: int
+    recipe: dict[str, Any] = {}
+    data: list[Data] = []
+    fitted_on_dev: bool = False
+    dev_scores: dict[str, dict[str, float]] = {}  # always of the model before any fit on dev
 
 
-class Manifest(Versioned):
-    recipe: Recipe
+class Manifest(_Provenance):
+    layers: dict[str, LayerEntry]
+    default_layers: list[str]
+    parts: list[str] = []
+
+    @model_validator(mode="after")
+    def _has_its_default_layers(self) -> "Manifest":
+        if not self.default_layers or not self.layers.keys() >= set(self.default_layers):
+            raise ValueError("default_layers must name some of the layers")
+        return self
+
+
+class _Format1(_Provenance):
+    """One layer, whose files lie beside the manifest and whose settings are in the recipe."""
+
     labels: list[str]
-    data: list[Data]
-    fitted_on_dev: bool
-    dev_scores: dict[str, dict[str, float]]  # always of the model before any fit on dev
     files: dict[str, str]
 
 
-def checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+@dataclass(frozen=True)
+class ModelFolder:
+    """A stored model of any format, as the present format has it. A part is read only when it is asked for."""
+
+    folder: Path
+    manifest: Manifest
+    migrated: dict[str, Part] = field(default_factory=dict)
+    format_1_identity: str = ""  # what release 1's ledgers knew the model by
+
+    def part(self, name: str) -> Part:
+        return self.migrated.get(name) or read_part(self.folder / name)
 
 
-def read_manifest(folder: Path) -> Manifest:
-    """The manifest of a folder whose files are whole."""
+def open_model(folder: Path) -> ModelFolder:
     if not folder.is_dir():
         raise ReboticaError(f"{folder}: no such model folder. Give one that 'rebotica train' wrote.")
-    version = read_record(folder / MANIFEST, Versioned).format_version
-    if version != FORMAT_VERSION:
+    version = read_record(folder / MANIFEST, _Versioned).format_version
+    if version == FORMAT_VERSION:
+        return ModelFolder(folder, read_record(folder / MANIFEST, Manifest))
+    if version != 1:
         raise ReboticaError(
             f"{folder / MANIFEST}: model format {version} is unknown to this release. Upgrade rebotica."
         )
-    manifest = read_record(folder / MANIFEST, Manifest)
-    for name, expected in manifest.files.items():
-        if not (folder / name).is_file() or checksum(folder / name) != expected:
-            raise ReboticaError(f"{folder / name}: missing or damaged. Copy the model folder again.")
-    return manifest
+    try:
+        return _from_format_1(folder)
+    except (KeyError, TypeError, ValidationError) as error:
+        raise ReboticaError(f"{folder / MANIFEST}: its recipe is damaged. Copy the model folder again.") from error
+
+
+def _from_format_1(folder: Path) -> ModelFolder:
+    old = read_record(folder / MANIFEST, _Format1)
+    check_files(folder, old.files)
+    recognizer, linker = old.recipe["recognizer"], old.recipe["linker"]
+    switches = ("characters", "shape", "affixes", "pos", "elmo", "encoder")
+    layout = {name: bool(recognizer["features"][name]) for name in switches}
+    layout |= {name: recognizer[name] for name in ("scheme", "window")}
+    kind = "word-tagger" if recognizer["kind"] == "transformer-crf" else recognizer["kind"]
+    linker_layout = {name: linker[name] for name in ("method", "candidates", "synonyms", "uncoded_labels")}
+    parts = {
+        "recognizer": Part(folder, PartRecord(kind=kind, settings=layout, files=old.files)),
+        "linker": Part(folder, PartRecord(kind="term-matcher", settings=linker_layout, files=old.files)),
+        POS_TAGGER: Part(folder / POS_TAGGER, PartRecord(kind=POS_TAGGER, files={})),
+    }
+    manifest = Manifest(
+        **old.model_dump(include=set(_Provenance.model_fields)),
+        layers={SUBSTANCES: LayerEntry(labels=old.labels, recognizer="recognizer", linker="linker")},
+        default_layers=[SUBSTANCES],
+        parts=[POS_TAGGER] if layout["pos"] else [],
+    )
+    as_written = read_record(folder / MANIFEST, RootModel[dict[str, Any]]).model_dump_json()
+    return ModelFolder(folder, manifest, parts, as_written)

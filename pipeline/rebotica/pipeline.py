@@ -1,130 +1,104 @@
-"""The stages, joined: text in, a document with coded mentions out."""
+"""The one list of stages, which Python, the commands and the service all run."""
 
-import hashlib
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from os import PathLike
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
-from rebotica import bundled
-from rebotica.document import Concept, Document, Mention
+from rebotica.document import Concept, Document
 from rebotica.errors import ReboticaError
-from rebotica.linking.cache import load_indexes
-from rebotica.linking.linker import Linker
-from rebotica.linking.queries import Names
-from rebotica.linking.sources import Tags
-from rebotica.manifest import read_manifest
-from rebotica.recognizers.ensemble import Rule, combine
-from rebotica.recognizers.gazetteer import Gazetteer, GazetteerRecognizer, read_lists
-from rebotica.recognizers.storage import POS_TAGGER, load_recognizer
+from rebotica.model import Model, Options
+from rebotica.stage import Fills, Stage
 from rebotica.text.abbreviations import find_abbreviations
-from rebotica.text.pos import PosTagger
 from rebotica.text.sentences import segment
 
-AnyPath = str | PathLike[str]
+
+def stages_of(model: Model) -> Iterator[Stage]:
+    """In the order in which they run. A stage is there only if the model has its part and the run asks for it."""
+    yield Stage.each("segment", Fills.TOKENS, segment)
+    if model.pos_tagger:
+        yield Stage.each("parts of speech", Fills.PARTS_OF_SPEECH, model.pos_tagger)
+    yield Stage.each("abbreviations", Fills.ABBREVIATIONS, find_abbreviations)
+    yield Stage("recognize", Fills.MENTIONS, model.layers.recognize)
+    if model.medicines and model.finds_medicines:
+        yield Stage.each("registered names", Fills.MENTIONS, model.medicines.find)
+    if model.formulary:
+        yield Stage.each("formulary names", Fills.MENTIONS, model.formulary.find)
+    if model.word_lists:
+        yield Stage("word lists", Fills.MENTIONS, model.word_lists)
+    if model.corrections:
+        yield Stage.each("corrected mentions", Fills.MENTIONS, model.corrections.mend_mentions)
+    yield Stage.each("link", Fills.CODES, model.layers.link)
+    if model.formulary:
+        yield Stage.each("formulary codes", Fills.CODES, model.formulary.code)
+    if model.corrections:
+        yield Stage.each("corrected codes", Fills.CODES, model.corrections.mend_codes)
+    if len(model.layers.chosen) > 1 and Path(__file__).with_name("linking").joinpath("readings.py").exists():  # PENDING
+        from rebotica.linking.readings import choose_readings
+
+        yield Stage.each("competing readings", Fills.MENTIONS, choose_readings)
+    if model.options.facts:
+        yield Stage.each("facts", Fills.FACTS, lambda document: replace(document, has_facts=True))  # PENDING
+    if model.medicines and model.options.facts:
+        yield Stage.each("medicines", Fills.FACTS, model.medicines.describe)
+    if model.facts:
+        yield Stage.each("sections", Fills.FACTS, model.facts.sections)
+        yield Stage.each("role", Fills.FACTS, model.facts.role)
+        yield Stage.each("status", Fills.FACTS, model.facts.status)
+        yield Stage.each("details", Fills.FACTS, model.facts.details)
+    if model.facts and model.corrections:
+        yield Stage.each("corrected facts", Fills.FACTS, model.corrections.mend_facts)
 
 
-@dataclass(frozen=True)
-class Options:
-    """All that a pipeline is built from, in a form that can be sent to a worker."""
-
-    model: Path | None = None
-    terminologies: tuple[Path, ...] = ()
-    semantic_tags: tuple[str, ...] = ()
-    gazetteer: Path | None = None
-    threshold: float | None = None
-
-    @classmethod
-    def of(
-        cls,
-        model: AnyPath | None = None,
-        terminology: AnyPath | Iterable[AnyPath] | None = None,
-        semantic_tags: str | Iterable[str] | None = None,
-        gazetteer: AnyPath | None = None,
-        threshold: float | None = None,
-    ) -> "Options":
-        if threshold is not None and not 0 <= threshold <= 1:
-            raise ReboticaError(f"The threshold {threshold} is not a confidence. Give a number from 0 to 1.")
-        paths = [terminology] if isinstance(terminology, str | PathLike) else terminology or ()
-        return cls(
-            Path(model).absolute() if model else None,
-            tuple(Path(path).absolute() for path in paths),
-            (semantic_tags,) if isinstance(semantic_tags, str) else tuple(semantic_tags or ()),
-            Path(gazetteer).absolute() if gazetteer else None,
-            threshold,
-        )
-
-
-class Stages:
-    """A model's stages. The commands use them one by one; programs get them through `Pipeline`."""
-
-    def __init__(self, options: Options) -> None:
-        folder = options.model or bundled.DEFAULT_MODEL
-        self.manifest = read_manifest(folder)
-        recipe = self.manifest.recipe
-        self.pos_tagger = PosTagger(folder / POS_TAGGER) if recipe.recognizer.features.pos else None
-        self.recognizer = load_recognizer(folder, recipe.recognizer)
-        self.linker = Linker.load(
-            folder, recipe.linker, load_indexes(options.terminologies, Tags(options.semantic_tags))
-        )
-        if options.threshold is not None:
-            self.linker.threshold = options.threshold
-        spelt = {label.upper(): label for label in self.manifest.labels}
-        self.lists: dict[str, list[str]] = {}
-        for name, expressions in (read_lists(options.gazetteer) if options.gazetteer else {}).items():
-            self.lists.setdefault(spelt.get(name.upper(), name), []).extend(expressions)
-        self.gazetteer = GazetteerRecognizer([Gazetteer.from_lists(self.lists, "cased")]) if self.lists else None
-        self.labels = sorted({*self.manifest.labels, *self.lists})
-
-    def tag(self, document: Document) -> Document:
-        return self.pos_tagger(document) if self.pos_tagger else document
-
-    def recognize(self, document: Document) -> Document:
-        found = self.recognizer(document)
-        if self.gazetteer:
-            listed = self.gazetteer(document).mentions
-            return replace(found, mentions=combine([listed, found.mentions], Rule.LARGER))
-        return found
-
-    def overlaps(self, document: Document) -> list[Mention]:
-        """The gazetteer matches that longer ones displaced."""
-        gazetteers = [found for found in (self.recognizer, self.gazetteer) if isinstance(found, GazetteerRecognizer)]
-        return [mention for gazetteer in gazetteers for mention in gazetteer.overlaps(document)]
-
-    def fingerprint(self) -> str:
-        """Equal for stages that give equal results, wherever their files lie."""
-        digest = hashlib.sha256(ascii((self.manifest.model_dump_json(), self.linker.threshold, self.lists)).encode())
-        for index in self.linker.given:
-            digest.update(ascii((index.source, index.own)).encode())
-            for name in ("rows", "inactive", "products"):
-                digest.update(index.arrays[name].tobytes())
-        return digest.hexdigest()
+def run_stages(model: Model, documents: Sequence[Document], given: Collection[Fills] = ()) -> list[Document]:
+    """`given` is what the documents already have, and no stage may change."""
+    batch = list(documents)
+    for stage in stages_of(model):
+        if stage.fills not in given:
+            batch = stage.run(batch)
+    return batch
 
 
 class Pipeline:
     """What `rebotica.load()` gives. Call it with a text."""
 
     def __init__(self, options: Options) -> None:
-        self._stages = Stages(options)
+        self._model = Model(options)
+
+    def __reduce__(self) -> tuple[object, tuple[Options, str]]:
+        return _unpickle, (self._model.options, self._model.fingerprint())
 
     def __call__(self, text: str, id: str = "") -> Document:
         if not isinstance(text, str):
             raise TypeError(f"A text must be a str, not {type(text).__name__}. For several texts, use pipe().")
-        document = find_abbreviations(self._stages.tag(segment(Document(id, text))))
-        return self._stages.linker(self._stages.recognize(document))
+        return run_stages(self._model, [Document(id, text)])[0]
 
-    def pipe(self, texts: Iterable[str | tuple[str, str]]) -> Iterator[Document]:
+    def pipe(self, texts: Iterable[str | tuple[str, str]] | Mapping[str, str]) -> Iterator[Document]:
         """A document for each text or (id, text) pair, as it is asked for. A bare text's id is its position."""
         if isinstance(texts, str):
             raise TypeError("pipe() takes several texts. For one, call the pipeline itself.")
-        pairs = (item if isinstance(item, tuple) else (position, item) for position, item in enumerate(texts))
+        if hasattr(texts, "columns"):
+            raise TypeError("pipe() takes texts, not a table. Give frame['text'], or zip(frame['id'], frame['text']).")
+        items = texts.items() if isinstance(texts, Mapping) else texts
+        pairs = (item if isinstance(item, tuple) else (position, item) for position, item in enumerate(items))
         return (self(text, str(name)) for name, text in pairs)
 
     def link(self, document: Document) -> Document:
-        """The document with new codes for the mentions that it has."""
-        return self._stages.linker(find_abbreviations(segment(document)))
+        """The document with new codes, and facts if they were asked for, for the mentions that it has."""
+        return run_stages(self._model, [document], given=[Fills.MENTIONS])[0]
 
     def lookup(self, term: str) -> list[Concept]:
         """The candidate concepts for a name, the likeliest first."""
-        linker, term = self._stages.linker, term.strip()
-        return linker.rank(Mention(0, len(term), "", term), term, Names(Document("", term), linker.glossary))
+        ranked = [layer.linker.lookup(term.strip()) for layer in self._model.layers.chosen]
+        if len(ranked) == 1:
+            return ranked[0]
+        return sorted((concept for found in ranked for concept in found), key=lambda c: -(c.confidence or 0))
+
+
+@lru_cache(2)
+def _unpickle(options: Options, fingerprint: str) -> Pipeline:
+    """A pool sends the pipeline with every task, and its workers must not load the model for each."""
+    pipeline = Pipeline(options)
+    if pipeline._model.fingerprint() != fingerprint:
+        raise ReboticaError("This pipeline was pickled with another model, terminology or list. Load it again.")
+    return pipeline

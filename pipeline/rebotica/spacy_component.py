@@ -6,7 +6,8 @@ from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.util import filter_spans
 
-from rebotica.pipeline import Options, Pipeline
+from rebotica.model import Options
+from rebotica.pipeline import Pipeline
 
 _DEFAULTS: dict[str, object] = {
     "model": None,

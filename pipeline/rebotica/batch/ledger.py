@@ -19,7 +19,7 @@ from rebotica.batch.notes import Note
 from rebotica.errors import ReboticaError
 from rebotica.formats import brat
 from rebotica.formats.files import write_text
-from rebotica.manifest import checksum
+from rebotica.parts import checksum
 
 HIDDEN = ".rebotica"
 # The workers of a killed run hold its lock for a moment.

@@ -7,7 +7,6 @@ import sys
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
-from importlib.metadata import version
 from itertools import chain, islice
 from pathlib import Path
 
@@ -64,9 +63,9 @@ class Run:
         self.total = source.count(self.folders)
         if self.to_stdout and destination.kind == Format.BRAT and self.total != 1:
             raise ReboticaError("Standard output takes brat for one note only. Add --format jsonl, or give a folder.")
-        self.task, stages = task.loaded()
-        self.labels = {name: set(stage_files.LABELS.get(name, stages.labels)) for name in self.outputs}
-        self._job = digest(version("rebotica"), self.task.fingerprint, str(task.link_only), str(task.resume))
+        self.task, model = task.loaded()
+        self.labels = {name: set(stage_files.LABELS.get(name, model.labels)) for name in self.outputs}
+        self._job = digest(model.release, self.task.fingerprint, str(task.link_only), str(task.resume))
 
     def __call__(self, workers: int | None = None, scheduler: str | None = None) -> Tally:
         with ExitStack() as stack:

@@ -9,6 +9,7 @@ from itertools import pairwise
 from rebotica.document import Abbreviation, Concept, Document, Mention, Sentence
 from rebotica.errors import ReboticaError
 from rebotica.formats import brat
+from rebotica.stage import Fills
 from rebotica.text.sentences import segment
 from rebotica.text.shapes import shape
 from rebotica.text.tokens import tokens_at
@@ -22,6 +23,11 @@ class Resume(StrEnum):
     SENTENCES = "sentences"
     TOKENS = "tokens"
     ABBREVIATIONS = "abbreviations"
+
+    @property
+    def gives(self) -> tuple[Fills, ...]:
+        """What the stage's files settle, so that no stage works it out again."""
+        return (Fills.TOKENS, Fills.ABBREVIATIONS) if self == Resume.ABBREVIATIONS else (Fills.TOKENS,)
 
 
 def format_stages(document: Document, overlaps: Sequence[Mention]) -> dict[str, str]:

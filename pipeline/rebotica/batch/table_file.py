@@ -8,7 +8,7 @@ from rebotica.batch.ledger import HIDDEN, State, digest, read_stamp, refusal, se
 from rebotica.batch.notes import Note
 from rebotica.formats.files import replacing, write_text
 from rebotica.formats.results import Format, Row, write_rows
-from rebotica.manifest import checksum
+from rebotica.parts import checksum
 
 
 class TableFile:

@@ -4,6 +4,7 @@ import json
 import logging
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from rebotica.batch.notes import Failure, Note
@@ -12,12 +13,12 @@ from rebotica.document import Document
 from rebotica.errors import ReboticaError
 from rebotica.formats import brat
 from rebotica.formats.corpus import place
-from rebotica.pipeline import Options, Stages
-from rebotica.text.abbreviations import find_abbreviations
-from rebotica.text.sentences import segment
+from rebotica.model import Model, Options
+from rebotica.pipeline import run_stages
+from rebotica.stage import Fills
 
 MAIN = "main"
-_held: dict[str, Stages] = {}  # the model of this process, by fingerprint
+_held: dict[str, Model] = {}  # the model of this process, by fingerprint
 _loading = threading.Lock()
 
 
@@ -38,60 +39,70 @@ class Task:
     resume: Resume | None = None
     fingerprint: str = ""
 
-    def loaded(self) -> "tuple[Task, Stages]":
+    def loaded(self) -> "tuple[Task, Model]":
         """The task as it is sent to workers. Those that are forked after this need not load the model."""
         _held.clear()
-        stages = Stages(self.options)
-        _held[fingerprint := stages.fingerprint()] = stages
-        return replace(self, fingerprint=fingerprint), stages
+        model = Model(replace(self.options, runners_up=self.with_stages))
+        _held[fingerprint := model.fingerprint()] = model
+        return replace(self, options=model.options, fingerprint=fingerprint), model
 
     def __call__(self, notes: Sequence[Note]) -> list[Result | Failure]:
-        stages = _stages(self.options, self.fingerprint)
-        return [self._attempt(stages, note) for note in notes]
+        model = _model(self.options, self.fingerprint)
+        if len(notes) > 1:
+            with suppress(Exception):  # each note is then tried alone, to find the faulty one
+                return [*self._results(model, notes)]
+        return [self._attempt(model, note) for note in notes]
 
-    def _attempt(self, stages: Stages, note: Note) -> Result | Failure:
+    def _attempt(self, model: Model, note: Note) -> Result | Failure:
         try:
-            return self._link(stages, note) if self.link_only else self._annotate(stages, note)
+            return self._results(model, [note])[0]
         except ReboticaError as error:
             return Failure(str(error))
         except Exception as error:  # one note must not end the run, and the error's own words may quote it
             return Failure(f"{note.origin}: could not be annotated ({type(error).__name__}). Try it in smaller parts.")
 
-    def _annotate(self, stages: Stages, note: Note) -> Result:
-        document = Document(note.id, note.text)
-        document = stages.tag(
-            read_stage(document, self.resume, note.ann, note.origin) if self.resume else segment(document)
-        )
-        if self.resume != Resume.ABBREVIATIONS:
-            document = find_abbreviations(document)
-        document = stages.linker(stages.recognize(document), runners_up=self.with_stages)
-        outputs = format_stages(document, stages.overlaps(document)) if self.with_stages else {}
-        return self._result(document, brat.format_ann(document.text, document.mentions), outputs)
+    def _results(self, model: Model, notes: Sequence[Note]) -> list[Result]:
+        return self._link(model, notes) if self.link_only else self._annotate(model, notes)
 
-    def _link(self, stages: Stages, note: Note) -> Result:
-        annotations = brat.parse_ann(note.ann, note.origin)
-        placed = [place(mention, note.text, f"{note.origin}, {key}") for key, mention in annotations.mentions.items()]
-        if not all(placed):
-            raise ReboticaError(f"{note.origin}: some offsets do not fit the text. Correct them, or check --encoding.")
-        document = segment(Document(note.id, note.text, mentions=tuple(filter(None, placed))))
-        document = stages.linker(find_abbreviations(document), runners_up=False)
-        return self._result(document, brat.with_codes(annotations, document.mentions), {})
+    def _annotate(self, model: Model, notes: Sequence[Note]) -> list[Result]:
+        documents = [Document(note.id, note.text) for note in notes]
+        if resume := self.resume:
+            pairs = zip(documents, notes, strict=True)
+            documents = [read_stage(document, resume, note.ann, note.origin) for document, note in pairs]
+        results = []
+        for document in run_stages(model, documents, given=self.resume.gives if self.resume else ()):
+            outputs = format_stages(document, model.displaced(document)) if self.with_stages else {}
+            results.append(self._result(document, brat.format_ann(document.text, document.mentions), outputs))
+        return results
+
+    def _link(self, model: Model, notes: Sequence[Note]) -> list[Result]:
+        files = [brat.parse_ann(note.ann, note.origin) for note in notes]
+        documents = run_stages(model, list(map(_with_mentions, notes, files)), given=[Fills.MENTIONS])
+        pairs = zip(documents, files, strict=True)
+        return [self._result(document, brat.with_codes(file, document.mentions), {}) for document, file in pairs]
 
     def _result(self, document: Document, annotations: str, outputs: dict[str, str]) -> Result:
         inactive = frozenset(m.concept.code for m in document.mentions if m.concept and m.concept.inactive)
         return Result(outputs | {MAIN: json.dumps(document.to_rows()) if self.as_rows else annotations}, inactive)
 
 
-def _stages(options: Options, fingerprint: str) -> Stages:
+def _with_mentions(note: Note, annotations: brat.Annotations) -> Document:
+    placed = [place(mention, note.text, f"{note.origin}, {key}") for key, mention in annotations.mentions.items()]
+    if not all(placed):
+        raise ReboticaError(f"{note.origin}: some offsets do not fit the text. Correct them, or check --encoding.")
+    return Document(note.id, note.text, mentions=tuple(filter(None, placed)))
+
+
+def _model(options: Options, fingerprint: str) -> Model:
     """Loaded once in each process, however many threads it has."""
     with _loading:
         if fingerprint not in _held:
             logging.getLogger("rebotica").info("Loading the model")
-            stages = Stages(options)
-            if stages.fingerprint() != fingerprint:
+            model = Model(options)
+            if model.fingerprint() != fingerprint:
                 raise ReboticaError(
                     "A worker has another model, terminology or list. Give all machines the same files."
                 )
             _held.clear()
-            _held[fingerprint] = stages
+            _held[fingerprint] = model
         return _held[fingerprint]

@@ -5,10 +5,12 @@ import io
 import logging
 import sys
 from collections.abc import Sequence
+from typing import Annotated
 
 import typer
 
-from rebotica.cli import annotating, deriving, learning, scoring
+from rebotica.bundled import RELEASE
+from rebotica.cli import annotating, converting, scoring, training
 from rebotica.cli.printing import LogHandler
 from rebotica.errors import ReboticaError
 
@@ -25,10 +27,25 @@ app = typer.Typer(
 for command in (
     *(annotating.annotate, annotating.link, annotating.lookup, annotating.examples),
     *(scoring.evaluate, scoring.report),
-    *(deriving.submit, deriving.ensemble, deriving.consistency, deriving.convert),
-    *(learning.train, learning.download),
+    *(converting.submit, converting.ensemble, converting.consistency, converting.convert),
+    *(training.train, training.download),
 ):
     app.command()(command)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"rebotica {RELEASE}")
+        raise typer.Exit
+
+
+@app.callback()
+def _common_options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

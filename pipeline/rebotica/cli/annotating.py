@@ -34,6 +34,10 @@ def annotate(
     semantic_tag: options.SemanticTag = None,
     gazetteer: options.Gazetteer = None,
     threshold: options.Threshold = None,
+    layers: options.Layers = None,
+    facts: options.Facts = False,
+    medicines: options.Medicines = None,
+    cues: options.Cues = None,
     kind: Kind = None,
     id_column: Annotated[str | None, Option(help="The heading of a table's ids.")] = None,
     text_column: Annotated[str | None, Option(help="The heading of a table's notes.")] = None,
@@ -49,11 +53,11 @@ def annotate(
     from rebotica.batch.run import Destination, Run
     from rebotica.batch.task import Task
     from rebotica.formats.note_tables import Columns
-    from rebotica.pipeline import Options
+    from rebotica.model import Options
 
     kind = format_for(out, kind)
     notes = Source(source, Columns(id_column, text_column), encoding, with_ann=resume_from is not None)
-    chosen = Options.of(model, terminology, semantic_tag, gazetteer, threshold)
+    chosen = Options.of(model, terminology, semantic_tag, gazetteer, threshold, layers, facts, medicines, cues)
     task = Task(chosen, as_rows=kind != Format.BRAT, with_stages=stages is not None, resume=resume_from)
     _conclude(Run(notes, Destination(out, kind, stages, overwrite), task)(workers, scheduler))
 
@@ -65,6 +69,10 @@ def link(
     terminology: options.Terminology = None,
     semantic_tag: options.SemanticTag = None,
     threshold: options.Threshold = None,
+    layers: options.Layers = None,
+    facts: options.Facts = False,
+    medicines: options.Medicines = None,
+    cues: options.Cues = None,
     kind: Kind = None,
     encoding: options.Encoding = None,
     workers: options.Workers = None,
@@ -75,11 +83,12 @@ def link(
     from rebotica.batch.notes import Source
     from rebotica.batch.run import Destination, Run
     from rebotica.batch.task import Task
-    from rebotica.pipeline import Options
+    from rebotica.model import Options
 
     kind = format_for(out, kind)
     notes = Source(source, encoding=encoding, with_ann=True)
-    task = Task(Options.of(model, terminology, semantic_tag, None, threshold), True, as_rows=kind != Format.BRAT)
+    chosen = Options.of(model, terminology, semantic_tag, None, threshold, layers, facts, medicines, cues)
+    task = Task(chosen, True, as_rows=kind != Format.BRAT)
     _conclude(Run(notes, Destination(out, kind, None, overwrite), task)(workers, scheduler))
 
 
@@ -88,10 +97,15 @@ def lookup(
     model: options.Model = None,
     terminology: options.Terminology = None,
     semantic_tag: options.SemanticTag = None,
+    layers: options.Layers = None,
+    medicines: options.Medicines = None,
     as_json: options.Json = False,
 ) -> None:
     """Print the candidate codes for a name, the likeliest first."""
-    concepts = load(model, terminology=terminology or (), semantic_tags=semantic_tag or ()).lookup(" ".join(term))
+    pipeline = load(
+        model, terminology=terminology or (), semantic_tags=semantic_tag or (), layers=layers, medicines=medicines
+    )
+    concepts = pipeline.lookup(" ".join(term))
     if not concepts:
         log.warning("No term is like it. --terminology adds more.")
     elif as_json:

@@ -49,8 +49,8 @@ def report(
     semantic_tag: options.SemanticTag = None,
 ) -> None:
     """Write a run as one web page that needs no network."""
-    from rebotica.evaluation.report import write_report
-    from rebotica.pipeline import Options, Stages
+    from rebotica.model import Model, Options
+    from rebotica.report.page import write_report
 
-    write_report(run, gold, Stages(Options.of(model, terminology, semantic_tag)).linker.name_of, page)
+    write_report(run, gold, Model(Options.of(model, terminology, semantic_tag)).name_of, page)
     log.info("Wrote %s. It holds the notes in full.", page)

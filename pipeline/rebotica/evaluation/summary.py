@@ -19,7 +19,8 @@ from rebotica.evaluation.scores import (
 )
 from rebotica.formats.corpus import read_corpus
 from rebotica.formats.records import read_record
-from rebotica.linking.knowledge import KNOWLEDGE, Knowledge
+from rebotica.linking.stored import LINKER_FILE, StoredLinker
+from rebotica.manifest import open_model
 
 
 def seen_in_corpus(corpus: Path, track: Track) -> frozenset[str]:
@@ -28,7 +29,9 @@ def seen_in_corpus(corpus: Path, track: Track) -> frozenset[str]:
 
 
 def seen_by_model(model: Path, track: Track) -> frozenset[str]:
-    senses = read_record(model / KNOWLEDGE, Knowledge).senses
+    stored = open_model(model)
+    linker = stored.part(stored.manifest.layers[stored.manifest.default_layers[0]].linker)
+    senses = read_record(linker.folder / LINKER_FILE, StoredLinker).senses
     return frozenset(analysis.spelling_of(sense.text) if track == Track.NER else sense.code for sense in senses)
 
 

@@ -7,9 +7,12 @@ from pydantic import BaseModel, ValidationError
 
 from rebotica.errors import ReboticaError
 from rebotica.formats.files import write_text
-from rebotica.recipes import describe
 
 R = TypeVar("R", bound=BaseModel)
+
+
+def describe(error: ValidationError) -> str:
+    return "; ".join(f"{'.'.join(map(str, item['loc'])) or 'file'}: {item['msg']}" for item in error.errors())
 
 
 def read_record(path: Path, kind: type[R]) -> R:

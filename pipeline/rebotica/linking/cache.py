@@ -13,7 +13,7 @@ from platformdirs import user_cache_path
 from rebotica import bundled
 from rebotica.formats.files import replacing
 from rebotica.linking.index import TermIndex
-from rebotica.linking.sources import Tags, group_sources, read_source, rf2
+from rebotica.linking.sources import SemanticTags, group_sources, read_source, rf2
 from rebotica.linking.sources.terms import report_problems
 
 log = logging.getLogger("rebotica")
@@ -21,14 +21,14 @@ log = logging.getLogger("rebotica")
 _LAYOUT = 1
 
 
-def load_indexes(paths: Sequence[Path], tags: Tags) -> list[TermIndex]:
+def load_indexes(paths: Sequence[Path], tags: SemanticTags) -> list[TermIndex]:
     indexes = [_load(group, tags) for group in group_sources(paths)]
     for index in indexes:
         report_problems(index.problems)
     return indexes
 
 
-def _load(group: Sequence[Path], tags: Tags) -> TermIndex:
+def _load(group: Sequence[Path], tags: SemanticTags) -> TermIndex:
     folder = Path(os.environ.get("REBOTICA_CACHE") or user_cache_path("rebotica"))
     file = folder / f"{_digest([str(path.resolve()) for path in group], tags.names)}.npz"
     state = _state(group)

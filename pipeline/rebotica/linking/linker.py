@@ -3,20 +3,19 @@
 from collections.abc import Sequence, Set
 from dataclasses import replace
 from functools import lru_cache
-from pathlib import Path
 
 from rebotica.document import NO_CONCEPT, Concept, Document, Mention
 from rebotica.formats.records import read_record
-from rebotica.linking import knowledge as files
 from rebotica.linking import lexicon
+from rebotica.linking import stored as files
 from rebotica.linking.candidates import Retriever
 from rebotica.linking.index import TermIndex
 from rebotica.linking.keys import same_name, spelling, term_key
-from rebotica.linking.knowledge import Knowledge
 from rebotica.linking.matcher import Matcher
-from rebotica.linking.queries import Glossary, Names, Query
+from rebotica.linking.queries import DocumentQueries, Glossary, Query
 from rebotica.linking.ranking import Ranker
-from rebotica.recipes import LinkerSettings
+from rebotica.linking.stored import LinkerLayout, StoredLinker
+from rebotica.parts import Part
 from rebotica.runtime import OnnxScorer
 
 _CACHED_MENTIONS = 4096
@@ -27,30 +26,30 @@ class Linker:
     """A spelling that training has seen keeps its code. Any other is matched against all the terms."""
 
     def __init__(
-        self, settings: LinkerSettings, knowledge: Knowledge, matcher: Matcher | None, given: Sequence[TermIndex] = ()
+        self, settings: LinkerLayout, stored: StoredLinker, matcher: Matcher | None, given: Sequence[TermIndex] = ()
     ) -> None:
-        self.settings, self.knowledge, self.given = settings, knowledge, given
-        self.threshold = knowledge.threshold
-        self.lexicon = lexicon.Lexicon(knowledge.senses)
-        self.glossary = Glossary(knowledge.glossary)
-        stored = [*(terms.terminology() for terms in knowledge.lists), self.lexicon.terminology()]
-        self.indexes = [*given, *map(TermIndex.build, stored)]
+        self.settings, self.stored, self.given = settings, stored, given
+        self.threshold = stored.threshold
+        self.lexicon = lexicon.Lexicon(stored.senses)
+        self.glossary = Glossary(stored.glossary)
+        held = [*(terms.terminology() for terms in stored.lists), self.lexicon.terminology()]
+        self.indexes = [*given, *map(TermIndex.build, held)]
         # A list that the model knows and the user gives again would only be searched twice.
         searched = [index for index in self.indexes if index in given or not any(map(index.repeats, given))]
-        self.retriever = Retriever(searched, knowledge.substance_shares, settings.candidates, settings.synonyms)
-        self.ranker = Ranker(settings.method, knowledge.weights, self.retriever, self.lexicon.labels, matcher)
+        self.retriever = Retriever(searched, stored.substance_shares, settings.candidates, settings.synonyms)
+        self.ranker = Ranker(settings.method, stored.weights, self.retriever, self.lexicon.labels, matcher)
         self._search = lru_cache(_CACHED_MENTIONS)(self._search_afresh)
         self._known = lru_cache(_CACHED_MENTIONS)(self._known_afresh)
 
     @classmethod
-    def load(cls, folder: Path, settings: LinkerSettings, given: Sequence[TermIndex] = ()) -> "Linker":
-        knowledge = read_record(folder / files.KNOWLEDGE, Knowledge)
-        matcher = Matcher(OnnxScorer(folder / files.MATCHER)) if "bpool" in knowledge.weights else None
-        return cls(settings, knowledge, matcher, given)
+    def load(cls, part: Part, given: Sequence[TermIndex] = (), medicines: object = None) -> "Linker":
+        stored = read_record(part.folder / files.LINKER_FILE, StoredLinker)
+        matcher = Matcher(OnnxScorer(part.folder / files.MATCHER)) if "bpool" in stored.weights else None
+        return cls(part.settings(LinkerLayout), stored, matcher, given)
 
     def __call__(self, document: Document, runners_up: bool = True) -> Document:
         """Without `runners_up` the codes are the same, and a known spelling needs no search."""
-        names = Names(document, self.glossary)
+        names = DocumentQueries(document, self.glossary)
         linked = []
         for mention in document.mentions:
             ranked = self.rank(mention, document.text, names, runners_up)
@@ -60,7 +59,10 @@ class Linker:
             linked.append(replace(mention, concept=concept, candidates=tuple(others)))
         return replace(document, mentions=tuple(linked))
 
-    def rank(self, mention: Mention, text: str, names: Names, runners_up: bool = True) -> list[Concept]:
+    def lookup(self, term: str) -> list[Concept]:
+        return self.rank(Mention(0, len(term), "", term), term, DocumentQueries(Document("", term), self.glossary))
+
+    def rank(self, mention: Mention, text: str, names: DocumentQueries, runners_up: bool = True) -> list[Concept]:
         """A concept for each candidate code, the one to answer with first."""
         context = lexicon.context_of(text, mention) if self.lexicon.is_ambiguous(mention.text) else ()
         ranked = list(self._known(mention.text, frozenset(context)))
@@ -85,7 +87,7 @@ class Linker:
 
     def _known_afresh(self, text: str, context: Set[str]) -> tuple[Concept, ...]:
         """The codes that need no search: from a user's own table, then from training."""
-        precision = self.knowledge.lexicon_precision
+        precision = self.stored.lexicon_precision
         learnt = [
             self._concept(sense.code, sense.text, lexicon.SOURCE, share * precision)
             for sense, share in self.lexicon.look_up(text, context)

@@ -60,7 +60,7 @@ def _entries(name: Query) -> tuple[str, str]:
     return unordered(name.key), name.key.replace(" ", "")
 
 
-class Names:
+class DocumentQueries:
     """The queries for the mentions of one document. What it says of a name anywhere holds throughout it."""
 
     def __init__(self, document: Document, glossary: Glossary) -> None:

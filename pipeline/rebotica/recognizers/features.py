@@ -1,20 +1,19 @@
 """Tokens as the arrays that every network takes. Training and annotation share this code, and it needs no torch."""
 
-import re
 import zlib
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
 
 from rebotica.document import Token
-from rebotica.recipes import RecognizerSettings
+from rebotica.recipes.settings import Scheme
 from rebotica.recognizers.gazetteer import Gazetteer, Spelling
 from rebotica.recognizers.pieces import PieceEncoder
 from rebotica.recognizers.tags import TagSet
-from rebotica.text.folding import CACHED_WORDS, cognate, fold, strip_accents
+from rebotica.text.folding import CACHED_WORDS, fold, strip_accents
 from rebotica.text.pos import UNIVERSAL_TAGS
 from rebotica.text.shapes import shape
 
@@ -22,12 +21,29 @@ CHARACTERS = 320
 SHAPES = 1024
 AFFIXES = 1 << 15
 WORD_LENGTH = 20
-END_LENGTH = 5
 # The columns of a passage's `columns`; one for each gazetteer follows.
 WORD, VECTOR, POS, SPACING, SUBSTANCE_LIKE, DASH_PREFIX, FIRST_LIST = range(7)
 _POS_IDS = {tag: index for index, tag in enumerate(UNIVERSAL_TAGS, 1)}
-_SUBSTANCE_LIKE = re.compile(r"[A-Za-z]+-?\d|[A-Z][a-z]*[A-Z]|\d+[a-z]?-?[A-Z][A-Za-z]")
 _ELMO_LENGTH, _ELMO_WORD_START, _ELMO_WORD_END, _ELMO_PADDING = 50, 258, 259, 260
+
+
+class FeatureLayout(BaseModel):
+    """Which arrays a network takes. Model folders store this, so a new field needs a default that changes nothing."""
+
+    scheme: Scheme = "BIO"
+    window: int = 128
+    characters: bool = False
+    shape: bool = False
+    affixes: bool = False
+    pos: bool = False
+    elmo: bool = False
+    encoder: bool = False
+
+    @classmethod
+    def of(cls, recognizer: Mapping[str, Any]) -> "FeatureLayout":
+        """From the [recognizer] table of a recipe."""
+        switches = {name: bool(size) for name, size in recognizer["features"].items() if name in cls.model_fields}
+        return cls(scheme=recognizer["scheme"], window=recognizer["window"], **switches)
 
 
 class WordList(BaseModel):
@@ -62,16 +78,15 @@ class Passage(NamedTuple):
 
 
 class Featurizer:
-    def __init__(self, settings: RecognizerSettings, vocabulary: Vocabulary, pieces: PieceEncoder | None) -> None:
-        self.settings = settings
+    def __init__(self, layout: FeatureLayout, vocabulary: Vocabulary, pieces: PieceEncoder | None) -> None:
+        self.layout = layout
         self.vocabulary = vocabulary
         self.pieces = pieces
-        self.window = min(settings.window, pieces.room) if pieces else settings.window
+        self.window = min(layout.window, pieces.room) if pieces else layout.window
         self.gazetteers = vocabulary.gazetteers()
         self.list_tags = TagSet(vocabulary.labels, "BIOES")
         self._words = {word: index for index, word in enumerate(vocabulary.words, 1)}
         self._vectors = {word: index for index, word in enumerate(vocabulary.vector_words, 1)}
-        self._dash_prefixes = set(vocabulary.dash_prefixes)
         self._spelling = lru_cache(CACHED_WORDS)(self._spell)
 
     def passage(self, tokens: Sequence[Token], overrides: Mapping[str, str] | None = None) -> Passage:
@@ -81,13 +96,11 @@ class Featurizer:
         columns[:, WORD] = [self._words.get(key, 0) for key in keys]
         if self._vectors:
             columns[:, VECTOR] = [self._vectors.get(key, 0) for key in keys]
-        if self.settings.features.pos:
+        if self.layout.pos:
             columns[:, POS] = [_POS_IDS.get(token.pos, 0) for token in tokens]
         glued = np.array([token.glued for token in tokens])
         columns[:, SPACING] = glued
         columns[:-1, SPACING] += 2 * glued[1:]
-        if self.settings.kind == "rpcn":
-            self._add_shape_bits(tokens, columns)
         for index, gazetteer in enumerate(self.gazetteers):
             if spans := gazetteer.find(tokens, None if index else overrides):
                 columns[:, FIRST_LIST + index] = self.list_tags.encode(spans, len(tokens))
@@ -108,12 +121,12 @@ class Featurizer:
         return batch | (self.pieces([passage.tokens for passage in passages]) if self.pieces else {})
 
     def _spell(self, form: str) -> dict[str, np.ndarray]:
-        features = self.settings.features
+        features = self.layout
         plain, folded = strip_accents(form), fold(form)
         ids: dict[str, list[int]] = {}
         if features.characters:
             half = WORD_LENGTH // 2 - 1
-            ids["characters"] = _characters(f"\2{plain[:half]}{plain[half:][-half:]}\3", WORD_LENGTH)
+            ids["characters"] = character_ids(f"\2{plain[:half]}{plain[half:][-half:]}\3", WORD_LENGTH)
         if features.shape:
             ids["shapes"] = [_bucket(shape(plain), SHAPES)]
         if features.affixes:
@@ -121,34 +134,12 @@ class Featurizer:
             ids["affixes"] = [_bucket(affix, AFFIXES) for affix in affixes]
         if features.elmo:
             ids["elmo_characters"] = elmo_characters(form.encode()[: _ELMO_LENGTH - 2])
-        arrays = {name: np.array(values, np.int64) for name, values in ids.items()}
-        if self.settings.kind == "rpcn":
-            labels = len(self.vocabulary.labels)
-            odds = self.vocabulary.word_odds.get(cognate(form), [1 / labels] * labels + [0.0])
-            arrays["word_odds"] = np.array(odds, np.float32)
-            arrays["index_hot"] = relative_index_hot(plain)
-        return arrays
-
-    def _add_shape_bits(self, tokens: Sequence[Token], columns: np.ndarray) -> None:
-        starts = [index for index, token in enumerate(tokens) if not (index and token.glued)]
-        for first, stop in zip(starts, [*starts[1:], len(tokens)], strict=True):
-            written = "".join(token.form for token in tokens[first:stop])
-            columns[first:stop, SUBSTANCE_LIKE] = bool(_SUBSTANCE_LIKE.search(written[:WORD_LENGTH]))
-            for index in range(first, stop - 1):
-                columns[index, DASH_PREFIX] = fold(tokens[index].form) in self._dash_prefixes
+        return {name: np.array(values, np.int64) for name, values in ids.items()}
 
 
 def word_key(form: str) -> str:
     """A word's entry in a vocabulary. Long numbers share entries, which also keeps record numbers out of models."""
     return "0" * min(len(form), 5) if len(form) > 2 and form.isdigit() else fold(form)
-
-
-def relative_index_hot(word: str) -> np.ndarray:
-    """RPCN's affixes: each of the first and last five characters adds 1 / (its index + 1) to its own position."""
-    vector = np.zeros(CHARACTERS, np.float32)
-    for index in sorted({*range(len(word))[:END_LENGTH], *range(len(word))[-END_LENGTH:]}):
-        vector[_characters(word[index], 1)] += 1 / (index + 1)
-    return vector
 
 
 def elmo_characters(codes: Sequence[int]) -> list[int]:
@@ -157,7 +148,7 @@ def elmo_characters(codes: Sequence[int]) -> list[int]:
     return [code + 1 for code in ids + [_ELMO_PADDING] * (_ELMO_LENGTH - len(ids))]
 
 
-def _characters(text: str, length: int) -> list[int]:
+def character_ids(text: str, length: int) -> list[int]:
     ids = [code if code < 256 else 256 + code % (CHARACTERS - 256) for code in map(ord, text)]
     return ids + [0] * (length - len(ids))
 

@@ -1,14 +1,14 @@
 """The gazetteer of Ion, Păiș and Mitrofan: lists of expressions, matched word by word and blind to punctuation."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from rebotica.document import Document, Mention, Token
 from rebotica.errors import ReboticaError
 from rebotica.formats.files import read_lines, walk
-from rebotica.recognizers.protocol import Span, keep_longest, to_mentions
+from rebotica.recognizers.spans import Span, keep_longest, to_mentions
 from rebotica.text.folding import cognate, fold
 from rebotica.text.tokens import words
 
@@ -67,8 +67,8 @@ class GazetteerRecognizer:
 
     gazetteers: Sequence[Gazetteer]
 
-    def __call__(self, document: Document) -> Document:
-        return replace(document, mentions=to_mentions(document, keep_longest(self._spans(document))))
+    def __call__(self, documents: Sequence[Document]) -> list[tuple[Mention, ...]]:
+        return [to_mentions(document, keep_longest(self._spans(document))) for document in documents]
 
     def overlaps(self, document: Document) -> tuple[Mention, ...]:
         """The matches that a longer one displaced."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from rebotica.document import Token
 from rebotica.recognizers.features import Featurizer
 from rebotica.recognizers.gazetteer import with_closing_bracket
-from rebotica.recognizers.protocol import Span, keep_longest
+from rebotica.recognizers.spans import Span, keep_longest
 from rebotica.text.folding import FUNCTION_WORDS
 
 _PROTEIN = "PROTEINAS"

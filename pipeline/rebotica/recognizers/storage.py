@@ -1,34 +1,44 @@
 """A recognizer's files in a model folder."""
 
-from pathlib import Path
-
-from tokenizers import Tokenizer
-
 from rebotica.errors import ReboticaError
 from rebotica.formats.records import read_record
-from rebotica.recipes import RecognizerSettings
-from rebotica.recognizers.features import Featurizer, Vocabulary
+from rebotica.layers import Recognizer
+from rebotica.parts import Part
+from rebotica.recognizers.features import FeatureLayout, Featurizer, Vocabulary
 from rebotica.recognizers.gazetteer import GazetteerRecognizer
-from rebotica.recognizers.neural import NeuralRecognizer
+from rebotica.recognizers.neural import NeuralRecognizer, Scorer
 from rebotica.recognizers.pieces import PieceEncoder
+from rebotica.recognizers.rpcn import RpcnFeaturizer, RpcnRecognizer
 from rebotica.runtime import OnnxScorer
 
 VOCABULARY = "recognizer.json"
 NETWORK = "recognizer.onnx"
 TOKENIZER = "tokenizer.json"
-POS_TAGGER = "pos-tagger"
 
 
-def load_recognizer(
-    folder: Path, settings: RecognizerSettings, threads: int = 1
-) -> NeuralRecognizer | GazetteerRecognizer:
-    vocabulary = read_record(folder / VOCABULARY, Vocabulary)
-    if settings.kind == "gazetteer":
+def load_recognizer(part: Part) -> Recognizer:
+    if part.kind not in ("word-tagger", "multichannel", "rpcn", "gazetteer"):
+        raise part.unknown_kind()
+    vocabulary = read_record(part.folder / VOCABULARY, Vocabulary)
+    if part.kind == "gazetteer":
         return GazetteerRecognizer(vocabulary.gazetteers())
-    pieces = None
-    if settings.features.encoder:
-        try:
-            pieces = PieceEncoder(Tokenizer.from_file(str(folder / TOKENIZER)), vocabulary.piece_limit)
-        except Exception as error:  # the library raises nothing narrower
-            raise ReboticaError(f"{folder / TOKENIZER}: missing or damaged. Copy the model folder again.") from error
-    return NeuralRecognizer(Featurizer(settings, vocabulary, pieces), OnnxScorer(folder / NETWORK, threads))
+    layout = part.settings(FeatureLayout)
+    pieces = _load_pieces(part, vocabulary.piece_limit) if layout.encoder else None
+    return recognizer_for(featurizer_for(part.kind, layout, vocabulary, pieces), OnnxScorer(part.folder / NETWORK))
+
+
+def featurizer_for(kind: str, layout: FeatureLayout, vocabulary: Vocabulary, pieces: PieceEncoder | None) -> Featurizer:
+    return (RpcnFeaturizer if kind == "rpcn" else Featurizer)(layout, vocabulary, pieces)
+
+
+def recognizer_for(featurizer: Featurizer, scorer: Scorer) -> NeuralRecognizer:
+    return (RpcnRecognizer if isinstance(featurizer, RpcnFeaturizer) else NeuralRecognizer)(featurizer, scorer)
+
+
+def _load_pieces(part: Part, limit: int) -> PieceEncoder:
+    from tokenizers import Tokenizer
+
+    try:
+        return PieceEncoder(Tokenizer.from_file(str(part.folder / TOKENIZER)), limit)
+    except Exception as error:  # the library raises nothing narrower
+        raise ReboticaError(f"{part.folder / TOKENIZER}: missing or damaged. Copy the model folder again.") from error

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from rebotica.recipes import Scheme
-from rebotica.recognizers.protocol import Span
+from rebotica.recipes.settings import Scheme
+from rebotica.recognizers.spans import Span
 
 OUTSIDE = 0
 _FORBIDDEN = -1e4

@@ -6,7 +6,7 @@ from random import Random
 from rebotica.document import Token
 from rebotica.recipes import Augmentation
 from rebotica.recognizers import features
-from rebotica.recognizers.protocol import Span
+from rebotica.recognizers.spans import Span
 from rebotica.text.folding import strip_accents
 from rebotica.text.tokens import tokenize
 from rebotica.training.examples import Example

@@ -59,5 +59,5 @@ def train_bpool(name: str, settings: LinkerSettings, maker: PairMaker, seed: int
         return nn.functional.binary_cross_entropy_with_logits(odds, odds.new_tensor([pair.same for pair in pairs]))
 
     schedule = Schedule(epochs=settings.epochs, learning_rate=settings.learning_rate, warmup=0.05)
-    loop.fit(network, loop.Course(name, batches, loss), schedule, seed, path.with_suffix(".pt"))
+    loop.fit(network, loop.Objective(name, batches, loss), schedule, seed, path.with_suffix(".pt"))
     export(network, collate_pairs(_SAMPLE), path, quantize=False)

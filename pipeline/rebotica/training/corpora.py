@@ -7,13 +7,13 @@ from pathlib import Path
 from rebotica.document import Document
 from rebotica.errors import ReboticaError
 from rebotica.formats.corpus import read_corpus, read_texts
-from rebotica.linking.sources import Tags, group_sources, read_source
+from rebotica.linking.sources import SemanticTags, group_sources, read_source
 from rebotica.linking.sources.terms import report_problems
-from rebotica.manifest import Data
+from rebotica.parts import Data
 from rebotica.recognizers.gazetteer import read_lists
 from rebotica.text.sentences import segment
+from rebotica.training.data import TrainingData
 from rebotica.training.examples import to_examples
-from rebotica.training.material import Material
 
 
 @dataclass(frozen=True)
@@ -42,20 +42,20 @@ class Corpora:
         self.auxiliary = [self._note("auxiliary", path, read_corpus(path, "train")) for path in inputs.auxiliary]
         self.lists = read_lists(inputs.gazetteer) if inputs.gazetteer else {}
         self.data += [Data(role="word list", name=label, size=len(found)) for label, found in self.lists.items()]
-        tags = Tags(inputs.semantic_tags)
+        tags = SemanticTags(inputs.semantic_tags)
         self.terminologies = [read_source(group, tags) for group in group_sources(inputs.terminologies)]
         for terminology in self.terminologies:
             report_problems(terminology.problems)
             self.data.append(Data(role="terminology", name=terminology.source, size=len(terminology.terms)))
 
-    def material(self, tag: Callable[[Document], Document] | None, tag_unlabelled: bool) -> Material:
+    def training_data(self, tag: Callable[[Document], Document] | None, tag_unlabelled: bool) -> TrainingData:
         """`tag` adds parts of speech. Unlabelled text needs them only if a network is to read it."""
         train, dev, *auxiliary = (
             to_examples(map(tag, corpus) if tag else corpus) for corpus in (self.train, self.dev, *self.auxiliary)
         )
         unlabelled = to_examples(map(tag, self.unlabelled) if tag and tag_unlabelled else self.unlabelled)
         terms = sorted({term.text for terminology in self.terminologies for term in terminology.terms})
-        return Material(train, dev, unlabelled, auxiliary, self.lists, terms)
+        return TrainingData(train, dev, unlabelled, auxiliary, self.lists, terms)
 
     def _note(self, role: str, path: Path, documents: list[Document]) -> list[Document]:
         self.data.append(Data(role=role, name=path.resolve().name, size=len(documents)))

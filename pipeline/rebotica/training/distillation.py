@@ -10,7 +10,7 @@ from rebotica.errors import ReboticaError
 from rebotica.formats.files import write_text
 from rebotica.progress import track
 from rebotica.recognizers.neural import NeuralRecognizer
-from rebotica.recognizers.protocol import Span
+from rebotica.recognizers.spans import Span
 from rebotica.recognizers.tags import OUTSIDE, Viterbi
 from rebotica.training.examples import Example
 

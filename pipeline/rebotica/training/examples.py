@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from rebotica.document import Document, Token
-from rebotica.recognizers.protocol import Span, keep_longest
+from rebotica.recognizers.spans import Span, keep_longest
 
 
 class Example(NamedTuple):

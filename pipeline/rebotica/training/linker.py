@@ -18,17 +18,18 @@ from rebotica.formats.records import write_record
 from rebotica.linking import codes
 from rebotica.linking.candidates import Candidate
 from rebotica.linking.keys import read_groups, same_name, term_key
-from rebotica.linking.knowledge import KNOWLEDGE, MATCHER, Knowledge, TermList
 from rebotica.linking.lexicon import Lexicon, Sense, learn_senses
 from rebotica.linking.linker import Linker
 from rebotica.linking.matcher import Matcher
-from rebotica.linking.queries import Names, Query
+from rebotica.linking.queries import DocumentQueries, Query
 from rebotica.linking.ranking import BIAS, Features
 from rebotica.linking.sources.terms import Term, Terminology
-from rebotica.recipes import LinkerSettings
+from rebotica.linking.stored import KIND, LINKER_FILE, MATCHER, LinkerLayout, StoredLinker, TermList
+from rebotica.parts import seal_part
+from rebotica.recipes.linker import LinkerSettings
 from rebotica.runtime import OnnxScorer
 from rebotica.text.abbreviations import find_abbreviations
-from rebotica.training.material import workplace
+from rebotica.training.data import workplace
 from rebotica.training.pairs import PairMaker, with_typo
 from rebotica.training.word_lists import as_spanish
 
@@ -52,6 +53,7 @@ class Trial(NamedTuple):
 class LinkerTraining:
     def __init__(self, settings: LinkerSettings, lists: Sequence[Terminology], seed: int, work: Path) -> None:
         self.settings, self.seed, self.work = settings, seed, work
+        self.layout = LinkerLayout.model_validate(settings.model_dump())
         self.lists = [TermList.of(terminology) for terminology in lists]
         self.glossary = read_groups(bundled.GLOSSARY.read_text(encoding="utf-8")) if settings.glossary else []
         self.calibration: dict[str, object] = {}
@@ -67,12 +69,12 @@ class LinkerTraining:
         trials: list[Trial] = []
         agreement: Counter[bool] = Counter()
         for fold, (kept, held) in enumerate(KFold(folds, shuffle=True, random_state=self.seed).split(documents)):
-            knowledge = self._knowledge([documents[position] for position in kept])
+            stored = self._learn([documents[position] for position in kept])
             terms = [term for terms in self.lists for term in terms.terms]
             unseen = {term for term in terms if zlib.crc32(term_key(term.text).encode()) % folds == fold}
             seen = [term for term in terms if term not in unseen]
-            network = self._bpool(f"Bpool, fold {fold + 1} of {folds}", knowledge.senses, seen)
-            linker = Linker(self.settings, knowledge, Matcher(OnnxScorer(network)) if network else None)
+            network = self._bpool(f"Bpool, fold {fold + 1} of {folds}", stored.senses, seen)
+            linker = Linker(self.layout, stored, Matcher(OnnxScorer(network)) if network else None)
             for position in held:
                 trials += _real_trials(linker, find_abbreviations(documents[position]), agreement)
             trials += _made_up_trials(linker, sorted(unseen), _MADE_UP_QUERIES // folds, Random(self.seed + fold))
@@ -85,16 +87,18 @@ class LinkerTraining:
         }
 
     def save(self, documents: Sequence[Document], folder: Path) -> None:
-        knowledge = self._knowledge(documents).model_copy(update=self.calibration)
+        stored = self._learn(documents).model_copy(update=self.calibration)
         terms = [term for terms in self.lists for term in terms.terms]
-        if knowledge.weights and (network := self._bpool("Bpool", knowledge.senses, terms)):
+        folder.mkdir(parents=True, exist_ok=True)
+        if stored.weights and (network := self._bpool("Bpool", stored.senses, terms)):
             shutil.copyfile(network, folder / MATCHER)
-        write_record(folder / KNOWLEDGE, knowledge)
+        write_record(folder / LINKER_FILE, stored)
+        seal_part(folder, KIND, self.layout)
 
-    def _knowledge(self, documents: Sequence[Document]) -> Knowledge:
+    def _learn(self, documents: Sequence[Document]) -> StoredLinker:
         senses = learn_senses(documents)
         shares = substance_shares({sense.code for sense in senses}, self.lists)
-        return Knowledge(senses=senses, lists=self.lists, glossary=self.glossary, substance_shares=shares)
+        return StoredLinker(senses=senses, lists=self.lists, glossary=self.glossary, substance_shares=shares)
 
     def _bpool(self, name: str, senses: Sequence[Sense], listed: Sequence[Term]) -> Path | None:
         if self.settings.method not in ("bpool", "mix"):
@@ -126,13 +130,13 @@ def substance_shares(learnt: set[str], lists: Sequence[TermList]) -> dict[str, f
 
 
 def _real_trials(linker: Linker, document: Document, agreement: Counter[bool]) -> Iterator[Trial]:
-    names = Names(document, linker.glossary)
+    names = DocumentQueries(document, linker.glossary)
     for text, label, code in dict.fromkeys(
         (mention.text, mention.label, mention.code) for mention in document.mentions
     ):
         if known := linker.lexicon.look_up(text):
             agreement[known[0][0].code == code] += 1
-        elif label not in linker.settings.uncoded_labels and linker.knowledge.senses:
+        elif label not in linker.settings.uncoded_labels and linker.stored.senses:
             yield _trial(linker, linker.retriever(names.queries(text)), label, {code or ""}, is_real=True)
 
 

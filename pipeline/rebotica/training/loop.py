@@ -35,7 +35,7 @@ def half_precision(wanted: bool) -> torch.autocast:
 
 
 @dataclass(frozen=True)
-class Course(Generic[B]):
+class Objective(Generic[B]):
     """What to train on. `batches` must depend on its random source alone, or a resumed run would differ."""
 
     name: str
@@ -44,7 +44,7 @@ class Course(Generic[B]):
     after_epoch: Callable[[int], str] = lambda epoch: ""
 
 
-def fit(model: nn.Module, course: Course[B], schedule: Schedule, seed: int, checkpoint: Path) -> None:
+def fit(model: nn.Module, objective: Objective[B], schedule: Schedule, seed: int, checkpoint: Path) -> None:
     """Train the model in place, going on from the checkpoint if there is one."""
     model.to(device())
     optimizer = _optimizer(model, schedule)
@@ -55,7 +55,7 @@ def fit(model: nn.Module, course: Course[B], schedule: Schedule, seed: int, chec
         model.load_state_dict(state["model"])
         optimizer.load_state_dict(state["optimizer"])
         first_epoch, first_step = state["position"]
-        log.info("%s: resuming after %d epochs and %d steps", course.name, first_epoch, first_step)
+        log.info("%s: resuming after %d epochs and %d steps", objective.name, first_epoch, first_step)
 
     def save(epoch: int, step: int) -> float:
         with replacing(checkpoint) as partial:
@@ -65,9 +65,9 @@ def fit(model: nn.Module, course: Course[B], schedule: Schedule, seed: int, chec
 
     saved = time.monotonic()
     for epoch in range(first_epoch, schedule.epochs):
-        title, began, losses = f"{course.name}, epoch {epoch + 1} of {schedule.epochs}", time.monotonic(), []
+        title, began, losses = f"{objective.name}, epoch {epoch + 1} of {schedule.epochs}", time.monotonic(), []
         random = Random(f"{seed} {epoch}")
-        batches = course.batches(random)
+        batches = objective.batches(random)
         step_seed = random.getrandbits(48)
         model.train()
         steps = range(first_step if epoch == first_epoch else 0, len(batches))
@@ -76,7 +76,7 @@ def fit(model: nn.Module, course: Course[B], schedule: Schedule, seed: int, chec
             for group, peak in zip(optimizer.param_groups, peaks, strict=True):
                 group["lr"] = peak * share
             torch.manual_seed(step_seed + step)
-            loss = course.loss(batches[step])
+            loss = objective.loss(batches[step])
             loss.backward()
             nn.utils.clip_grad_norm_(model.parameters(), _LARGEST_GRADIENT, foreach=True)
             optimizer.step()
@@ -87,7 +87,7 @@ def fit(model: nn.Module, course: Course[B], schedule: Schedule, seed: int, chec
         saved = save(epoch + 1, 0)
         model.eval()
         mean = sum(losses) / max(len(losses), 1)
-        log.info("%s: loss %.4f, %.0f s%s", title, mean, saved - began, course.after_epoch(epoch + 1))
+        log.info("%s: loss %.4f, %.0f s%s", title, mean, saved - began, objective.after_epoch(epoch + 1))
     model.eval()
 
 

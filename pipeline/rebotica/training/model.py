@@ -6,23 +6,25 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from rebotica.document import Document
+from rebotica.document import SUBSTANCES, Document
 from rebotica.errors import ReboticaError
 from rebotica.evaluation.scores import Case, indexing_counts, ner_counts, total
 from rebotica.formats.records import write_record
-from rebotica.manifest import FORMAT_VERSION, MANIFEST, Manifest, checksum
-from rebotica.pipeline import Options, Stages
+from rebotica.manifest import FORMAT_VERSION, MANIFEST, POS_TAGGER, LayerEntry, Manifest
+from rebotica.model import Options
+from rebotica.parts import read_part, seal_part
+from rebotica.pipeline import Pipeline
 from rebotica.recipes import Recipe, load_recipe
-from rebotica.recognizers.storage import POS_TAGGER, load_recognizer
-from rebotica.text.abbreviations import find_abbreviations
+from rebotica.recognizers.storage import load_recognizer
 from rebotica.text.pos import PosTagger
 from rebotica.training.corpora import Corpora, Inputs
+from rebotica.training.data import TrainingData, workplace
 from rebotica.training.distillation import Panel
 from rebotica.training.linker import LinkerTraining
-from rebotica.training.material import Material, workplace
 from rebotica.training.recognizer import RecognizerTraining
 
 log = logging.getLogger("rebotica")
+_RECOGNIZER, _LINKER = "recognizer", "linker"
 Scores = dict[str, dict[str, float]]
 
 
@@ -57,10 +59,10 @@ class _ModelTraining:
         ]
         self.pos_tagger = PosTagger(tagged[0].pos_pipeline) if tagged else None
         self.corpora = Corpora(inputs)
-        material = self.corpora.material(self.pos_tagger, tag_unlabelled=bool(teachers))
+        data = self.corpora.training_data(self.pos_tagger, tag_unlabelled=bool(teachers))
         if teachers:
-            material = _taught(material, teachers, work)
-        self.recognizer = RecognizerTraining(name, settings, material, recipe.seed, work)
+            data = _taught(data, teachers, work)
+        self.recognizer = RecognizerTraining(name, settings, data, recipe.seed, work)
         self.recognizer.without_dev()
         self.linker = LinkerTraining(recipe.linker, self.corpora.terminologies, recipe.seed, work)
         self.linker.calibrate(self.corpora.train)
@@ -69,43 +71,46 @@ class _ModelTraining:
         source = self.recognizer.with_dev() if with_dev else self.recognizer.without_dev()
         folder = workplace(self.work, "model", source.parts[-2:], self.recipe.model_dump())
         shutil.rmtree(folder)
-        shutil.copytree(source, folder)
+        shutil.copytree(source, folder / _RECOGNIZER)
+        parts = []
         if self.pos_tagger and self.recipe.recognizer.features.pos:
             self.pos_tagger.nlp.to_disk(folder / POS_TAGGER)
-        self.linker.save([*self.corpora.train, *(self.corpora.dev if with_dev else ())], folder)
-        files = sorted(path for path in folder.rglob("*") if path.is_file())
+            seal_part(folder / POS_TAGGER, POS_TAGGER)
+            parts.append(POS_TAGGER)
+        self.linker.save([*self.corpora.train, *(self.corpora.dev if with_dev else ())], folder / _LINKER)
+        labels = sorted({*self.recognizer.lists.labels, *self.recognizer.lists.written})
         manifest = Manifest(
             format_version=FORMAT_VERSION,
-            recipe=_without_paths(self.recipe),
-            labels=sorted({*self.recognizer.lists.labels, *self.recognizer.lists.written}),
+            layers={SUBSTANCES: LayerEntry(labels=labels, recognizer=_RECOGNIZER, linker=_LINKER)},
+            default_layers=[SUBSTANCES],
+            parts=parts,
+            recipe=_without_paths(self.recipe).model_dump(mode="json"),
             data=self.corpora.data,
             fitted_on_dev=with_dev,
             dev_scores=scores,
-            files={path.relative_to(folder).as_posix(): checksum(path) for path in files},
         )
         write_record(folder / MANIFEST, manifest, indent=1)
         return folder
 
 
-def _taught(material: Material, teachers: Sequence[tuple[str, Recipe]], work: Path) -> Material:
+def _taught(data: TrainingData, teachers: Sequence[tuple[str, Recipe]], work: Path) -> TrainingData:
     """A recipe that is listed again is trained again, with the next seed."""
     folders = []
     for position, (name, recipe) in enumerate(teachers):
         if recipe.recognizer.teachers:
             raise ReboticaError(f"{name}: a teacher cannot have teachers of its own. Change 'teachers' in the recipe.")
         seed = recipe.seed + teachers[:position].count((name, recipe))
-        folders.append(RecognizerTraining(name, recipe.recognizer, material, seed, work).without_dev())
-    pairs = zip(folders, teachers, strict=True)
-    panel = Panel([load_recognizer(folder, recipe.recognizer) for folder, (_, recipe) in pairs])
+        folders.append(RecognizerTraining(name, recipe.recognizer, data, seed, work).without_dev())
+    panel = Panel([load_recognizer(read_part(folder)) for folder in folders])
     labels = workplace(work, "teachers-labels", [folder.parent.name for folder in folders])
-    return replace(material, unlabelled=panel.label(material.unlabelled, labels))
+    return replace(data, unlabelled=panel.label(data.unlabelled, labels))
 
 
 def _score(folder: Path, dev: Sequence[Document]) -> Scores:
-    stages = Stages(Options(folder))
+    pipeline = Pipeline(Options(folder, runners_up=False))
     gold = {document.id: Case.of(document.mentions) for document in dev}
-    found = (stages.recognize(find_abbreviations(stages.tag(document))) for document in dev)
-    run = {document.id: Case.of(stages.linker(document, runners_up=False).mentions) for document in found}
+    found = pipeline.pipe((document.id, document.text) for document in dev)
+    run = {document.id: Case.of(document.mentions) for document in found}
     scores = {"ner": total(ner_counts(gold, run)).as_dict()}
     if any(case.codes for case in gold.values()):
         scores["indexing"] = total(indexing_counts(gold, run)).as_dict()

@@ -14,15 +14,15 @@ from rebotica.evaluation.scores import Counts
 from rebotica.formats.records import write_record
 from rebotica.recipes import RecognizerSettings, Schedule
 from rebotica.recognizers import storage
-from rebotica.recognizers.features import Featurizer, Passage
+from rebotica.recognizers.features import FeatureLayout, Passage
 from rebotica.recognizers.networks.tagger import Tagger
-from rebotica.recognizers.neural import NeuralRecognizer, batches, window_starts
+from rebotica.recognizers.neural import batches, window_starts
 from rebotica.recognizers.tags import TagSet
 from rebotica.text.tokens import tokenize
 from rebotica.training import augmentation, loop, vectors
+from rebotica.training.data import TrainingData, workplace
 from rebotica.training.examples import Example, labels_of
 from rebotica.training.export import export
-from rebotica.training.material import Material, workplace
 from rebotica.training.vocabulary import Lists, network_vocabulary, piece_encoder
 from rebotica.training.word_lists import LearntList
 
@@ -38,29 +38,30 @@ class Row(NamedTuple):
 
 
 class TaggerTrainer:
-    def __init__(self, settings: RecognizerSettings, material: Material, lists: Lists, seed: int, work: Path) -> None:
-        self.settings, self.material, self.seed = settings, material, seed
+    def __init__(self, settings: RecognizerSettings, data: TrainingData, lists: Lists, seed: int, work: Path) -> None:
+        self.settings, self.data, self.seed = settings, data, seed
+        self.layout = FeatureLayout.of(settings.model_dump())
         self.pool = lists.swap_pool()
-        self.vocabulary = network_vocabulary(settings, material, lists)
+        self.vocabulary = network_vocabulary(settings, data, lists)
         self.pieces = piece_encoder(settings.features.encoder) if settings.features.encoder else None
         self.vocabulary.piece_limit = self.pieces.limit if self.pieces else 0
         table = None
         if settings.features.vectors:
             self.vocabulary.vector_words, table = vectors.read_vectors(self._vector_file(work))
-        self._learn_list(material.train)
-        labels = [self.vocabulary.labels, *map(labels_of, material.auxiliary)]
+        self._learn_list(data.train)
+        labels = [self.vocabulary.labels, *map(labels_of, data.auxiliary)]
         self.tag_sets = [TagSet(names, settings.scheme) for names in labels]
-        self.weights = [1.0, *settings.schedule.auxiliary_weights, *[1.0] * len(material.auxiliary)]
+        self.weights = [1.0, *settings.schedule.auxiliary_weights, *[1.0] * len(data.auxiliary)]
         torch.manual_seed(seed)
-        self.tagger = Tagger(self.featurizer, table, self.tag_sets)
+        self.tagger = Tagger(settings, self.featurizer, table, self.tag_sets)
         if settings.schedule.freeze_embeddings and getattr(self.tagger.network, "encoder", None) is not None:
             self.tagger.network.encoder.get_input_embeddings().requires_grad_(False)
 
     def fit(self, name: str, checkpoint: Path) -> None:
-        self._fit(name, self.material.train, self.settings.schedule, checkpoint)
+        self._fit(name, self.data.train, self.settings.schedule, checkpoint)
 
     def fit_with_dev(self, name: str, checkpoint: Path) -> None:
-        schedule, gold = self.settings.schedule, [*self.material.train, *self.material.dev]
+        schedule, gold = self.settings.schedule, [*self.data.train, *self.data.dev]
         changes = {
             "epochs": schedule.final_epochs,
             "learning_rate": schedule.learning_rate * _LAST_FIT_RATE,
@@ -73,16 +74,18 @@ class TaggerTrainer:
     def save(self, folder: Path) -> None:
         sample = [self.featurizer.passage(tokenize(text)) for text in ("a b c d", "e f", "g")]
         export(self.tagger, self.featurizer.collate(sample), folder / storage.NETWORK, self.settings.quantize)
+        # The export is rounded to int8, so only these weights can be trained further.
+        torch.save(self.tagger.state_dict(), folder.with_name(f"{folder.name}-weights.pt"))
         if self.pieces:
             self.pieces.tokenizer.save(str(folder / storage.TOKENIZER), pretty=False)
         self.vocabulary.transitions = self.tagger.transitions()
         write_record(folder / storage.VOCABULARY, self.vocabulary)
 
     def _vector_file(self, work: Path) -> Path:
-        features, material = self.settings.features, self.material
+        features, data = self.settings.features, self.data
         if features.vectors != vectors.TRAIN:
             return Path(features.vectors)
-        examples = [*material.train, *material.unlabelled, *(row for corpus in material.auxiliary for row in corpus)]
+        examples = [*data.train, *data.unlabelled, *(row for corpus in data.auxiliary for row in corpus)]
         text = [" ".join(token.form for token in example.tokens) for example in examples]
         path = workplace(work, "vectors", features.vector_size, text) / "vectors.bin"
         if not path.exists():
@@ -95,22 +98,22 @@ class TaggerTrainer:
         self._overrides = cache(learnt.without)
         if self.vocabulary.lists:
             self.vocabulary.lists[0] = learnt.word_list()
-        self.featurizer = Featurizer(self.settings, self.vocabulary, self.pieces)
+        self.featurizer = storage.featurizer_for(self.settings.kind, self.layout, self.vocabulary, self.pieces)
 
     def _fit(self, name: str, gold: Sequence[Example], schedule: Schedule, checkpoint: Path) -> None:
         def after_epoch(epoch: int) -> str:
-            due = self.material.dev and schedule.score_every and epoch % schedule.score_every == 0
+            due = self.data.dev and schedule.score_every and epoch % schedule.score_every == 0
             return f", F1 on dev's sentences {self._dev_f1():.4f}" if due else ""
 
-        course = loop.Course(name, lambda random: self._batches(gold, random), self._loss, after_epoch)
-        loop.fit(self.tagger, course, schedule, self.seed, checkpoint)
+        objective = loop.Objective(name, lambda random: self._batches(gold, random), self._loss, after_epoch)
+        loop.fit(self.tagger, objective, schedule, self.seed, checkpoint)
 
     def _batches(self, gold: Sequence[Example], random: Random) -> list[list[Row]]:
         schedule = self.settings.schedule
-        taught = self.material.unlabelled if self.settings.teachers else ()
+        taught = self.data.unlabelled if self.settings.teachers else ()
         main = [*gold, *(example for example in taught if random.random() < schedule.unlabelled_share)]
         found: list[list[Row]] = []
-        for corpus, examples in enumerate([main, *self.material.auxiliary]):
+        for corpus, examples in enumerate([main, *self.data.auxiliary]):
             chosen = [example for example in examples if example.spans or random.random() < schedule.empty_share]
             rows = [row for example in chosen for row in self._rows(example, corpus, random)]
             random.shuffle(rows)
@@ -144,8 +147,8 @@ class TaggerTrainer:
     @torch.no_grad()
     def _dev_f1(self) -> float:
         self.vocabulary.transitions = self.tagger.transitions()
-        recognizer = NeuralRecognizer(self.featurizer, lambda arrays: self._forward(arrays).cpu().numpy())
-        counts, dev = Counts(), self.material.dev
+        recognizer = storage.recognizer_for(self.featurizer, lambda arrays: self._forward(arrays).cpu().numpy())
+        counts, dev = Counts(), self.data.dev
         for example, scores in zip(dev, recognizer.score([example.tokens for example in dev]), strict=True):
             counts += Counts.between(set(example.spans), set(recognizer.decode(example.tokens, scores)))
         return counts.f1

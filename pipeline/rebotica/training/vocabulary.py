@@ -12,8 +12,8 @@ from rebotica.recognizers.gazetteer import Gazetteer, read_lists
 from rebotica.recognizers.pieces import PieceEncoder
 from rebotica.text.tokens import words
 from rebotica.training import word_lists
+from rebotica.training.data import TrainingData
 from rebotica.training.examples import Example, labels_of
-from rebotica.training.material import Material
 
 _LONGEST_SWAP = 3
 _MOST_PIECES = 512
@@ -24,16 +24,16 @@ _RESERVED_POSITIONS = 2
 class Lists:
     """The expressions that come from outside the annotations, under the labels that the corpus uses."""
 
-    def __init__(self, settings: RecognizerSettings, material: Material) -> None:
-        self.labels = labels_of([*material.train, *material.dev])
+    def __init__(self, settings: RecognizerSettings, data: TrainingData) -> None:
+        self.labels = labels_of([*data.train, *data.dev])
         self.written: dict[str, list[str]] = defaultdict(list)
         spelling = {label.upper(): label for label in self.labels}
-        for lists in (read_lists(bundled.WORD_LISTS) if settings.features.bundled_lists else {}, material.lists):
+        for lists in (read_lists(bundled.WORD_LISTS) if settings.features.bundled_lists else {}, data.lists):
             for name, expressions in lists.items():
                 if label := spelling.get(name.upper(), name if settings.kind == "gazetteer" else ""):
                     self.written[label] += expressions
-        known = {label: self.written.get(label, []) + found for label, found in _mentions(material.train).items()}
-        self.terms = word_lists.label_terms(material.terms, known)
+        known = {label: self.written.get(label, []) + found for label, found in _mentions(data.train).items()}
+        self.terms = word_lists.label_terms(data.terms, known)
 
     def word_lists(self, settings: RecognizerSettings) -> list[WordList]:
         written = Gazetteer.from_lists(self.written, "cased" if settings.kind == "gazetteer" else "cognate")
@@ -57,19 +57,19 @@ def gazetteer_vocabulary(settings: RecognizerSettings, lists: Lists, examples: S
     return Vocabulary(labels=labels, lists=[word_lists.reliable(entries, examples) for entries in found])
 
 
-def network_vocabulary(settings: RecognizerSettings, material: Material, lists: Lists) -> Vocabulary:
+def network_vocabulary(settings: RecognizerSettings, data: TrainingData, lists: Lists) -> Vocabulary:
     """All but the learnt word list, which changes when dev joins the training data."""
     vocabulary = Vocabulary(labels=lists.labels)
     if settings.features.words:
         # Dev's words get rows, which stay at zero, the vector of an unknown word, until the last fit.
-        corpora = (material.train, material.unlabelled, *material.auxiliary)
+        corpora = (data.train, data.unlabelled, *data.auxiliary)
         counts = _word_counts(example for corpus in corpora for example in corpus)
-        dev_counts = _word_counts(material.dev)
+        dev_counts = _word_counts(data.dev)
         vocabulary.words = sorted({word for seen in (counts, dev_counts) for word, count in seen.items() if count > 1})
     if settings.features.lists:
         vocabulary.lists = [WordList(spelling="folded", labels={}), *lists.word_lists(settings)]
     if settings.kind == "rpcn":
-        vocabulary.dash_prefixes = word_lists.dash_prefixes(material.train)
+        vocabulary.dash_prefixes = word_lists.dash_prefixes(data.train)
         vocabulary.word_odds = word_lists.word_odds(lists.word_lists(settings), lists.labels)
     return vocabulary
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rebotica.errors import ReboticaError
 from rebotica.linking.sources import lists, rf2, table
-from rebotica.linking.sources.terms import FORMATS, Tags, Terminology
+from rebotica.linking.sources.terms import FORMATS, SemanticTags, Terminology
 
 
 def group_sources(paths: Sequence[Path]) -> list[list[Path]]:
@@ -18,7 +18,7 @@ def group_sources(paths: Sequence[Path]) -> list[list[Path]]:
     return ([releases] if releases else []) + [[path] for path in paths if path not in releases]
 
 
-def read_source(group: Sequence[Path], tags: Tags) -> Terminology:
+def read_source(group: Sequence[Path], tags: SemanticTags) -> Terminology:
     path = group[0]
     readers = {".json": lists.read_value_set, ".xml": lists.read_dmd}
     if rf2.is_release(path):

@@ -7,10 +7,10 @@ from typing import Any
 
 from rebotica.errors import ReboticaError
 from rebotica.formats.files import read_text
-from rebotica.linking.sources.terms import FORMATS, Tags, Terminology, split_tag, without_known_tag
+from rebotica.linking.sources.terms import FORMATS, SemanticTags, Terminology, split_tag, without_known_tag
 
 
-def read_value_set(path: Path, tags: Tags) -> Terminology:
+def read_value_set(path: Path, tags: SemanticTags) -> Terminology:
     """A FHIR ValueSet, composed or expanded, such as the Global Patient Set."""
     terminology = Terminology(path.name)
     try:
@@ -41,7 +41,7 @@ def _concepts(resource: dict[str, Any]) -> Iterator[dict[str, Any]]:
             yield concept
 
 
-def read_dmd(path: Path, tags: Tags) -> Terminology:
+def read_dmd(path: Path, tags: SemanticTags) -> Terminology:
     """The ingredients of the NHS dictionary of medicines and devices, which are all substances."""
     from defusedxml import ElementTree
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rebotica.errors import ReboticaError
 from rebotica.formats.files import walk
-from rebotica.linking.sources.terms import FORMATS, Tags, Term, Terminology, split_tag
+from rebotica.linking.sources.terms import FORMATS, SemanticTags, Term, Terminology, split_tag
 from rebotica.progress import track
 
 _FULLY_SPECIFIED_NAME = "900000000000003001"
@@ -36,7 +36,7 @@ def snapshot_files(release: Path) -> list[File]:
     return [file for file in files if _SNAPSHOT.fullmatch(file.name)]
 
 
-def read_releases(releases: Sequence[Path], tags: Tags) -> Terminology:
+def read_releases(releases: Sequence[Path], tags: SemanticTags) -> Terminology:
     concept_files, description_files = [], []
     for release in releases:
         files = snapshot_files(release)

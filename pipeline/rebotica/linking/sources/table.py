@@ -7,7 +7,7 @@ from pathlib import Path
 from rebotica.errors import ReboticaError
 from rebotica.formats.tables import read_rows
 from rebotica.linking import codes
-from rebotica.linking.sources.terms import FORMATS, Tags, Terminology, split_tag, without_known_tag
+from rebotica.linking.sources.terms import FORMATS, SemanticTags, Terminology, split_tag, without_known_tag
 from rebotica.text.folding import fold
 
 Rows = list[tuple[int, list[str]]]
@@ -18,7 +18,7 @@ _TERM_HEADING = re.compile(
 )
 
 
-def read_table(path: Path, tags: Tags) -> Terminology:
+def read_table(path: Path, tags: SemanticTags) -> Terminology:
     try:
         rows = list(read_rows(path, multiline=False))
     except ReboticaError as error:
@@ -47,7 +47,7 @@ def _read_drugcentral(path: Path, rows: list[tuple[int, dict[str, str]]]) -> Ter
     return terminology
 
 
-def _read_patient_set(path: Path, rows: list[tuple[int, dict[str, str]]], tags: Tags) -> Terminology:
+def _read_patient_set(path: Path, rows: list[tuple[int, dict[str, str]]], tags: SemanticTags) -> Terminology:
     terminology = Terminology(path.name)
     for number, row in rows:
         code, (name, tag) = row["conceptid"], split_tag(row["fsn"])

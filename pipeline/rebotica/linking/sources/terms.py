@@ -37,7 +37,7 @@ class Term(NamedTuple):
     text: str
 
 
-class Tags:
+class SemanticTags:
     """The semantic tags that the user wants, in Spanish or English. 'all' takes every one."""
 
     def __init__(self, names: Iterable[str] = ()) -> None:
@@ -70,7 +70,7 @@ class Terminology:
             spellings = dict.fromkeys(" ".join(text.split()) for text in texts)
             self.terms.extend(Term(code, text) for text in spellings if text)
 
-    def admits(self, code: str, tag: str, tags: Tags) -> bool:
+    def admits(self, code: str, tag: str, tags: SemanticTags) -> bool:
         """Whether a concept with this tag is wanted. Products are noted either way, so that substances can win."""
         if "product" in english_tag(tag):
             self.products.add(code)

@@ -25,9 +25,8 @@ from rebotica.recognizers.networks.layers import (
 class WordInput(nn.Module):
     """Pretrained vectors, which stay as they are, beside learnt ones."""
 
-    def __init__(self, featurizer: features.Featurizer, vectors: Tensor | None) -> None:
+    def __init__(self, settings: RecognizerSettings, featurizer: features.Featurizer, vectors: Tensor | None) -> None:
         super().__init__()
-        settings = featurizer.settings
         self.tables = nn.ModuleDict()
         self.size = settings.features.words
         if self.size:
@@ -44,9 +43,9 @@ class WordInput(nn.Module):
 
 
 class CharacterInput(nn.Module):
-    def __init__(self, featurizer: features.Featurizer, vectors: Tensor | None) -> None:
+    def __init__(self, settings: RecognizerSettings, featurizer: features.Featurizer, vectors: Tensor | None) -> None:
         super().__init__()
-        sizes = featurizer.settings.features
+        sizes = settings.features
         if not sizes.characters:
             raise ReboticaError("A channel takes 'char'. Set features.characters in the recipe.")
         self.cnn = CharacterCnn(sizes.characters, sizes.character_filters)
@@ -59,9 +58,9 @@ class CharacterInput(nn.Module):
 class ContextualInput(nn.Module):
     """A learnt mix of the layers of a frozen language model."""
 
-    def __init__(self, featurizer: features.Featurizer, vectors: Tensor | None) -> None:
+    def __init__(self, settings: RecognizerSettings, featurizer: features.Featurizer, vectors: Tensor | None) -> None:
         super().__init__()
-        sizes = featurizer.settings.features
+        sizes = settings.features
         if bool(sizes.elmo) == bool(sizes.encoder):
             raise ReboticaError("A channel takes 'contextual'. Set one of features.elmo and features.encoder.")
         self.frozen = Elmo(Path(sizes.elmo)) if sizes.elmo else load_encoder(sizes.encoder, sizes.encoder_layers)
@@ -126,15 +125,14 @@ class Merge(nn.Module):
 
 
 class MultichannelNetwork(nn.Module):
-    def __init__(self, featurizer: features.Featurizer, vectors: Tensor | None) -> None:
+    def __init__(self, settings: RecognizerSettings, featurizer: features.Featurizer, vectors: Tensor | None) -> None:
         super().__init__()
-        settings = featurizer.settings
         if not settings.channels:
             raise ReboticaError("The recipe has no channels. List some, such as channels = ['word+char'].")
         self.channels = [channel.split("+") for channel in settings.channels]
         kinds = {"word": WordInput, "contextual": ContextualInput, "char": CharacterInput}
         used = [name for name in kinds if any(name in channel for channel in self.channels)]
-        inputs: dict[str, Any] = {name: kinds[name](featurizer, vectors) for name in used}
+        inputs: dict[str, Any] = {name: kinds[name](settings, featurizer, vectors) for name in used}
         self.inputs = nn.ModuleDict(inputs)
         sizes = [sum(inputs[name].size for name in channel) for channel in self.channels]
         self.recurrent = nn.ModuleList(Bidirectional(nn.GRU, size, settings.hidden) for size in sizes)

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from rebotica.recipes import RecognizerSettings
 from rebotica.recognizers import features
 from rebotica.recognizers.networks.layers import Batch, Bidirectional, LearntWords, embedding, real_positions
 from rebotica.text.pos import UNIVERSAL_TAGS
@@ -26,9 +27,9 @@ class AdditiveAttention(nn.Module):
 
 
 class RpcnNetwork(nn.Module):
-    def __init__(self, featurizer: features.Featurizer, vectors: Tensor | None) -> None:
+    def __init__(self, settings: RecognizerSettings, featurizer: features.Featurizer, vectors: Tensor | None) -> None:
         super().__init__()
-        settings, sizes = featurizer.settings, featurizer.settings.features
+        sizes = settings.features
         word_size = sizes.words or (0 if vectors is None else vectors.shape[1])
         self.words = LearntWords(len(featurizer.vocabulary.words), word_size, settings.word_dropout)
         self.external = None

@@ -9,14 +9,15 @@ from torch import Tensor, nn
 from torchcrf import CRF
 
 from rebotica.errors import ReboticaError
+from rebotica.recipes import RecognizerSettings
 from rebotica.recognizers.features import Featurizer
 from rebotica.recognizers.networks.layers import Batch, real_positions
 from rebotica.recognizers.networks.multichannel import MultichannelNetwork
 from rebotica.recognizers.networks.rpcn import RpcnNetwork
-from rebotica.recognizers.networks.transformer import TransformerNetwork
+from rebotica.recognizers.networks.word_tagger import WordTaggerNetwork
 from rebotica.recognizers.tags import OUTSIDE, TagSet
 
-_NETWORKS = {"transformer-crf": TransformerNetwork, "rpcn": RpcnNetwork, "multichannel": MultichannelNetwork}
+_NETWORKS = {"word-tagger": WordTaggerNetwork, "rpcn": RpcnNetwork, "multichannel": MultichannelNetwork}
 _OUTSIDE_PRIOR = 4.0
 
 
@@ -27,10 +28,17 @@ class Tagger(nn.Module):
     outputs: Any
     crfs: Any
 
-    def __init__(self, featurizer: Featurizer, vectors: np.ndarray | None, tag_sets: Sequence[TagSet]) -> None:
+    def __init__(
+        self,
+        settings: RecognizerSettings,
+        featurizer: Featurizer,
+        vectors: np.ndarray | None,
+        tag_sets: Sequence[TagSet],
+    ) -> None:
         super().__init__()
-        settings = featurizer.settings
-        self.network = _NETWORKS[settings.kind](featurizer, None if vectors is None else torch.from_numpy(vectors))
+        self.network = _NETWORKS[settings.kind](
+            settings, featurizer, None if vectors is None else torch.from_numpy(vectors)
+        )
         if not self.network.size:
             raise ReboticaError("The recipe switches every feature off. Set one under [recognizer.features].")
         self.outputs = nn.ModuleList(nn.Linear(self.network.size, len(tags)) for tags in tag_sets)

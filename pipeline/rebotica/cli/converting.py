@@ -20,9 +20,9 @@ def submit(
     submission: Annotated[Path, Argument(metavar="SUBMISSION.zip", help="The file to write.")],
 ) -> None:
     """Pack a run as a submission to both tracks of PharmaCoNER."""
-    from rebotica.batch import derived
+    from rebotica.batch import conversions
 
-    log.info("Wrote %d cases to %s", derived.submit(run, submission), submission)
+    log.info("Wrote %d cases to %s", conversions.submit(run, submission), submission)
 
 
 def ensemble(
@@ -32,11 +32,11 @@ def ensemble(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Join the mentions of several runs."""
-    from rebotica.batch import derived
+    from rebotica.batch import conversions
 
     if len(runs) < _FEWEST_VOTERS if rule == Rule.VOTE else len(runs) != 2:
         raise ReboticaError(f"{len(runs)} runs come before OUT. 'vote' takes three or more, and the other rules two.")
-    if derived.write_brat(derived.ensemble(runs, rule), out, runs, overwrite):
+    if conversions.write_brat(conversions.ensemble(runs, rule), out, runs, overwrite):
         raise Exit(1)
 
 
@@ -47,7 +47,7 @@ def consistency(
     overwrite: options.Overwrite = False,
 ) -> None:
     """List the expressions that a corpus labels in one place and not in another."""
-    from rebotica.batch import derived
+    from rebotica.batch import conversions
     from rebotica.evaluation.consistency import additions, find_inconsistencies
     from rebotica.formats.corpus import read_corpus
 
@@ -61,7 +61,7 @@ def consistency(
         rows.append((expression, counted, len(places), places[0] if places else None))
     if not as_json:
         print_table(("expression", "labelled", "unlabelled", "first unlabelled at"), rows)
-    if out and derived.write_brat(derived.reannotated(corpus, additions(found)), out, [corpus], overwrite):
+    if out and conversions.write_brat(conversions.reannotated(corpus, additions(found)), out, [corpus], overwrite):
         raise Exit(1)
 
 
@@ -75,9 +75,9 @@ def convert(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Turn CoNLL into brat, or brat into CoNLL."""
-    from rebotica.batch import derived
+    from rebotica.batch import conversions
 
     if not source.is_file():
-        derived.write_conll(source, out, bioes, pretokenized, overwrite)
-    elif derived.write_brat(derived.as_brat(source), out, [source], overwrite):
+        conversions.write_conll(source, out, bioes, pretokenized, overwrite)
+    elif conversions.write_brat(conversions.as_brat(source), out, [source], overwrite):
         raise Exit(1)

@@ -1,14 +1,9 @@
-"""What all recognizers have in common."""
+"""Mentions as ranges of tokens."""
 
 from collections.abc import Iterable
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from rebotica.document import Document, Mention
-
-
-class Recognizer(Protocol):
-    def __call__(self, document: Document) -> Document:
-        """Return the document, which has its sentences and tokens, with its mentions."""
 
 
 class Span(NamedTuple):

@@ -3,6 +3,7 @@
 import torch
 from torch import Tensor, nn
 
+from rebotica.recipes import RecognizerSettings
 from rebotica.recognizers import features
 from rebotica.recognizers.networks.layers import (
     Batch,
@@ -19,12 +20,12 @@ _AFFIXES_A_WORD = 5
 _SPACINGS, _SPACING_SIZE = 4, 4
 
 
-class TransformerNetwork(nn.Module):
+class WordTaggerNetwork(nn.Module):
     """Every feature has a switch, the encoder too: without it, and with recurrent layers, this is the small student."""
 
-    def __init__(self, featurizer: features.Featurizer, vectors: Tensor | None) -> None:
+    def __init__(self, settings: RecognizerSettings, featurizer: features.Featurizer, vectors: Tensor | None) -> None:
         super().__init__()
-        settings, sizes = featurizer.settings, featurizer.settings.features
+        sizes = settings.features
         self.encoder = load_encoder(sizes.encoder, sizes.encoder_layers) if sizes.encoder else None
         self.size = self.encoder.config.hidden_size if self.encoder else 0
         # Tables for the arrays that are given once a form, and for the columns that are given for each token.

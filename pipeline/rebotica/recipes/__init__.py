@@ -5,18 +5,22 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+from pydantic import (
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+)
 
 from rebotica import bundled
 from rebotica.errors import ReboticaError
+from rebotica.formats.records import describe
+from rebotica.recipes.linker import LinkerSettings
+from rebotica.recipes.settings import Scheme, Settings, Share
 
-Share = Annotated[float, Field(ge=0, le=1)]
-Scheme = Literal["IO", "BIO", "BIOES"]
 Channel = Annotated[str, Field(pattern=r"^(word|contextual|char)(\+(word|contextual|char))*$")]
-
-
-class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
 class Features(Settings):
@@ -63,7 +67,7 @@ class Augmentation(Settings):
 
 
 class RecognizerSettings(Settings):
-    kind: Literal["transformer-crf", "rpcn", "multichannel", "gazetteer"] = "transformer-crf"
+    kind: Literal["word-tagger", "rpcn", "multichannel", "gazetteer"] = "word-tagger"
     scheme: Scheme = "BIO"
     crf: bool = True
     window: Annotated[int, Field(ge=4)] = 128
@@ -82,19 +86,10 @@ class RecognizerSettings(Settings):
     schedule: Schedule = Schedule()
     augmentation: Augmentation = Augmentation()
 
-
-class LinkerSettings(Settings):
-    method: Literal["exact", "levenshtein", "bpool", "features", "mix"] = "exact"
-    candidates: PositiveInt = 40
-    synonyms: bool = True
-    glossary: bool = False
-    uncoded_labels: tuple[str, ...] = ()
-    characters: PositiveInt = 50
-    hidden: PositiveInt = 64
-    dropout: Share = 0.1
-    learning_rate: PositiveFloat = 1e-3
-    epochs: PositiveInt = 20
-    folds: Annotated[int, Field(ge=2)] = 10
+    @field_validator("kind", mode="before")
+    @classmethod
+    def _by_present_name(cls, kind: object) -> object:
+        return "word-tagger" if kind == "transformer-crf" else kind
 
 
 class PosSettings(Settings):
@@ -108,10 +103,6 @@ class Recipe(Settings):
     recognizer: RecognizerSettings = RecognizerSettings()
     linker: LinkerSettings = LinkerSettings()
     pos_tagger: PosSettings | None = None
-
-
-def describe(error: ValidationError) -> str:
-    return "; ".join(f"{'.'.join(map(str, item['loc'])) or 'file'}: {item['msg']}" for item in error.errors())
 
 
 def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:

@@ -5,8 +5,18 @@ from pydantic import BaseModel
 from rebotica.linking.lexicon import Sense
 from rebotica.linking.sources.terms import Term, Terminology
 
-KNOWLEDGE = "linker.json"
+LINKER_FILE = "linker.json"
+KIND = "term-matcher"
 MATCHER = "matcher.onnx"
+
+
+class LinkerLayout(BaseModel):
+    """Model folders store this, so a new field needs a default that changes nothing."""
+
+    method: str
+    candidates: int
+    synonyms: bool
+    uncoded_labels: tuple[str, ...]
 
 
 class TermList(BaseModel):
@@ -24,7 +34,7 @@ class TermList(BaseModel):
         return Terminology(self.source, self.terms, products=set(self.products), own=self.own)
 
 
-class Knowledge(BaseModel):
+class StoredLinker(BaseModel):
     """All that a linker has learnt, besides Bpool's weights."""
 
     senses: list[Sense] = []

@@ -10,15 +10,16 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader
 
-from rebotica.document import NO_CONCEPT, STYLE, Document, Mention, highlight, label_colour
+from rebotica.document import NO_CONCEPT, Document, Mention
 from rebotica.errors import ReboticaError
 from rebotica.evaluation import analysis
 from rebotica.evaluation.runs import cases_to_score
 from rebotica.evaluation.scores import Case, Cases, Counts, Scorer, counts_by_label, indexing_counts, ner_counts, total
 from rebotica.formats.corpus import read_corpus
 from rebotica.formats.files import write_text
+from rebotica.report.notebook import STYLE, highlight, label_colour
 
-_TEMPLATES = Path(__file__).parent / "page"
+_TEMPLATES = Path(__file__).parent / "assets"
 _COMMONEST = 30
 LARGEST_REPORT = 20_000
 

@@ -10,7 +10,7 @@ from rebotica.training.examples import Example
 
 
 @dataclass(frozen=True)
-class Material:
+class TrainingData:
     train: Sequence[Example]
     dev: Sequence[Example] = ()
     unlabelled: Sequence[Example] = ()  # with the teachers' spans, once they have read it

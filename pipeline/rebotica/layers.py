@@ -1,0 +1,69 @@
+"""A layer is a set of labels with its recognizer and its linker. Mentions of different layers may overlap."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from rebotica.document import Concept, Document, Mention
+
+
+class Recognizer(Protocol):
+    def __call__(self, documents: Sequence[Document]) -> list[tuple[Mention, ...]]:
+        """The mentions of each document, which has its sentences and tokens."""
+
+
+class Linker(Protocol):
+    threshold: float
+
+    def __call__(self, document: Document, runners_up: bool = True) -> Document:
+        """The same mentions in the same order, with their concepts. All of them are of the linker's layer."""
+
+    def lookup(self, term: str) -> list[Concept]:
+        """The candidates for a name, the likeliest first."""
+
+    def name_of(self, code: str) -> str:
+        """A concept's term, or nothing if the code is unknown."""
+
+
+@dataclass(frozen=True)
+class Layer:
+    name: str
+    labels: frozenset[str]
+    recognizer: Recognizer
+    linker: Linker
+
+
+@dataclass(frozen=True)
+class Layers:
+    """The layers of a run. A label that none of them has, such as a word list's, belongs to the first."""
+
+    chosen: Sequence[Layer]
+    runners_up: bool = True
+
+    def recognize(self, documents: Sequence[Document]) -> list[Document]:
+        """A network that several layers share runs once."""
+        found: list[list[Mention]] = [[] for _ in documents]
+        for recognizer in {id(layer.recognizer): layer.recognizer for layer in self.chosen}.values():
+            sharing = [layer for layer in self.chosen if layer.recognizer is recognizer]
+            owners = {label: layer.name for layer in sharing for label in layer.labels}
+            for kept, mentions in zip(found, recognizer(documents), strict=True):
+                kept += [replace(m, layer=owners[m.label]) for m in mentions if m.label in owners]
+        return [replace(document, mentions=in_order(kept)) for document, kept in zip(documents, found, strict=True)]
+
+    def link(self, document: Document) -> Document:
+        """Each linker sees the mentions of its own layer alone."""
+        mentions = [m if m.layer else replace(m, layer=self.of(m.label).name) for m in document.mentions]
+        for layer in self.chosen:
+            places = [place for place, mention in enumerate(mentions) if mention.layer == layer.name]
+            if places:
+                own = replace(document, mentions=tuple(mentions[place] for place in places))
+                for place, linked in zip(places, layer.linker(own, self.runners_up).mentions, strict=True):
+                    mentions[place] = linked
+        return replace(document, mentions=tuple(mentions))
+
+    def of(self, label: str) -> Layer:
+        return next((layer for layer in self.chosen if label in layer.labels), self.chosen[0])
+
+
+def in_order(mentions: Sequence[Mention]) -> tuple[Mention, ...]:
+    return tuple(sorted(mentions, key=lambda mention: (mention.start, mention.end, mention.label)))

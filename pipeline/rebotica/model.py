@@ -1,0 +1,191 @@
+"""A model in memory: the parts of its folder that a run asks for, and the user's own lists."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from rebotica import bundled
+from rebotica.document import SUBSTANCES, Document, Mention
+from rebotica.errors import ReboticaError
+from rebotica.layers import Layer, Layers, Recognizer
+from rebotica.linking.index import TermIndex
+from rebotica.linking.storage import load_linker
+from rebotica.manifest import CORRECTIONS, FACTS, MEDICINES, POS_TAGGER, open_model
+from rebotica.parts import Part, checksum
+from rebotica.recognizers.gazetteer import GazetteerRecognizer
+from rebotica.recognizers.storage import load_recognizer
+from rebotica.recognizers.word_lists import WordLists
+from rebotica.text.pos import PosTagger
+
+AnyPath = str | PathLike[str]
+ALL_LAYERS = "all"
+_FIRST_RELEASE = "0.1.0"
+
+
+@dataclass(frozen=True)
+class Options:
+    """All that a model is loaded from, in a form that can be sent to a worker."""
+
+    model: Path | None = None
+    terminologies: tuple[Path, ...] = ()
+    semantic_tags: tuple[str, ...] = ()
+    gazetteer: Path | None = None
+    threshold: float | None = None
+    layers: tuple[str, ...] = ()
+    facts: bool = False
+    medicines: Path | None = None
+    cues: tuple[Path, ...] = ()
+    runners_up: bool = True  # without them the codes are the same, and a known spelling needs no search
+
+    @classmethod
+    def of(
+        cls,
+        model: AnyPath | None = None,
+        terminology: AnyPath | Iterable[AnyPath] | None = None,
+        semantic_tags: str | Iterable[str] | None = None,
+        gazetteer: AnyPath | None = None,
+        threshold: float | None = None,
+        layers: str | Iterable[str] | None = None,
+        facts: bool = False,
+        medicines: AnyPath | None = None,
+        cues: AnyPath | Iterable[AnyPath] | None = None,
+    ) -> "Options":
+        if threshold is not None and not 0 <= threshold <= 1:
+            raise ReboticaError(f"The threshold {threshold} is not a confidence. Give a number from 0 to 1.")
+        if cues and not facts:
+            raise ReboticaError("Cues and headings serve only for facts. Add --facts.")
+        layer_names = ",".join(_several(layers)).split(",")
+        return cls(
+            Path(model).absolute() if model else None,
+            tuple(Path(path).absolute() for path in _several(terminology)),
+            _several(semantic_tags),
+            Path(gazetteer).absolute() if gazetteer else None,
+            threshold,
+            tuple(name.strip().lower() for name in layer_names if name.strip()),
+            bool(facts),
+            Path(medicines).absolute() if medicines else None,
+            tuple(Path(path).absolute() for path in _several(cues)),
+        )
+
+
+def _several(given: Any) -> tuple[Any, ...]:
+    return (given,) if isinstance(given, str | PathLike) else tuple(given or ())
+
+
+class Model:
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.stored = open_model(options.model or bundled.DEFAULT_MODEL)
+        self._loaded: list[Part] = []
+        self._recognizers: dict[str, Recognizer] = {}
+        self.terminologies: list[TermIndex] = []
+        names, own_parts = self._layer_names(), self.stored.manifest.parts
+        self.pos_tagger = PosTagger(self._part(POS_TAGGER).folder) if POS_TAGGER in own_parts else None
+        # A model without medicines of its own borrows them for facts alone, so that it finds what it always found.
+        self.finds_medicines = SUBSTANCES in names and (MEDICINES in own_parts or options.medicines is not None)
+        self.medicines = None
+        if self.finds_medicines or (options.facts and SUBSTANCES in names):
+            self.medicines = self._load_medicines()
+        self.layers = Layers([self._load_layer(name) for name in names], options.runners_up)
+        self.word_lists = WordLists(options.gazetteer, self.layers) if options.gazetteer else None
+        self.formulary = self._load_formulary()
+        self.corrections = self._load_corrections() if CORRECTIONS in own_parts else None
+        self.facts = self._load_facts() if options.facts else None
+
+    @property
+    def labels(self) -> list[str]:
+        listed = self.word_lists.lists if self.word_lists else {}
+        return sorted({label for layer in self.layers.chosen for label in layer.labels}.union(listed))
+
+    @property
+    def release(self) -> str:
+        """The earliest release that gives these results, so that the runs which it began go on."""
+        is_as_then = self.stored.format_1_identity and not (self.facts or self.medicines or self.formulary)
+        return _FIRST_RELEASE if is_as_then else bundled.RELEASE
+
+    def name_of(self, code: str) -> str:
+        return next(filter(None, (layer.linker.name_of(code) for layer in self.layers.chosen)), "")
+
+    def displaced(self, document: Document) -> list[Mention]:
+        """The gazetteer matches that longer ones displaced."""
+        used = [*self._recognizers.values(), self.word_lists and self.word_lists.recognizer]
+        gazetteers = [recognizer for recognizer in used if isinstance(recognizer, GazetteerRecognizer)]
+        return [mention for gazetteer in gazetteers for mention in gazetteer.overlaps(document)]
+
+    def fingerprint(self) -> str:
+        """Equal for models that give equal results, wherever their files lie."""
+        lists = self.word_lists.lists if self.word_lists else {}
+        thresholds = [layer.linker.threshold for layer in self.layers.chosen]
+        if self.release == _FIRST_RELEASE:
+            about: tuple[object, ...] = (self.stored.format_1_identity, thresholds[0], lists)
+        else:
+            layers = [(layer.name, sorted(layer.labels)) for layer in self.layers.chosen]
+            parts = [part.record.model_dump_json() for part in self._loaded]
+            files = [checksum(path) for path in (self.options.medicines, *self.options.cues) if path]
+            about = (layers, parts, thresholds, lists, files, self.options.facts)
+        digest = hashlib.sha256(ascii(about).encode())
+        for index in self.terminologies:
+            digest.update(ascii((index.source, index.own)).encode())
+            for name in ("rows", "inactive", "products"):
+                digest.update(index.arrays[name].tobytes())
+        return digest.hexdigest()
+
+    def _layer_names(self) -> list[str]:
+        """In the model's own order, however they were asked for."""
+        manifest, asked = self.stored.manifest, self.options.layers
+        if unknown := [name for name in asked if name not in (*manifest.layers, ALL_LAYERS)]:
+            raise ReboticaError(
+                f"The model has no layer {unknown[0]!r}. Give --layers some of: {', '.join(manifest.layers)}; or all."
+            )
+        return [name for name in manifest.layers if ALL_LAYERS in asked or name in (asked or manifest.default_layers)]
+
+    def _part(self, name: str) -> Part:
+        self._loaded.append(self.stored.part(name))
+        return self._loaded[-1]
+
+    def _own_or_default_part(self, name: str) -> Part:
+        owner = self.stored if name in self.stored.manifest.parts else open_model(bundled.DEFAULT_MODEL)
+        self._loaded.append(owner.part(name))
+        return self._loaded[-1]
+
+    def _load_layer(self, name: str) -> Layer:
+        entry, options = self.stored.manifest.layers[name], self.options
+        if entry.recognizer not in self._recognizers:
+            self._recognizers[entry.recognizer] = load_recognizer(self._part(entry.recognizer))
+        medicines = self.medicines if name == SUBSTANCES and self.finds_medicines else None
+        linker, given = load_linker(self._part(entry.linker), options.terminologies, options.semantic_tags, medicines)
+        self.terminologies += given
+        if options.threshold is not None:
+            linker.threshold = options.threshold
+        return Layer(name, frozenset(entry.labels), self._recognizers[entry.recognizer], linker)
+
+    def _load_medicines(self) -> Any:
+        if not (bundled.DEFAULT_MODEL / MEDICINES).is_dir():  # PENDING
+            return None
+        from rebotica.medicines.storage import load_medicines
+
+        return load_medicines(self._own_or_default_part(MEDICINES), self.options.medicines)
+
+    def _load_formulary(self) -> Any:
+        if not any(index.own for index in self.terminologies):
+            return None
+        if not Path(__file__).with_name("linking").joinpath("formulary.py").exists():  # PENDING
+            return None
+        from rebotica.linking.formulary import load_formulary
+
+        return load_formulary(self.terminologies, self.layers)
+
+    def _load_corrections(self) -> Any:
+        from rebotica.corrections.storage import load_corrections
+
+        return load_corrections(self._part(CORRECTIONS), self.layers)
+
+    def _load_facts(self) -> Any:
+        if not (bundled.DEFAULT_MODEL / FACTS).is_dir():  # PENDING
+            return None
+        from rebotica.facts.storage import load_facts
+
+        return load_facts(self._own_or_default_part(FACTS), self.options.cues)
