@@ -33,7 +33,8 @@ def find_inconsistencies(documents: Sequence[Document]) -> list[Inconsistency]:
     finder = GazetteerRecognizer([Gazetteer({key: seen.most_common(1)[0][0] for key, seen in labels.items()}, "cased")])
     unlabelled = defaultdict(list)
     for document in documents:
-        for match in finder(segment(document)).mentions:
+        (matches,) = finder([segment(document)])
+        for match in matches:
             if not any(map(match.overlaps, document.mentions)):
                 usual = Counter(mention.concept for mention in labelled[_key(match)]).most_common(1)[0][0]
                 unlabelled[_key(match)].append((document.id, replace(match, concept=usual)))
