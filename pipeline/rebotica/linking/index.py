@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rebotica.linking.keys import term_key, unordered
+from rebotica.linking.keys import FIRST_KEYS, Keys, unordered
 from rebotica.linking.sources.terms import Terminology
 
 _BUCKET_BITS = 16
@@ -22,8 +22,10 @@ class Entry(NamedTuple):
 
 
 class TermIndex:
-    def __init__(self, arrays: Mapping[str, np.ndarray]) -> None:
-        self.arrays = arrays
+    """`keys` made its keys, and must make those that it is searched for."""
+
+    def __init__(self, arrays: Mapping[str, np.ndarray], keys: Keys = FIRST_KEYS) -> None:
+        self.arrays, self.keys = arrays, keys
         about = json.loads(arrays["about"].tobytes())
         self.source: str = about["source"]
         self.own: bool = about["own"]
@@ -31,11 +33,11 @@ class TermIndex:
         self._rows = arrays["rows"].data
 
     @classmethod
-    def build(cls, terminology: Terminology) -> "TermIndex":
+    def build(cls, terminology: Terminology, keys: Keys = FIRST_KEYS) -> "TermIndex":
         terms = sorted(terminology.terms, key=lambda term: term.code.encode())  # stable: a code's name stays first
-        keys = [term_key(term.text) for term in terms]
-        rows = [f"{term.code}\t{term.text}\t{key}".encode() for term, key in zip(terms, keys, strict=True)]
-        hashes = np.array([_hash(key) for key in keys], np.uint32)
+        term_keys = [keys.of(term.text) for term in terms]
+        rows = [f"{term.code}\t{term.text}\t{key}".encode() for term, key in zip(terms, term_keys, strict=True)]
+        hashes = np.array([_hash(key) for key in term_keys], np.uint32)
         about = {"source": terminology.source, "own": terminology.own, "problems": terminology.problems}
         arrays = {
             "about": np.frombuffer(json.dumps(about).encode(), np.uint8),
@@ -48,7 +50,7 @@ class TermIndex:
             "products": np.array(sorted(code.encode() for code in terminology.products), bytes),
         }
         del rows
-        return cls(arrays | _postings(keys))
+        return cls(arrays | _postings(term_keys), keys)
 
     def __len__(self) -> int:
         return len(self.arrays["codes"])

@@ -1,9 +1,11 @@
 """The form in which mentions and terms are compared, whether they are Spanish or English."""
 
-from functools import cache, lru_cache
+import hashlib
+from collections.abc import Iterable
+from functools import lru_cache
 from itertools import pairwise
 
-from rebotica import bundled
+from rebotica.linking.first_translations import FIRST_TRANSLATIONS
 from rebotica.text.folding import CACHED_WORDS, FUNCTION_WORDS, cognate, fold
 from rebotica.text.tokens import words
 
@@ -23,18 +25,48 @@ def read_groups(text: str) -> list[list[str]]:
     return [line.split("\t") for line in text.splitlines() if line and not line.startswith("#")]
 
 
-@cache
-def _translations() -> dict[str, str]:
-    pairs = read_groups(bundled.TRANSLATIONS.read_text(encoding="utf-8"))
-    numbers = {numeral: str(number) for number, numeral in enumerate(_NUMERALS, 1)}
-    return {fold(spanish): english for spanish, english in pairs} | numbers | {"alpha": "alfa"}
+class Keys:
+    """Makes keys with one model's translations: pairs of a Spanish word and its English."""
+
+    def __init__(self, translations: Iterable[tuple[str, str]]) -> None:
+        self.translations = tuple((spanish, english) for spanish, english in translations)
+        numbers = {numeral: str(number) for number, numeral in enumerate(_NUMERALS, 1)}
+        self._english = {fold(spanish): english for spanish, english in self.translations} | numbers | {"alpha": "alfa"}
+        self._word_key = lru_cache(CACHED_WORDS)(self._word_key_afresh)
+        self._generic = frozenset(map(self._word_key, _GENERIC_WORDS.split())) | _FUNCTION_WORDS
+
+    @property
+    def identity(self) -> str:
+        """Equal for those that make equal keys."""
+        return hashlib.sha256(ascii(self.translations).encode()).hexdigest()[:24]
+
+    def of(self, text: str) -> str:
+        """Words in a spelling that both languages share. A function word stays at either end: 'vitamina A'."""
+        folded = [fold(word) for word in words(text)]
+        inner = [
+            word
+            for word, following in pairwise(folded[1:])
+            if word not in _FUNCTION_WORDS or (len(word) == 1 and following.isdigit())
+        ]
+        return " ".join(map(self._word_key, folded[:1] + inner + folded[1:][-1:]))
+
+    def core(self, key: str) -> str:
+        """Without the words that say what kind of thing it is, or how it is sold: 'anticuerpos ANA', 'Seprin forte'."""
+        kept = [word for word in key.split() if word not in self._generic or len(word) == 1]
+        return " ".join(kept) if len("".join(kept)) >= _SHORTEST_CORE else key
+
+    def _word_key_afresh(self, folded: str) -> str:
+        key = cognate(self._english.get(folded, folded))
+        # Ammonium and amonio, platinum and platino.
+        return key.replace("nm", "m").removesuffix("um") if len(key) > _LONGEST_UNCHANGED else key
 
 
-@lru_cache(CACHED_WORDS)
-def _word_key(folded: str) -> str:
-    key = cognate(_translations().get(folded, folded))
-    # Ammonium and amonio, platinum and platino.
-    return key.replace("nm", "m").removesuffix("um") if len(key) > _LONGEST_UNCHANGED else key
+FIRST_KEYS = Keys(FIRST_TRANSLATIONS)
+
+
+def term_key(text: str) -> str:
+    """Release 1's key, which never changes. To search an index, use its own `keys`."""
+    return FIRST_KEYS.of(text)
 
 
 def spelling(text: str) -> str:
@@ -42,30 +74,8 @@ def spelling(text: str) -> str:
     return "".join(map(fold, words(text)))
 
 
-def term_key(text: str) -> str:
-    """Words in a spelling that both languages share. A function word stays at either end: 'vitamina A', 'anti-La'."""
-    folded = [fold(word) for word in words(text)]
-    inner = [
-        word
-        for word, following in pairwise(folded[1:])
-        if word not in _FUNCTION_WORDS or (len(word) == 1 and following.isdigit())
-    ]
-    return " ".join(map(_word_key, folded[:1] + inner + folded[1:][-1:]))
-
-
 def unordered(key: str) -> str:
     return " ".join(sorted(key.split()))
-
-
-@cache
-def _generic_keys() -> frozenset[str]:
-    return frozenset(map(_word_key, _GENERIC_WORDS.split())) | _FUNCTION_WORDS
-
-
-def core(key: str) -> str:
-    """Without the words that say what kind of thing it is, or how it is sold: 'anticuerpos ANA', 'Seprin forte'."""
-    kept = [word for word in key.split() if word not in _generic_keys() or len(word) == 1]
-    return " ".join(kept) if len("".join(kept)) >= _SHORTEST_CORE else key
 
 
 def same_name(key: str, other: str) -> bool:

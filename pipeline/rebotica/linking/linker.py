@@ -10,7 +10,7 @@ from rebotica.linking import lexicon
 from rebotica.linking import stored as files
 from rebotica.linking.candidates import Retriever
 from rebotica.linking.index import TermIndex
-from rebotica.linking.keys import same_name, spelling, term_key
+from rebotica.linking.keys import same_name, spelling
 from rebotica.linking.matcher import Matcher
 from rebotica.linking.queries import DocumentQueries, Glossary, Query
 from rebotica.linking.ranking import Ranker
@@ -29,15 +29,15 @@ class Linker:
         self, settings: LinkerLayout, stored: StoredLinker, matcher: Matcher | None, given: Sequence[TermIndex] = ()
     ) -> None:
         self.settings, self.stored, self.given = settings, stored, given
-        self.threshold = stored.threshold
+        self.threshold, self.keys = stored.threshold, stored.keys
         self.lexicon = lexicon.Lexicon(stored.senses)
-        self.glossary = Glossary(stored.glossary)
+        self.glossary = Glossary(stored.glossary, self.keys)
         held = [*(terms.terminology() for terms in stored.lists), self.lexicon.terminology()]
-        self.indexes = [*given, *map(TermIndex.build, held)]
+        self.indexes = [*given, *(TermIndex.build(terminology, self.keys) for terminology in held)]
         # A list that the model knows and the user gives again would only be searched twice.
         searched = [index for index in self.indexes if index in given or not any(map(index.repeats, given))]
         self.retriever = Retriever(searched, stored.substance_shares, settings.candidates, settings.synonyms)
-        self.ranker = Ranker(settings.method, stored.weights, self.retriever, self.lexicon.labels, matcher)
+        self.ranker = Ranker(settings.method, stored.weights, self.retriever, self.lexicon.labels, matcher, self.keys)
         self._search = lru_cache(_CACHED_MENTIONS)(self._search_afresh)
         self._known = lru_cache(_CACHED_MENTIONS)(self._known_afresh)
 
@@ -70,7 +70,7 @@ class Linker:
             # The writer's own definition outweighs what the abbreviation meant in other documents.
             defined = [concept for concept in self._known(definition.text, frozenset()) if concept.code != NO_CONCEPT]
             found = defined or self._search((definition,), mention.label)
-            if found and found[0].confidence and same_name(definition.key, term_key(found[0].term)):
+            if found and found[0].confidence and same_name(definition.key, self.keys.of(found[0].term)):
                 ranked = [found[0], *ranked] if found[0].code != ranked[0].code else ranked
         if runners_up or not ranked:
             ranked += self._search(names.queries(mention.text), mention.label)
@@ -96,7 +96,7 @@ class Linker:
         lacks_concept = bool(learnt) and learnt[0].code == NO_CONCEPT
         for index in self.indexes[:-1]:
             if index.own or (lacks_concept and index in self.given):
-                terms = [term for term in index.with_key(term_key(text)) if spelling(term.text) == spelling(text)]
+                terms = [term for term in index.with_key(self.keys.of(text)) if spelling(term.text) == spelling(text)]
                 terms = [term for term in terms if term.text == text] or terms
                 listed = list(dict.fromkeys(term.code for term in terms))
                 if len(listed) == 1 and not (learnt and learnt[0].code == listed[0]):

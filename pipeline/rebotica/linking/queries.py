@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from rebotica.document import Document
-from rebotica.linking.keys import core, spelling, term_key, unordered
+from rebotica.linking.keys import Keys, spelling, unordered
 from rebotica.text.tokens import words
 
 # No substance has a longer name, and comparing longer ones would take quadratic time.
@@ -33,18 +33,19 @@ class Query(NamedTuple):
     origin: Origin
 
     @classmethod
-    def of(cls, text: str, origin: Origin = Origin.MENTION) -> "Query":
+    def of(cls, text: str, keys: Keys, origin: Origin = Origin.MENTION) -> "Query":
         text = " ".join(text[:LONGEST_NAME].split())
-        return cls(text, term_key(text), origin)
+        return cls(text, keys.of(text), origin)
 
 
 class Glossary:
     """Groups of names for one substance. A name in two groups is ambiguous."""
 
-    def __init__(self, groups: Sequence[Sequence[str]]) -> None:
+    def __init__(self, groups: Sequence[Sequence[str]], keys: Keys) -> None:
+        self.keys = keys
         self._groups: dict[str, list[list[Query]]] = defaultdict(list)
         for group in groups:
-            names = [Query.of(name, Origin.GLOSSARY) for name in group]
+            names = [Query.of(name, keys, Origin.GLOSSARY) for name in group]
             for key in dict.fromkeys(key for name in names for key in _entries(name)):
                 self._groups[key].append(names)
 
@@ -66,21 +67,22 @@ class DocumentQueries:
     def __init__(self, document: Document, glossary: Glossary) -> None:
         self._text = document.text
         self._glossary = glossary
+        self._keys = keys = glossary.keys
         self._aliases: dict[str, Query] = {}
         for short_form, long_form, _, _ in document.abbreviations:
-            self._aliases.setdefault(spelling(short_form), Query.of(long_form, Origin.DEFINITION))
+            self._aliases.setdefault(spelling(short_form), Query.of(long_form, keys, Origin.DEFINITION))
         for first, second in pairwise(sorted(document.mentions, key=lambda mention: mention.start)):
             if _OPENING.fullmatch(self._text, first.end, second.start) and _CLOSING.match(self._text, second.end):
-                self._aliases.setdefault(spelling(first.text), Query.of(second.text, Origin.APPOSITION))
-                self._aliases.setdefault(spelling(second.text), Query.of(first.text, Origin.APPOSITION))
+                self._aliases.setdefault(spelling(first.text), Query.of(second.text, keys, Origin.APPOSITION))
+                self._aliases.setdefault(spelling(second.text), Query.of(first.text, keys, Origin.APPOSITION))
 
     def definition(self, text: str) -> Query | None:
         alias = self._aliases.get(spelling(text))
         return alias if alias and alias.origin == Origin.DEFINITION else None
 
     def queries(self, text: str) -> tuple[Query, ...]:
-        own = [Query.of(text), *filter(None, [self._aliases.get(spelling(text))])]
-        if self._glossary and (bare := core(own[0].key)) != own[0].key:
+        own = [Query.of(text, self._keys), *filter(None, [self._aliases.get(spelling(text))])]
+        if self._glossary and (bare := self._keys.core(own[0].key)) != own[0].key:
             own.append(own[0]._replace(key=bare, origin=Origin.CORE))
         groups = [group for query in own for group in self._likeliest(query)]
         synonyms = [name for group in groups for name in group if all(name.key != query.key for query in own)]
@@ -99,4 +101,4 @@ class DocumentQueries:
 
     @cached_property
     def _word_keys(self) -> set[str]:
-        return set(map(term_key, set(words(self._text))))
+        return set(map(self._keys.of, set(words(self._text))))

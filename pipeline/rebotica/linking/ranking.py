@@ -7,7 +7,7 @@ import numpy as np
 from rapidfuzz.distance import OSA
 
 from rebotica.linking.candidates import Candidate, Retriever
-from rebotica.linking.keys import core, near_miss, same_name
+from rebotica.linking.keys import Keys, near_miss, same_name
 from rebotica.linking.matcher import Matcher
 from rebotica.linking.queries import Origin
 
@@ -28,6 +28,7 @@ class Ranker:
     retriever: Retriever
     labels: Mapping[str, Set[str]]
     matcher: Matcher | None
+    keys: Keys
 
     def __call__(self, candidates: Sequence[Candidate], label: str) -> list[tuple[Candidate, float]]:
         """The best candidate of each code, with its confidence, the likeliest first."""
@@ -57,9 +58,8 @@ class Ranker:
     def is_ruled_out(self, candidate: Candidate) -> bool:
         if not candidate.is_learnt and self.retriever.is_inactive(candidate.term.code):
             return True
-        return candidate.outranked or (
-            self.method in ("features", "mix") and near_miss(core(candidate.query.key), core(candidate.term.key))
-        )
+        cores = self.keys.core(candidate.query.key), self.keys.core(candidate.term.key)
+        return candidate.outranked or (self.method in ("features", "mix") and near_miss(*cores))
 
     def _confidence(self, candidate: Candidate, features: Features) -> float:
         if self.is_ruled_out(candidate):
@@ -70,13 +70,14 @@ class Ranker:
     def _features(self, candidate: Candidate, others: Sequence[Candidate], label: str) -> Features:
         query, term, is_same = candidate.query, candidate.term, _is_same(candidate)
         rivals = [other for other in others if other.term.code != term.code and not other.outranked]
-        own_words, term_words = set(core(query.key).split()), set(core(term.key).split())
+        own_core, term_core = self.keys.core(query.key), self.keys.core(term.key)
+        own_words, term_words = set(own_core.split()), set(term_core.split())
         edits = OSA.distance(query.key.replace(" ", ""), term.key.replace(" ", ""))
         known_labels = self.labels.get(term.code)
         features = {
             "similarity": 2 * candidate.similarity,
             "same": is_same,
-            "same_core": not is_same and same_name(core(query.key), core(term.key)),
+            "same_core": not is_same and same_name(own_core, term_core),
             "one_edit": not is_same and edits == 1,
             "two_edits": not is_same and edits == 2,
             "short": not is_same and len(query.key) <= _SHORT_NAME,

@@ -1,7 +1,11 @@
 """A linker's files in a model folder."""
 
+from functools import cached_property
+
 from pydantic import BaseModel
 
+from rebotica.linking.first_translations import FIRST_TRANSLATIONS
+from rebotica.linking.keys import Keys
 from rebotica.linking.lexicon import Sense
 from rebotica.linking.sources.terms import Term, Terminology
 
@@ -40,7 +44,12 @@ class StoredLinker(BaseModel):
     senses: list[Sense] = []
     lists: list[TermList] = []
     glossary: list[list[str]] = []
+    translations: tuple[tuple[str, str], ...] = FIRST_TRANSLATIONS
     substance_shares: dict[str, float] = {}
     weights: dict[str, float] = {}
     threshold: float = 0.5
     lexicon_precision: float = 1.0  # how often a learnt spelling had its learnt code in held-out documents
+
+    @cached_property
+    def keys(self) -> Keys:
+        return Keys(self.translations)

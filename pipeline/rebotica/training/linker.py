@@ -144,7 +144,7 @@ def _made_up_trials(linker: Linker, terms: Sequence[Term], count: int, random: R
     """Listed terms respelt. Half are then taken off the lists, which teaches the ranker to decline a near miss."""
     for term in random.sample(terms, min(count, len(terms))):
         written, key = as_spanish(term.text), term_key(term.text)
-        query = Query.of(with_typo(written, random) if random.random() < 0.4 else written)
+        query = Query.of(with_typo(written, random) if random.random() < 0.4 else written, linker.keys)
         candidates = linker.retriever([query]) if query.key else []
         right = {term.code} | {found.term.code for found in candidates if same_name(key, found.term.key)}
         if random.random() < 0.5:
