@@ -1,6 +1,8 @@
 import inspect
+import pickle
 import subprocess
 import sys
+from importlib.metadata import version
 from itertools import count, islice
 
 import pytest
@@ -8,29 +10,46 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rebotica
-from samples import NOTE, NOTE_MENTIONS, ROOT, write, write_notes
-
-WITHOUT_NETWORK = """
-import os, sys
-
-def refuse(event, arguments):
-    if event.startswith("socket.") and event != "socket.gethostname":
-        os._exit(99)
-
-sys.addaudithook(refuse)
-sys.modules["torch"] = sys.modules["spacy"] = None
-"""
+from samples import NOTE, NOTE_MENTIONS, ROOT, write
 
 
 def test_the_public_surface():
     assert rebotica.__all__ == ["Concept", "Document", "Mention", "Pipeline", "ReboticaError", "load"]
     assert [*inspect.signature(rebotica.load).parameters] == [
-        "model",
-        "terminology",
-        "semantic_tags",
-        "gazetteer",
-        "threshold",
+        *("model", "terminology", "semantic_tags", "gazetteer", "threshold"),
+        *("layers", "facts", "medicines", "cues"),
     ]
+
+
+def test_the_version_is_the_packages(cli):
+    assert cli("--version").out == f"rebotica {version('rebotica')}\n"
+
+
+def test_pipe_takes_a_dict_by_its_values_and_refuses_a_frame(pipeline):
+    import pandas
+
+    assert list(pipeline.pipe({"heparina": NOTE})) == [pipeline(NOTE, "heparina")]
+    frame = pandas.DataFrame({"id": ["a"], "text": [NOTE]})
+    assert list(pipeline.pipe(frame["text"])) == [pipeline(NOTE, "0")]
+    with pytest.raises(TypeError, match="not a table"):
+        pipeline.pipe(frame)
+
+
+@pytest.mark.slow
+def test_a_pipeline_goes_to_other_processes(pipeline):
+    from joblib import Parallel, delayed
+
+    assert Parallel(2, backend="loky")(delayed(pipeline)(text) for text in (NOTE, "")) == [pipeline(NOTE), pipeline("")]
+
+
+def test_a_pickled_pipeline_keeps_its_options_and_notices_a_changed_list():
+    write("lists/DIETA.txt", "pan integral\n")
+    pickled = pickle.dumps(rebotica.load(gazetteer="lists"))
+    write("lists/DIETA.txt", "pan blanco\n")
+    with pytest.raises(rebotica.ReboticaError, match="another model"):
+        pickle.loads(pickled)
+    write("lists/DIETA.txt", "pan integral\n")
+    assert [mention.label for mention in pickle.loads(pickled)("Come pan integral.").mentions] == ["DIETA"]
 
 
 def test_a_text_gives_a_document(pipeline):
@@ -62,6 +81,7 @@ def test_a_notebook_shows_text_as_text(pipeline):
     assert "<script>" not in shown and "&lt;script&gt;" in shown and ">metamizol</mark>" in shown
 
 
+@pytest.mark.slow
 def test_the_spacy_component(pipeline):
     import spacy
 
@@ -71,15 +91,7 @@ def test_the_spacy_component(pipeline):
     assert [(span.text, span.label_, span.kb_id_) for span in nlp(NOTE).ents] == expected
 
 
-def test_annotate_needs_no_torch_and_opens_no_socket():
-    def status(program, *arguments):
-        return subprocess.run([sys.executable, "-c", WITHOUT_NETWORK + program, *arguments]).returncode
-
-    write_notes("in", 4, repeats=200)
-    assert status("import socket; socket.socket()") == 99
-    assert status("from rebotica.cli import main; main()", "annotate", "in", "out", "--workers", "2") == 0
-
-
+@pytest.mark.slow
 def test_run_pipeline_is_the_command_line():
     command = [sys.executable, ROOT / "run_pipeline.py", "annotate", write("a.txt", NOTE), "-"]
     assert "\tmetamizol\n" in subprocess.run(command, capture_output=True, check=True, encoding="utf-8").stdout

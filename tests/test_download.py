@@ -1,3 +1,4 @@
+import hashlib
 import json
 import shlex
 import shutil
@@ -51,3 +52,12 @@ def test_the_printed_command_trains_on_the_archives_layout(cli, site):
 def test_a_failed_download_says_why_and_can_be_tried_again(cli, site, name, options, cause):
     assert cause in cli("download", "pharmaconer", "--url", f"{site}/{name}.zip", *options, status=2).err
     cli("download", "pharmaconer", "--url", f"{site}/pharmaconer.zip")
+
+
+def test_a_download_is_unpacked_only_if_its_checksum_is_the_one_given(cli, site):
+    right = hashlib.sha256(Path("site/pharmaconer.zip").read_bytes()).hexdigest()
+    download = ("download", "pharmaconer", "--url", f"{site}/pharmaconer.zip", "--sha256")
+    cli(*download, right[::-1], status=2)
+    assert not Path("data/pharmaconer").exists()
+    cli(*download, right)
+    assert Path("data/pharmaconer").is_dir()

@@ -1,4 +1,5 @@
 import json
+import re
 from itertools import pairwise, product
 from pathlib import Path
 
@@ -7,12 +8,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rebotica import Document
 from rebotica.recognizers import rpcn_rules
-from rebotica.recognizers.features import elmo_characters
+from rebotica.recognizers.features import FeatureLayout, Vocabulary, WordList, elmo_characters
 from rebotica.recognizers.neural import window_starts
 from rebotica.recognizers.rpcn import relative_index_hot
 from rebotica.recognizers.spans import Span, keep_longest
+from rebotica.recognizers.storage import featurizer_for, recognizer_for
 from rebotica.recognizers.tags import TagSet, Viterbi
+from rebotica.text.sentences import segment
 from rebotica.text.tokens import tokenize
 
 spans = st.lists(
@@ -31,15 +35,20 @@ def test_spans_survive_as_tags(drawn, scheme):
     assert tags.decode(np.array(tags.encode(apart, 12))) == apart
 
 
-@given(st.integers(0, 10**6), st.integers(1, 4))
-def test_viterbi_finds_the_best_path(seed, length):
+@given(st.integers(0, 10**6), st.integers(1, 4), st.sampled_from([0, 3, 8]))
+def test_viterbi_finds_the_best_path(seed, length, lead):
+    """By brute force over the paths that the scheme allows, also where 'outside' leads at some words."""
     random, tags = np.random.default_rng(seed), TagSet("A", "BIOES")
-    viterbi, scores = Viterbi(tags, random.normal(size=(5, 5))), random.normal(size=(length, 5))
+    transitions, scores = 2 * random.normal(size=(5, 5)), 2 * random.normal(size=(length, 5))
+    scores[:, 0] += lead * random.integers(2, size=length)
+    positions = [position for position, _ in tags.tags]
+    paths = product(range(5), repeat=length)
+    allowed = [path for path in paths if re.fullmatch("(O|S|BI*E)*", "".join(positions[tag] for tag in path))]
 
     def worth(path):
-        return scores[range(length), path].sum() + sum(viterbi.transitions[pair] for pair in pairwise([0, *path, 0]))
+        return scores[range(length), path].sum() + sum(transitions[pair] for pair in pairwise([0, *path, 0]))
 
-    assert tuple(viterbi(scores)) == max(product(range(5), repeat=length), key=worth)
+    assert tuple(Viterbi(tags, transitions)(scores)) == max(allowed, key=worth)
 
 
 @given(st.integers(1, 300), st.integers(1, 21))
@@ -62,6 +71,20 @@ def test_the_rules_of_rpcn():
     assert rpcn_rules.cluster_markers(tokens) == [Span(5, 7, "PROTEINAS")]
 
 
+def test_rpcn_applies_its_rules_to_what_the_network_finds():
+    listed = WordList(spelling="folded", labels={"cloruro sodico": "PROTEINAS"})
+    vocabulary = Vocabulary(labels=["PROTEINAS"], lists=[listed], transitions=[[0, 0], [0, 0]])
+    featurizer = featurizer_for("rpcn", FeatureLayout(scheme="IO", window=21), vocabulary, None)
+    document = segment(Document("", "con cloruro sódico y la lipasa de páncreas o CD 20"))
+
+    def network(batch):
+        return 9 * np.eye(2, dtype=np.float32)[[[0, 1, 0, 0, 1, 1, 0, 1, 0, 0, 0]]]
+
+    (found,) = recognizer_for(featurizer, network)([document])
+    assert [mention.text for mention in found] == ["cloruro sódico", "lipasa de páncreas", "CD 20"]
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("number", range(3))
 def test_elmo_matches_its_reference(shared, number):
     import h5py
@@ -77,6 +100,7 @@ def test_elmo_matches_its_reference(shared, number):
         assert np.abs(top.numpy() - np.hstack(list(expected["0"]))).max() < 1e-5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["words.vec", "word2vec.bin", "fasttext.bin"])
 def test_word_vector_files(name):
     from gensim.models import fasttext

@@ -1,6 +1,8 @@
+import base64
 import string
 import unicodedata
 from itertools import pairwise
+from random import Random
 
 import pytest
 from hypothesis import given
@@ -101,3 +103,41 @@ def test_the_search_for_definitions_prints_nothing(capfd):
 def test_cognates_share_a_spelling_and_near_misses_do_not():
     assert cognate("hidroclorotiazida") == cognate("hydrochlorothiazide")
     assert cognate("prednisona") != cognate("prednisolone")
+
+
+def words_read(text):
+    return [token.form for token in segment(Document("", text)).tokens]
+
+
+@pytest.mark.parametrize(
+    "encode",
+    [
+        base64.b64encode,
+        base64.encodebytes,
+        base64.urlsafe_b64encode,
+        base64.b32encode,
+        base64.b85encode,
+        lambda data: data.hex().encode(),
+        lambda data: base64.encodebytes(data).replace(b"\n", b"\r\n"),
+        lambda data: b"data:image/png;base64," + base64.b64encode(data),
+    ],
+)
+def test_an_attachment_is_not_read_and_the_words_around_it_are(encode):
+    for seed in range(30):
+        random = Random(seed)
+        attachment = encode(random.randbytes(random.randint(300, 3000))).decode().strip()
+        assert words_read(f"Adjunto:\n{attachment}\nheparina\n") == ["Adjunto", ":", "heparina"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ciclofosfamida+doxorrubicina+vincristina+prednisona+rituximab+etoposido",
+        "IgG/IgM/IgA/IgE/HBsAg/AcHBs/AcHBc/HBeAg/CD3+/CD4+/CD8+/CD20+/CD79a+",
+        "Hb:12,1;Hto:38;Na:138;K:4,1;Cr:1,2;urea:40;glucosa:101;PCR:12;ferritina:80",
+        "ciclofosfamida+doxorrubicina+vincristina+prednisona+rituximab\n"
+        "carboplatino+paclitaxel+bevacizumab+pembrolizumab+atezolizumab",
+    ],
+)
+def test_a_long_run_that_a_person_wrote_is_read(text):
+    assert words_read(text) == forms(text)

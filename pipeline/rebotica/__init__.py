@@ -1,4 +1,4 @@
-"""Finds drugs, chemicals and proteins in Spanish clinical text and gives each its SNOMED CT code.
+"""Turns Spanish clinical text into coded facts: medicines, tests, diseases, symptoms and procedures.
 
 The names in `__all__` are the public interface. The modules under this one are not.
 """

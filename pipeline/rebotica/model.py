@@ -1,6 +1,7 @@
 """A model in memory: the parts of its folder that a run asks for, and the user's own lists."""
 
 import hashlib
+import heapq
 from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from rebotica import bundled
-from rebotica.document import SUBSTANCES, Document, Mention
+from rebotica.document import SUBSTANCES, Concept, Document, Mention
 from rebotica.errors import ReboticaError
 from rebotica.layers import Layer, Layers, Recognizer
 from rebotica.linking.index import TermIndex
@@ -108,6 +109,11 @@ class Model:
 
     def name_of(self, code: str) -> str:
         return next(filter(None, (layer.linker.name_of(code) for layer in self.layers.chosen)), "")
+
+    def lookup(self, term: str) -> list[Concept]:
+        """Each linker's own order stands, since its answer need not be its most confident candidate."""
+        ranked = [layer.linker.lookup(term.strip()) for layer in self.layers.chosen]
+        return list(heapq.merge(*ranked, key=lambda concept: -(concept.confidence or 0)))
 
     def displaced(self, document: Document) -> list[Mention]:
         """The gazetteer matches that longer ones displaced."""

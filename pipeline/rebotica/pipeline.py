@@ -51,7 +51,7 @@ def stages_of(model: Model) -> Iterator[Stage]:
 
 
 def run_stages(model: Model, documents: Sequence[Document], given: Collection[Fills] = ()) -> list[Document]:
-    """`given` is what the documents already have, and no stage may change."""
+    """`given` is what no stage may change: the documents have it already, or are to go without it."""
     batch = list(documents)
     for stage in stages_of(model):
         if stage.fills not in given:
@@ -67,6 +67,10 @@ class Pipeline:
 
     def __reduce__(self) -> tuple[object, tuple[Options, str]]:
         return _unpickle, (self._model.options, self._model.fingerprint())
+
+    @property
+    def layers(self) -> tuple[str, ...]:
+        return tuple(layer.name for layer in self._model.layers.chosen)
 
     def __call__(self, text: str, id: str = "") -> Document:
         if not isinstance(text, str):
@@ -89,10 +93,7 @@ class Pipeline:
 
     def lookup(self, term: str) -> list[Concept]:
         """The candidate concepts for a name, the likeliest first."""
-        ranked = [layer.linker.lookup(term.strip()) for layer in self._model.layers.chosen]
-        if len(ranked) == 1:
-            return ranked[0]
-        return sorted((concept for found in ranked for concept in found), key=lambda c: -(c.confidence or 0))
+        return self._model.lookup(term)
 
 
 @lru_cache(2)

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from rebotica.bundled import RELEASE
-from rebotica.cli import annotating, converting, scoring, training
+from rebotica.cli import annotating, converting, scoring, serving, training
 from rebotica.cli.printing import LogHandler
 from rebotica.errors import ReboticaError
 
@@ -18,14 +18,14 @@ log = logging.getLogger("rebotica")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 app = typer.Typer(
-    help="Finds drugs, chemicals and proteins in Spanish clinical text and gives each its SNOMED CT code.",
+    help="Turns Spanish clinical text into coded facts: medicines, tests, diseases, symptoms and procedures.",
     context_settings={"help_option_names": ["-h", "--help"]},
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print variables, which hold patients' text
 )
 for command in (
-    *(annotating.annotate, annotating.link, annotating.lookup, annotating.examples),
+    *(annotating.annotate, annotating.link, annotating.lookup, annotating.examples, serving.serve),
     *(scoring.evaluate, scoring.report),
     *(converting.submit, converting.ensemble, converting.consistency, converting.convert),
     *(training.train, training.download),

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from rebotica.document import Document, Sentence, Token
+from rebotica.text.attachments import without_attachments
 from rebotica.text.folding import fold
 from rebotica.text.tokens import tokenize
 
@@ -20,7 +21,7 @@ _SHORT_LINE = 40
 
 def segment(document: Document) -> Document:
     """The stage that adds tokens and sentences."""
-    tokens = tokenize(document.text)
+    tokens = tokenize(without_attachments(document.text))
     return replace(document, tokens=tokens, sentences=split_sentences(document.text, tokens))
 
 
