@@ -53,6 +53,12 @@ def test_tokens_are_in_order_and_cover_every_letter(text):
 
 
 @given(awkward_text)
+def test_an_invisible_character_elsewhere_changes_no_token(text):
+    """It sends the text down the slower of the tokenizer's two paths."""
+    assert tokenize(f"{text} \u200b") == tokenize(text)
+
+
+@given(awkward_text)
 def test_sentences_share_out_all_tokens(text):
     document = find_abbreviations(segment(Document("", text)))
     assert [index for first, stop in document.sentences for index in range(first, stop)] == [
