@@ -14,6 +14,7 @@ from rebotica.document import Document, Mention
 from rebotica.errors import ReboticaError
 from rebotica.evaluation.runs import read_mentions
 from rebotica.formats import brat, conll
+from rebotica.formats.brat_scheme import Scheme
 from rebotica.formats.corpus import annotated_files, read_corpus, track_folder
 from rebotica.formats.files import name_in, read_text, walk, write_text
 from rebotica.formats.submission import write_submission
@@ -29,10 +30,10 @@ def write_brat(documents: Iterable[Annotated], out: Path, sources: Sequence[Path
     """Give the number of documents that could not be written."""
     if out.resolve() in [source.resolve() for source in sources]:
         raise ReboticaError(f"{out}: results would be written over the input. Give another folder for them.")
-    folder, failed, labels = BratFolder(out, overwrite), 0, set()
+    folder, failed, labels = BratFolder(out, overwrite), 0, Scheme()
     with locked(folder.hidden, out):
         for name, text, annotations in documents:
-            labels |= brat.labels_in(annotations)
+            labels.add_lines(annotations.split("\n"))
             try:
                 folder.write(Note(name, name, name, text or ""), digest(annotations), annotations, text is not None)
             except ReboticaError as error:

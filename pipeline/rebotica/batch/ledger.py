@@ -17,7 +17,7 @@ from filelock import FileLock, Timeout
 
 from rebotica.batch.notes import Note
 from rebotica.errors import ReboticaError
-from rebotica.formats import brat
+from rebotica.formats.brat_scheme import Scheme, definitions_in, format_configuration
 from rebotica.formats.files import write_text
 from rebotica.parts import checksum
 
@@ -104,13 +104,11 @@ class BratFolder:
             write_text(text, note.text)
         write_text(ann, annotations)
 
-    def configure(self, labels: set[str]) -> None:
-        """Write annotation.conf, unless the user has one of their own there."""
+    def configure(self, scheme: Scheme) -> None:
         path = self.folder / "annotation.conf"
-        old = path.read_text(encoding="utf-8", errors="replace") if path.exists() else brat.format_configuration([])
-        listed = [word for word in old.split() if not word.startswith("[")]
-        if old == brat.format_configuration(listed):
-            write_text(path, brat.format_configuration(labels.union(listed)))
+        old = path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
+        if not old or definitions_in(old):
+            write_text(path, format_configuration(scheme, old))
 
     def _paths(self, note: Note) -> tuple[Path, Path, Path]:
         return (

@@ -16,8 +16,9 @@ from rebotica.batch.notes import STANDARD_STREAM, Failure, Note, Source
 from rebotica.batch.table_file import TableFile
 from rebotica.batch.task import MAIN, Result, Task
 from rebotica.batch.workers import Processes, ThisProcess, Workers, available_cores, in_order
+from rebotica.document import columns_of
 from rebotica.errors import ReboticaError, require
-from rebotica.formats import brat
+from rebotica.formats.brat_scheme import Scheme
 from rebotica.formats.results import Format, write_rows
 from rebotica.progress import track
 
@@ -64,7 +65,9 @@ class Run:
         if self.to_stdout and destination.kind == Format.BRAT and self.total != 1:
             raise ReboticaError("Standard output takes brat for one note only. Add --format jsonl, or give a folder.")
         self.task, model = task.loaded()
-        self.labels = {name: set(stage_files.LABELS.get(name, model.labels)) for name in self.outputs}
+        self.labels = {name: Scheme(set(stage_files.LABELS.get(name, model.labels))) for name in self.outputs}
+        if task.options.facts and MAIN in self.labels:
+            self.labels[MAIN].add_facts()
         self._job = digest(model.release, self.task.fingerprint, str(task.link_only), str(task.resume))
 
     def __call__(self, workers: int | None = None, scheduler: str | None = None) -> Tally:
@@ -78,15 +81,15 @@ class Run:
         return self.tally
 
     def _deliver(self, finished: Iterator[tuple[Note, Result | None]]) -> None:
-        main = self.outputs.get(MAIN)
+        main, columns = self.outputs.get(MAIN), columns_of(self.task.options.facts)
         if isinstance(main, TableFile):
-            main.assemble(row for note, _ in finished for row in main.rows(note))
+            main.assemble((row for note, _ in finished for row in main.rows(note)), columns)
             return
         printed = (result.outputs[MAIN] for _, result in finished if result and self.to_stdout)
         if self.destination.kind == Format.BRAT:
             sys.stdout.buffer.writelines(annotations.encode() for annotations in printed)
         else:
-            write_rows(chain.from_iterable(map(json.loads, printed)), self.destination.kind, sys.stdout.buffer)
+            write_rows(chain.from_iterable(map(json.loads, printed)), self.destination.kind, sys.stdout.buffer, columns)
 
     def _finished(self, count: int, scheduler: str | None) -> Generator[tuple[Note, Result | None], None, None]:
         """Each note whose results are all written, with what this run computed for it."""
@@ -135,7 +138,7 @@ class Run:
         self.tally.corrected += State.CORRECTED in states.values()
         self.tally.skipped += not lacking
         if self.task.link_only and MAIN in self.labels:
-            self.labels[MAIN] |= brat.labels_in("\n".join(note.ann))
+            self.labels[MAIN].add_lines(note.ann)
         return _Item(note, job, lacking)
 
     def _write(self, item: _Item, result: Result) -> Result | Failure:

@@ -30,10 +30,10 @@ class TableFile:
     def rows(self, note: Note) -> list[Row]:
         return read_stamp(self._kept(note))["rows"]
 
-    def assemble(self, rows: Iterable[Row]) -> None:
+    def assemble(self, rows: Iterable[Row], columns: tuple[str, ...]) -> None:
         with replacing(self.path) as partial:
             with partial.open("wb") as file:
-                write_rows(rows, self.kind, file)
+                write_rows(rows, self.kind, file, columns)
             if self._is_foreign():  # also if it was changed while the run went on
                 set_aside(self.path, self.hidden / "replaced" / self.path.name)
             self.path.unlink(missing_ok=True)

@@ -12,6 +12,7 @@ from rebotica.batch.stage_files import Resume, format_stages, read_stage
 from rebotica.document import Document
 from rebotica.errors import ReboticaError
 from rebotica.formats import brat
+from rebotica.formats.brat_edits import updated
 from rebotica.formats.corpus import place
 from rebotica.model import Model, Options
 from rebotica.pipeline import run_stages
@@ -79,7 +80,10 @@ class Task:
         files = [brat.parse_ann(note.ann, note.origin) for note in notes]
         documents = run_stages(model, list(map(_with_mentions, notes, files)), given=[Fills.MENTIONS])
         pairs = zip(documents, files, strict=True)
-        return [self._result(document, brat.with_codes(file, document.mentions), {}) for document, file in pairs]
+        return [
+            self._result(d, updated(file, d.text, dict(zip(file.mentions, d.mentions, strict=True))), {})
+            for d, file in pairs
+        ]
 
     def _result(self, document: Document, annotations: str, outputs: dict[str, str]) -> Result:
         inactive = frozenset(m.concept.code for m in document.mentions if m.concept and m.concept.inactive)

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from rebotica.document import COLUMNS
+from rebotica.document import NUMBER_COLUMNS
 from rebotica.errors import ReboticaError
 
 Row = dict[str, Any]
@@ -34,17 +34,17 @@ def format_for(out: Path, named: Format | None) -> Format:
     return named or implied or Format.BRAT
 
 
-def write_rows(rows: Iterable[Row], kind: Format, file: IO[bytes]) -> None:
+def write_rows(rows: Iterable[Row], kind: Format, file: IO[bytes], columns: tuple[str, ...]) -> None:
     if kind == Format.PARQUET:
-        _write_parquet(rows, file)
+        _write_parquet(rows, file, columns)
         return
     # Excel reads a CSV as UTF-8 only if it starts with a byte-order mark.
     text = io.TextIOWrapper(file, "utf-8-sig" if kind == Format.CSV else "utf-8", newline="")
     try:
         if kind == Format.CSV:
             writer = csv.writer(text)
-            writer.writerow(COLUMNS)
-            writer.writerows([as_plain_cell(row[column]) for column in COLUMNS] for row in rows)
+            writer.writerow(columns)
+            writer.writerows([as_plain_cell(row[column]) for column in columns] for row in rows)
         else:
             text.writelines(json.dumps(row, ensure_ascii=False) + "\n" for row in rows)
     finally:
@@ -58,11 +58,11 @@ def as_plain_cell(value: object) -> object:
     return ";".join(f"'{part}" if part.lstrip().startswith(_FORMULA_STARTS) else part for part in value.split(";"))
 
 
-def _write_parquet(rows: Iterable[Row], file: IO[bytes]) -> None:
+def _write_parquet(rows: Iterable[Row], file: IO[bytes], columns: tuple[str, ...]) -> None:
     import pyarrow
     import pyarrow.parquet
 
-    types = dict.fromkeys(COLUMNS, "string") | {"start": "int64", "end": "int64", "confidence": "float64"}
+    types = {column: NUMBER_COLUMNS.get(column, "string") for column in columns}
     schema, pending = pyarrow.schema(types.items()), iter(rows)
     with pyarrow.parquet.ParquetWriter(file, schema) as writer:
         while group := list(islice(pending, _ROWS_A_GROUP)):

@@ -1,0 +1,130 @@
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from rebotica.document import Evidence
+from rebotica.formats import brat
+from rebotica.formats.brat_edits import updated
+from rebotica.formats.brat_notes import code_in
+from rebotica.formats.brat_scheme import Scheme, definitions_in, format_configuration
+from rebotica.formats.corpus import read_corpus
+from samples import mention_in, write_case
+
+TEXT = "Suspender enalapril y losartán 2,5\nmg oral. Sodio 131 mEq/l."
+
+
+def with_facts(written, code, role, status, cue=None, **details):
+    words = details | ({"status": cue} if cue else {})
+    found = {fact: mention_in(TEXT, quoted) for fact, quoted in words.items()}
+    evidence = sorted((Evidence(fact, m.start, m.end) for fact, m in found.items()), key=lambda item: item.start)
+    return replace(mention_in(TEXT, written, code=code), role=role, status=status, evidence=tuple(evidence), **details)
+
+
+MENTIONS = (
+    with_facts("enalapril", "11+22", "medication", "past", "Suspender", route="oral"),
+    with_facts("losartán", None, "medication", "past", "Suspender", dose="2,5\nmg", route="oral"),
+    with_facts("Sodio", "LAB_NA", "test", "present", value="131", unit="mEq/l"),
+)
+
+
+def parsed(content):
+    return brat.parse_ann(content.split("\n"), "a.ann")
+
+
+def test_facts_are_attributes_and_related_spans_that_read_back():
+    lines = brat.format_ann(TEXT, MENTIONS).splitlines()
+    assert lines[5:11] == [
+        "A1\tRole T1 medication",
+        "A2\tStatus T1 past",
+        "T4\tRoute 38 42\toral",
+        "R1\tHasRoute Arg1:T1 Arg2:T4",
+        "T5\tCue 0 9\tSuspender",
+        "R2\tHasCue Arg1:T1 Arg2:T5",
+    ]
+    assert sum("\tCue " in line for line in lines) == 1
+    write_case("run/a", TEXT, MENTIONS)
+    assert read_corpus(Path("run"))[0].mentions == MENTIONS
+
+
+def test_a_corpus_with_labels_and_attributes_like_ours_keeps_its_mentions():
+    own = parsed("T1\tDrug 10 19\tenalapril\nT2\tRoute 38 42\toral\nA1\tStatus T1 History\nR1\tVia Arg1:T1 Arg2:T2")
+    assert [(mention.label, mention.status) for mention in own.mentions.values()] == [("Drug", None), ("Route", None)]
+
+
+def test_an_update_touches_only_what_changed():
+    before = brat.format_ann(TEXT, MENTIONS) + "A9\tRevisado T2\n#9\tAnnotatorNotes T2\t500mg\n"
+    file = parsed(before)
+    assert updated(file, TEXT, file.mentions) == before
+    changed = with_facts("losartán", "33", "medication", "present", route="oral")
+    after = updated(file, TEXT, {"T2": changed})
+    assert list(parsed(after).mentions.values()) == [MENTIONS[0], changed, MENTIONS[2]]
+    assert "Revisado T2" in after and "500mg" in after and "Dose" not in after
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "387458008",
+        "11+22",
+        "<null>",
+        "11+<null>",
+        "CHEBI:60737",
+        "N02BE01",
+        "E11.9",
+        "2160-0",
+        "8140/3",
+        "0DTJ4ZZ",
+        "FARM_AAS",
+        "local:amoxi",
+        "MED-001",
+        "372877000.0",
+        "3.72877E+08",
+        "3,72877E+08",
+    ],
+)
+def test_codes_are_told_from_remarks(code):
+    assert code_in(code) == code
+
+
+@pytest.mark.parametrize(
+    "remark",
+    [
+        "500mg",
+        "500MG",
+        "2,5mg/kg",
+        "875/125mg",
+        "1-0-1",
+        "c/8h",
+        "7días",
+        "1/2",
+        "10%",
+        "12/03/2025",
+        "revisar",
+        "OJO",
+        "¿B12?",
+        "5mg+10mg",
+        "3+",
+    ],
+)
+def test_remarks_are_told_from_codes(remark):
+    assert code_in(remark) is None and code_in(f"ver {remark}") is None
+
+
+def test_a_terminology_vouches_for_a_code_that_is_a_word():
+    lines = ["T1\tX 0 3\tAAS", "#1\tAnnotatorNotes T1\tASPIRINA"]
+    assert brat.parse_ann(lines, "").mentions["T1"].code is None
+    assert brat.parse_ann(lines, "", {"ASPIRINA"}.__contains__).mentions["T1"].code == "ASPIRINA"
+
+
+def test_the_configuration_defines_all_that_is_written_and_keeps_a_users_lines():
+    scheme = Scheme()
+    scheme.add_lines(brat.format_ann(TEXT, MENTIONS).split("\n"))
+    ours = format_configuration(scheme)
+    assert "HasDose\tArg1:<ENTITY>, Arg2:Dose\n" in ours and "\nDRUG\n" in ours
+    assert "Role\tArg:<ENTITY>, Value:allergen|medication|other|test\n" in ours
+    assert definitions_in(ours) == scheme
+    own = "# Farmacia\n[entities]\n!Grupo\n\tDRUG\n[events]\nAlta Tema:DRUG\n[attributes]\nRevisado Arg:DRUG\n"
+    both = format_configuration(scheme, own)
+    assert set(own.splitlines()) < set(both.splitlines()) and "\nDRUG\n" not in both and "HasCue" in both
+    assert definitions_in(both) is None and format_configuration(scheme, both) == both
