@@ -3,7 +3,7 @@
 import json
 import zlib
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -78,13 +78,16 @@ class TermIndex:
     def is_product(self, code: str) -> bool:
         return bool(_equal_range(self.arrays["products"], code))
 
-    def shortlist(self, key: str, size: int) -> list[Entry]:
-        """The terms that share most trigrams with the key, by Dice's coefficient."""
+    def shortlist(self, key: str, size: int, least: float = 0.0) -> list[Entry]:
+        """The terms that share most trigrams with the key, by Dice's coefficient, which is `least` or more."""
         starts, postings = self.arrays["posting_starts"], self.arrays["postings"]
-        buckets = np.unique(_trigrams([key])[0])
+        buckets = _buckets(key)
         hits = np.concatenate([postings[:0], *(postings[starts[bucket] : starts[bucket + 1]] for bucket in buckets)])
         positions, shared = np.unique(hits, return_counts=True)
         dice = shared / (self._trigram_counts[positions] + len(buckets))
+        if least:
+            close = 2 * dice >= least
+            positions, dice = positions[close], dice[close]
         if len(dice) > size:
             close = dice >= np.partition(dice, -size)[-size]
             positions, dice = positions[close], dice[close]
@@ -104,6 +107,12 @@ def _equal_range(ordered: np.ndarray, text: str) -> range:
     if len(wanted) > ordered.itemsize:  # or numpy would copy the whole array to a wider type
         return range(0)
     return range(ordered.searchsorted(wanted), ordered.searchsorted(wanted, "right"))
+
+
+@lru_cache(16)
+def _buckets(key: str) -> list[int]:
+    """Every index is asked for the same key in turn."""
+    return sorted(set(_trigrams([key])[0].tolist()))
 
 
 def _trigrams(keys: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:

@@ -1,6 +1,7 @@
 """The form in which mentions and terms are compared, whether they are Spanish or English."""
 
 import hashlib
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import pairwise
@@ -26,9 +27,15 @@ def read_groups(text: str) -> list[list[str]]:
 
 
 class Keys:
-    """Makes keys with one model's translations: pairs of a Spanish word and its English."""
+    """Makes one model's keys.
 
-    def __init__(self, translations: Iterable[tuple[str, str]]) -> None:
+    `translations` pair a Spanish word with its English. `rewrites` pair a pattern with its replacement, and apply
+    first, to the folded words of the whole name.
+    """
+
+    def __init__(self, translations: Iterable[tuple[str, str]], rewrites: Iterable[tuple[str, str]] = ()) -> None:
+        self.rewrites = tuple(rewrites)
+        self._patterns = [(re.compile(pattern), replacement) for pattern, replacement in self.rewrites]
         self.translations = tuple((spanish, english) for spanish, english in translations)
         numbers = {numeral: str(number) for number, numeral in enumerate(_NUMERALS, 1)}
         self._english = {fold(spanish): english for spanish, english in self.translations} | numbers | {"alpha": "alfa"}
@@ -38,11 +45,13 @@ class Keys:
     @property
     def identity(self) -> str:
         """Equal for those that make equal keys."""
-        return hashlib.sha256(ascii(self.translations).encode()).hexdigest()[:24]
+        return hashlib.sha256(ascii((self.translations, self.rewrites)).encode()).hexdigest()[:24]
 
     def of(self, text: str) -> str:
         """Words in a spelling that both languages share. A function word stays at either end: 'vitamina A'."""
         folded = [fold(word) for word in words(text)]
+        if self._patterns:
+            folded = self._rewritten(" ".join(folded)).split() or folded
         inner = [
             word
             for word, following in pairwise(folded[1:])
@@ -54,6 +63,11 @@ class Keys:
         """Without the words that say what kind of thing it is, or how it is sold: 'anticuerpos ANA', 'Seprin forte'."""
         kept = [word for word in key.split() if word not in self._generic or len(word) == 1]
         return " ".join(kept) if len("".join(kept)) >= _SHORTEST_CORE else key
+
+    def _rewritten(self, name: str) -> str:
+        for pattern, replacement in self._patterns:
+            name = pattern.sub(replacement, name)
+        return name
 
     def _word_key_afresh(self, folded: str) -> str:
         key = cognate(self._english.get(folded, folded))
