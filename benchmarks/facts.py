@@ -1,0 +1,107 @@
+"""Accuracy of --facts. Usage: facts.py SHARED [notes|trials|results|scopes]... [--errors]
+
+SHARED holds score_facts.py and data/. `--errors` prints each miss with its sentence.
+"""
+
+import runpy
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import rebotica
+from rebotica.document import DETAILS, Document, Mention
+from rebotica.formats.files import read_lines, read_text
+
+SHOWS_ERRORS = "--errors" in sys.argv
+TARGETS = ("current medication", "allergy", "role", "status", "dose", "route", "frequency", "value", "unit")
+TRIAL_RELATIONS = {"Has_Dose_or_Strength": "dose", "Has_Route_or_Mode": "route", "Has_Frequency": "frequency"}
+Span = tuple[int, int]
+
+
+def miss(*about: object) -> None:
+    if SHOWS_ERRORS:
+        print("   ", *about, sep=" | ")
+
+
+def around(text: str, mention: Mention, width: int = 90) -> str:
+    before, after = text[max(mention.start - width, 0) : mention.start], text[mention.end : mention.end + width]
+    return f"{before}«{mention.text}»{after}".replace("\n", "¶")
+
+
+def show(name: str, counts: Counter[str]) -> None:
+    right, given, gold = counts["right"], counts["given"], counts["gold"]
+    scores = (right / max(given, 1), right / max(gold, 1), 2 * right / max(given + gold, 1))
+    print(f"| {name} | {' | '.join(f'{score:.3f}' for score in scores)} | {gold} |")
+
+
+def notes(shared: Path) -> None:
+    """By score_facts.py: on the labelled spans, which all get one label, and then end to end."""
+    scorer = runpy.run_path(str(shared / "score_facts.py"))
+    folder, pipeline = shared / "data/hospital-notes", rebotica.load(facts=True)
+    gold = scorer["read_gold"](folder / "facts.tsv")
+    given, found = [], []
+    for path in sorted(folder.glob("*.txt")):
+        text, rows = read_text(path), [row for row in gold if row["note"] == path.stem]
+        spans = tuple(Mention(int(row["start"]), int(row["end"]), "NORMALIZABLES", row["text"]) for row in rows)
+        linked = pipeline.link(Document(path.stem, text, mentions=spans))
+        given += linked.to_rows()
+        found += pipeline(text, path.stem).to_rows()
+        for row, mention in zip(rows, linked.mentions, strict=True):
+            for fact in ("role", "status", *DETAILS):
+                expected, got = row.get(fact), getattr(mention, fact) or ""
+                if expected is not None and expected != got and not scorer["same_detail"](expected, got):
+                    miss(path.stem[:3], fact, expected, got, around(text, mention))
+    print(f"\n| Hospital notes | {' | '.join(TARGETS)} |\n|{'---|' * (len(TARGETS) + 1)}")
+    for name, run in (("Labelled spans", given), ("End to end", found)):
+        scores = scorer["score"](gold, run)
+        print(f"| {name} | {' | '.join(f'{scores[target]:.3f}' for target in TARGETS)} |")
+
+
+def related_spans(path: Path) -> tuple[dict[str, tuple[str, Span]], list[tuple[str, str, str]]]:
+    """An .ann file's labelled spans by id, and its relations."""
+    spans, relations = {}, []
+    for line in filter(None, read_lines(path)):
+        key, fields = line.split("\t")[:2]
+        label, *rest = fields.replace(";", " ").split()
+        if key.startswith("T"):
+            spans[key] = (label, (int(rest[0]), int(rest[-1])))
+        elif key.startswith("R"):
+            relations.append((label, rest[0].partition(":")[2], rest[1].partition(":")[2]))
+    return spans, relations
+
+
+def overlap(one: Span, other: Span) -> bool:
+    return one[0] < other[1] and other[0] < one[1]
+
+
+def trials(shared: Path) -> None:
+    """For each labelled drug that was found. A detail is right if it overlaps one that is linked to that drug."""
+    pipeline = rebotica.load(facts=True)
+    counts: dict[str, Counter[str]] = {fact: Counter() for fact in TRIAL_RELATIONS.values()}
+    for path in sorted((shared / "data/trials-dev").glob("*.ann")):
+        document = pipeline(read_text(path.with_suffix(".txt")))
+        spans, relations = related_spans(path)
+        for key, (label, span) in spans.items():
+            mention = next((m for m in document.mentions if overlap(span, (m.start, m.end))), None)
+            if label != "CHEM" or mention is None:
+                continue
+            for relation, fact in TRIAL_RELATIONS.items():
+                gold = [spans[to][1] for kind, source, to in relations if kind == relation and source == key]
+                given = [(start, end) for name, start, end in mention.evidence if name == fact]
+                is_right = any(overlap(one, other) for one in gold for other in given)
+                counts[fact].update(right=is_right, given=bool(given), gold=bool(gold))
+                if (gold or given) and not is_right:
+                    expected = [document.text[start:end] for start, end in gold]
+                    miss(fact, expected, getattr(mention, fact), mention.role, around(document.text, mention))
+    print("\n| Clinical trials | Precision | Recall | F1 | Gold |\n|---|---|---|---|---|")
+    for fact, tally in counts.items():
+        show(fact, tally)
+    show("together", sum(counts.values(), Counter()))
+
+
+if __name__ == "__main__":
+    benchmarks = {benchmark.__name__: benchmark for benchmark in (notes, trials)}
+    for name in [name for name in sys.argv[2:] if name in benchmarks] or benchmarks:
+        benchmarks[name](Path(sys.argv[1]))

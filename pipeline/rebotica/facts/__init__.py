@@ -1,0 +1,1 @@
+"""What a note says of each mention: its section, role and status, and its dose or result."""

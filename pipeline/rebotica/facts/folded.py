@@ -1,0 +1,49 @@
+"""A copy of some text in lower case and without accents, which knows the way back to the text's own offsets."""
+
+import re
+from bisect import bisect_left, bisect_right
+from functools import lru_cache
+
+from rebotica.text.folding import COMBINING, INVISIBLE, fold
+
+_DROPPED = re.compile(
+    f"[{COMBINING}{INVISIBLE}®™]|(?<=[lL])·(?=[lL][aeiouèéàíòóAEIOUÈÉÀÍÒÓ])"
+)  # the last, in Catalan al·lèrgia
+_FOREIGN = re.compile(r"[^\x20-\x7e\t\n]")
+_SIGNS = dict(zip("µμ–—−‑’´`×·⁄", "uu----'''x·/", strict=True))
+# Letters with full stops between them (v.o., b.i.d.) are one word.
+WORD = r"[a-z](?:\.[a-z])+(?![a-z])\.?|[^\W\d_½¼¾]+"
+_WORD_OR_SIGN = re.compile(rf"{WORD}|\d+|\S")
+
+
+class Folded:
+    def __init__(self, original: str) -> None:
+        self.original = original
+        self._dropped = [] if original.isascii() else [match.start() for match in _DROPPED.finditer(original)]
+        self._gaps = [place - count for count, place in enumerate(self._dropped)]
+        kept = _DROPPED.sub("", original) if self._dropped else original
+        self.text = _FOREIGN.sub(lambda match: _plain(match[0]), kept).lower()
+
+    def inward(self, offset: int) -> int:
+        return offset - bisect_left(self._dropped, offset)
+
+    def outward(self, offset: int) -> int:
+        return offset + bisect_right(self._gaps, offset)
+
+
+@lru_cache(1024)
+def _plain(character: str) -> str:
+    """Always one character."""
+    if character.isspace():
+        return " "
+    folded = _SIGNS.get(character) or fold(character)
+    return folded if len(folded) == 1 else character
+
+
+def without_stops(word: str) -> str:
+    return word.replace(".", "") or word
+
+
+def words_of(text: str) -> list[str]:
+    """The folded words, numbers and signs, as phrases are matched against them."""
+    return [without_stops(word) for word in _WORD_OR_SIGN.findall(Folded(text).text)]

@@ -1,0 +1,148 @@
+"""A passage as a row of pieces: mentions, cues, figures, signs and other words. The later steps walk along it."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from rebotica.facts.folded import Folded, without_stops
+from rebotica.facts.quantities import Grammar, Measure, doses_a_day
+from rebotica.facts.rules import STATUS_MEANINGS, Cue, Rules
+
+Span = tuple[int, int]
+SEPARATORS = frozenset(["comma", "and"])
+DOSAGE = frozenset(["amount", "route", "frequency", "as_needed", "duration"])
+_OWN_KINDS = frozenset(["filler", "link", "route", "frequency", "as_needed", "duration", "result", "reference"])
+_SCHEDULES = frozenset(["intakes", "interval", "times", "period"])
+_KIND_OF_WORD = {
+    **dict.fromkeys(["y", "e", "i", "o", "u", "ni", "+", "mas"], "and"),
+    **dict.fromkeys("([{", "open"),
+    **dict.fromkeys(")]}", "close"),
+    **dict.fromkeys(["->", "-->", "=>", "→", "⇒"], "arrow"),
+    ",": "comma",
+    ";": "semicolon",
+    "/": "slash",
+}
+# What one cue makes of the cue that follows it: no + suspender, valorar + iniciar.
+_COMBINED = {
+    "negated": {
+        "present": "negated",
+        "start": "negated",
+        "possible": "negated",
+        "past": "present",
+        "negated": "present",
+    },
+    "possible": {"present": "possible", "start": "possible", "possible": "possible", "past": "present"},
+    "past": {"present": "past", "start": "past", "past": "past"},
+}
+
+
+@dataclass(slots=True)
+class Piece:
+    """Offsets are into the folded text. An amount's figures stop at `figures_end`, and its unit starts at `unit_start`."""
+
+    kind: str
+    start: int
+    end: int
+    text: str
+    cue: Cue | None = None
+    per_day: float | None = None
+    measure: Measure | None = None
+    figures_end: int = 0
+    unit_start: int = 0
+    daily_end: int = 0  # where the /día after an amount ends
+
+    @property
+    def meaning(self) -> str | None:
+        return self.cue.meaning if self.cue else None
+
+    @property
+    def use(self) -> str | None:
+        """Of an amount: what its unit suits, or `bare` if it has none."""
+        if self.kind != "amount":
+            return None
+        return self.measure.use if self.measure else "bare"
+
+
+def cut_into_pieces(folded: Folded, mentions: Sequence[Span], rules: Rules, grammar: Grammar) -> list[Piece]:
+    """`mentions` are in order and apart. Each becomes one piece, so the 12 of B12 is no figure."""
+    text = folded.text
+    for start, end in mentions:
+        text = text[:start] + "\0" * (end - start) + text[end:]
+    scanned = list(_scan(text, mentions, grammar))
+    words = [piece.text if piece.kind in ("word", "sign") or piece.text.isdigit() else "\0" for piece in scanned]
+    pieces: list[Piece] = []
+    at = 0
+    while at < len(scanned):
+        piece = scanned[at]
+        stop, cue = rules.of_substances.longest(words, at) or (at + 1, None)
+        if cue:
+            kind = cue.meaning if cue.meaning in _OWN_KINDS else "cue"
+            piece = Piece(kind, piece.start, scanned[stop - 1].end, " ".join(words[at:stop]), cue, cue.per_day)
+        elif piece.kind == "mention":
+            piece.text = folded.text[piece.start : piece.end]
+        elif piece.kind in ("word", "sign"):
+            piece.kind = _KIND_OF_WORD.get(piece.text, piece.kind)
+        _append(pieces, piece)
+        at = stop
+    return pieces
+
+
+def _scan(text: str, mentions: Sequence[Span], grammar: Grammar) -> Iterator[Piece]:
+    position = 0
+    for start, end in [*mentions, (len(text), None)]:
+        for match in grammar.scan.finditer(text, position, start):
+            kind = match.lastgroup or "sign"
+            if kind == "word":
+                yield Piece(kind, match.start(), match.end(), without_stops(match[0]))
+            else:
+                yield _figure(kind, match, grammar)
+        if end is not None:
+            yield Piece("mention", start, end, "")
+            position = end
+
+
+def _figure(kind: str, match: re.Match[str], grammar: Grammar) -> Piece:
+    piece = Piece(kind, match.start(), match.end(), match[0])
+    if kind in _SCHEDULES:
+        piece.kind, piece.per_day = "frequency", doses_a_day(kind, match[0])
+    elif kind == "duration":
+        piece.start = match.start("length")
+    elif kind == "amount":
+        piece.figures_end = match.end("figures")
+        if match["unit"]:
+            piece.unit_start, piece.daily_end = match.start("unit"), max(match.end("daily"), 0)
+            piece.measure = grammar.measure(match["unit"])
+        if match["second"]:
+            piece.figures_end = match.end()
+    return piece
+
+
+def _append(pieces: list[Piece], piece: Piece) -> None:
+    """A cue that directly follows another may join it."""
+    at = len(pieces) - 1
+    while piece.kind == "cue" and at >= 0 and pieces[at].kind == "filler":
+        at -= 1
+    if piece.kind == "cue" and piece.cue and at >= 0:
+        earlier = pieces[at]
+        first = Cue("negated") if earlier.text == "ni" and piece.meaning != "role" else earlier.cue
+        if first and (cue := _combined(first, piece.cue)):
+            pieces[at:] = [Piece("cue", earlier.start, piece.end, f"{earlier.text} {piece.text}", cue)]
+            return
+    pieces.append(piece)
+
+
+def _combined(first: Cue, second: Cue) -> Cue | None:
+    if first.meaning not in STATUS_MEANINGS or first.direction == "backward":
+        return None
+    role = "allergen" if first.role == "allergen" else second.role or first.role
+    if second.meaning == "switch" and first.meaning in ("negated", "possible"):
+        return replace(second, mood=first.meaning)
+    if second.meaning == "role" and first.meaning in (*_COMBINED, "present", "start"):
+        return replace(first, role=role, reach=second.reach, applies_to=first.applies_to | {role or "other"})
+    if first.role == "allergen" and second.meaning in ("present", "start"):  # reacción tras + tomar
+        return first
+    meaning = _COMBINED.get(first.meaning, {}).get(second.meaning)
+    if not meaning:
+        return None
+    # `A: no toma` looks back, though `toma` alone does not.
+    return replace(second, meaning=meaning, role=role, direction="both", reach=min(second.reach, 2))

@@ -1,0 +1,214 @@
+"""A test's result: the figure or the word that is its own."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rebotica.facts.numbers import DIGITS
+from rebotica.facts.pieces import SEPARATORS, Piece
+from rebotica.facts.scopes import is_plural, leftward
+
+_MOST_UNKNOWN_WORDS = 5
+_FIGURE = re.compile(rf"[<>]?\s?{DIGITS}")
+_RANGE = re.compile(rf"{DIGITS}\s?-\s?{DIGITS}")
+_LEADS_TO_FIGURE = frozenset(["de", "en", "a", "hasta", "fue", "era", "es", ":", "=", "(", "del"])
+_LEADS_TO_NAMES = frozenset(["para", "a", "frente", "con", "de", "per", ":", "al", "del"])
+
+
+def result_of(pieces: Sequence[Piece], at: int) -> Piece | None:
+    first, last = _run_of_names(pieces, at)
+    if first < last:
+        return _result_in_run(pieces, at, first, last)
+    return _respective(pieces, at) or _figure_before(pieces, at) or _after(pieces, at) or _shared_word(pieces, at)
+
+
+def _run_of_names(pieces: Sequence[Piece], at: int) -> tuple[int, int]:
+    """Na/K/Cl. A name in the run may have been missed."""
+    first = last = at
+    while first >= 2 and pieces[first - 1].kind == "slash" and pieces[first - 2].kind in ("mention", "word"):
+        first -= 2
+    while last + 2 < len(pieces) and pieces[last + 1].kind == "slash" and pieces[last + 2].kind in ("mention", "word"):
+        last += 2
+    return first, last
+
+
+def _result_in_run(pieces: Sequence[Piece], at: int, first: int, last: int) -> Piece | None:
+    result = _after(pieces, last)
+    if not result or result.kind != "amount":
+        return result or _shared_word(pieces, at)
+    figures = list(_FIGURE.finditer(result.text, 0, result.figures_end - result.start))
+    if len(figures) == (last - first) // 2 + 1:
+        own = figures[(at - first) // 2]
+        return replace(result, start=result.start + own.start(), figures_end=result.start + own.end())
+    # One figure after two names is their ratio, unless they are two names of one test.
+    names = {piece.text for piece in pieces[first : last + 1 : 2]}
+    is_one_test = names <= {"got", "ast", "tgo", "asat"} or names <= {"gpt", "alt", "tgp", "alat"}
+    return result if is_one_test and len(figures) == 1 else None
+
+
+def _after(pieces: Sequence[Piece], at: int) -> Piece | None:
+    word = None
+    unknown = depth = 0
+    after_comma = is_reference = False
+    for place in range(at + 1, len(pieces)):
+        piece = pieces[place]
+        if piece.kind == "amount":
+            is_led = not unknown or pieces[place - 1].text in _LEADS_TO_FIGURE or piece.use == "level" or unknown == 1
+            is_aside = is_reference or (depth > 0 and _RANGE.match(piece.text))
+            if is_aside:
+                is_reference = is_reference and depth > 0
+                continue
+            if not is_led or piece.use == "form" or _belongs_to_next(pieces, place, at):
+                break
+            if after_comma and (word or piece.use != "level"):
+                break
+            if piece.use == "bare" and piece.text[-1].isdigit() and _counts_something(pieces, place):
+                break
+            return _latest(pieces, place)
+        if piece.kind == "result":
+            if word and depth > 0 and piece.text.startswith("normal"):
+                is_reference = True
+            elif after_comma or (_leads_to_names(pieces, place) and _is_listed_before(pieces, at)):
+                break
+            elif not word:
+                word, unknown = piece, 0
+        elif piece.kind in ("open", "close"):
+            depth += 1 if piece.kind == "open" else -1
+            is_reference = False
+        elif piece.kind == "mention":
+            is_other_name = depth > 0 and pieces[place - 1].kind == "open" and not word
+            is_same_name = place == at + 1 and piece.start - pieces[at].end <= 1 and not _starts_row(pieces, place)
+            if not (is_other_name and _closes(pieces, place)) and not is_same_name:
+                break
+        elif piece.kind == "reference":
+            is_reference = True
+        elif piece.kind == "semicolon" or piece.meaning == "stop" or (piece.kind == "and" and depth <= 0):
+            break
+        elif piece.kind == "comma":
+            after_comma = depth <= 0
+        elif piece.kind in ("word", "link", "route"):
+            unknown += depth <= 0 or bool(word)
+            if after_comma or unknown > (1 if word else _MOST_UNKNOWN_WORDS):
+                break
+    return word
+
+
+def _closes(pieces: Sequence[Piece], at: int) -> bool:
+    return at + 1 < len(pieces) and pieces[at + 1].kind in ("close", "slash")
+
+
+def _starts_row(pieces: Sequence[Piece], at: int) -> bool:
+    """In `PCR Hb 12` the first name has no result; in `colesterol LDL 90` both are one."""
+    return pieces[at - 1].text.split()[0] not in ("colesterol", "anticuerpos", "ac", "troponina", "proteina", "factor")
+
+
+def _counts_something(pieces: Sequence[Piece], at: int) -> bool:
+    following = pieces[at + 1].text if at + 1 < len(pieces) else ""
+    return following in ("veces", "ocasiones", "muestras", "determinaciones", "pacientes", "cm", "mm")
+
+
+def _belongs_to_next(pieces: Sequence[Piece], at: int, own: int) -> bool:
+    ahead = pieces[at + 1 : at + 3]
+    names_another = len(ahead) == 2 and ahead[0].text == "de" and ahead[1].kind == "mention"
+    return names_another and any(piece.kind in SEPARATORS or piece.text == "con" for piece in pieces[own:at])
+
+
+def _latest(pieces: Sequence[Piece], at: int) -> Piece:
+    """The end of a course: 2,1 → 1,4."""
+    while at + 2 < len(pieces) and pieces[at + 1].kind == "arrow" and pieces[at + 2].kind == "amount":
+        at += 2
+    result = pieces[at]
+    if " a " in result.text and pieces[at - 1].text == "de":
+        return replace(result, start=result.start + result.text.index(" a ") + 3)
+    return result
+
+
+def _figure_before(pieces: Sequence[Piece], at: int) -> Piece | None:
+    """`197 mg/dl de glucosa`."""
+    if at < 2 or pieces[at - 1].text != "de" or pieces[at - 2].kind != "amount":
+        return None
+    follows_a_name = at > 2 and pieces[at - 3].kind == "mention"
+    return None if follows_a_name else pieces[at - 2]
+
+
+def _leads_to_names(pieces: Sequence[Piece], at: int) -> bool:
+    ahead = pieces[at + 1 : at + 6]
+    if not ahead or ahead[0].text not in _LEADS_TO_NAMES:
+        return False
+    return next((piece.kind for piece in ahead if piece.kind not in ("filler", "sign")), "") == "mention"
+
+
+def _is_listed_before(pieces: Sequence[Piece], at: int) -> bool:
+    return _word_before(pieces, at) is not None
+
+
+def _shared_word(pieces: Sequence[Piece], at: int) -> Piece | None:
+    return _word_before(pieces, at) or _word_after_list(pieces, at)
+
+
+def _word_before(pieces: Sequence[Piece], at: int) -> Piece | None:
+    """`positivo para A, B y C`."""
+    unknown = 0
+    for place in leftward(pieces, at):
+        piece = pieces[place]
+        if piece.kind == "result":
+            ahead = pieces[place + 1 : place + 5]
+            is_noun = piece.text.endswith(("dad", "dades"))
+            leads = [word.text in _LEADS_TO_NAMES for word in ahead]
+            follows_name = place > 0 and pieces[place - 1].kind == "mention"
+            follows_verb = place > 0 and pieces[place - 1].text in ("siendo", "fueron", "resultaron", "resultando")
+            has_lead = (any(leads) if is_noun else any(leads[:2])) and not follows_name
+            return piece if has_lead or (follows_verb and is_plural(piece) and ahead[0].kind != "comma") else None
+        if piece.kind in SEPARATORS or piece.kind == "mention":
+            unknown = 0
+        elif piece.kind == "word":
+            unknown += 1
+        if unknown > 3 or piece.kind == "semicolon" or piece.use in ("level", "dose") or piece.kind == "cue":
+            if piece.meaning != "role":
+                return None
+    return None
+
+
+def _word_after_list(pieces: Sequence[Piece], at: int) -> Piece | None:
+    """`A, B y C fueron normales`."""
+    unknown = depth = 0
+    for place in range(at + 1, min(at + 80, len(pieces))):
+        piece = pieces[place]
+        if piece.kind in ("open", "close"):
+            depth += 1 if piece.kind == "open" else -1
+        elif depth > 0:
+            continue
+        elif piece.kind == "result":
+            covers_list = is_plural(piece) or depth < 0 or " " in piece.text
+            return piece if covers_list and not _leads_to_names(pieces, place) else None
+        elif piece.kind in SEPARATORS or piece.kind == "mention":
+            unknown = 0
+        elif piece.kind == "word":
+            unknown += 1
+        is_figure = piece.kind == "amount" and pieces[place - 1].text != "-"
+        if unknown > 4 or is_figure or piece.kind == "semicolon" or piece.meaning == "stop":
+            return None
+    return None
+
+
+def _respective(pieces: Sequence[Piece], at: int) -> Piece | None:
+    """`A y B de 12 y 30 U/l`, with or without `respectivamente`."""
+    first = last = at
+    while first >= 2 and pieces[first - 1].kind in SEPARATORS and pieces[first - 2].kind == "mention":
+        first -= 2
+    while last + 2 < len(pieces) and pieces[last + 1].kind in SEPARATORS and pieces[last + 2].kind == "mention":
+        last += 2
+    if first == last:
+        return None
+    figures: list[Piece] = []
+    for piece in pieces[last + 1 : last + 16]:
+        if piece.kind == "amount":
+            figures.append(piece)
+        elif piece.kind in ("mention", "semicolon") or (figures and piece.kind not in SEPARATORS):
+            if piece.kind == "word" and piece.text != "respectivamente":
+                return None  # 12 y 9.000 leucocitos
+            break
+    if len(figures) != (last - first) // 2 + 1:
+        return None
+    own, final = figures[(at - first) // 2], figures[-1]
+    return own if own.measure else replace(own, measure=final.measure, unit_start=final.unit_start, end=final.end)

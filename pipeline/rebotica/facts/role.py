@@ -1,0 +1,101 @@
+"""Whether a substance is a medication, an allergen, a test or something else."""
+
+from collections.abc import Sequence
+
+from rebotica.document import Mention
+from rebotica.facts.dosage import dosage_of
+from rebotica.facts.pieces import Piece
+from rebotica.facts.results import result_of
+from rebotica.facts.rules import Cue
+from rebotica.facts.scopes import cue_after, cue_before, leftward
+
+# A role, and the piece that it was read from.
+Verdict = tuple[str | None, Piece | None]
+_PROTEIN = "PROTEINAS"
+_LOOSE_LABELS = ("UNCLEAR", "NO_NORMALIZABLES")
+
+
+def role_cue(pieces: Sequence[Piece], at: int) -> Piece | None:
+    def tells_role(cue: Cue) -> bool:
+        return cue.role is not None
+
+    after, before = cue_after(pieces, at, tells_role), cue_before(pieces, at, tells_role)
+    cues = [pieces[place] for place in (after, before) if place is not None]
+    allergy = next((piece for piece in cues if piece.cue and piece.cue.role == "allergen"), None)
+    return allergy or next(iter(cues), None) or _allergy_excepted(pieces, at)
+
+
+def _allergy_excepted(pieces: Sequence[Piece], at: int) -> Piece | None:
+    """`Sin alergias conocidas, salvo a A`."""
+    exception = cue_before(pieces, at, lambda cue: cue.meaning == "except" or cue.role is not None)
+    if exception is None or pieces[exception].meaning != "except":
+        return None
+    cues = (pieces[place] for place in leftward(pieces, exception) if pieces[place].kind == "cue")
+    nearest = next(cues, None)
+    return nearest if nearest and nearest.cue and nearest.cue.role == "allergen" else None
+
+
+def role_of(pieces: Sequence[Piece], at: int, mention: Mention, usual: str | None, lent: str | None) -> Verdict:
+    """`usual` is the role that goes with the name, and `lent` that of the section or of the line above a list."""
+    cue = role_cue(pieces, at)
+    said = cue.cue.role if cue and cue.cue else None
+    dosage, result = dosage_of(pieces, at), result_of(pieces, at)
+    is_drug = usual == "medication" or (usual is None and bool(mention.ingredients or mention.atc))
+    is_analyte = usual == "test" or (usual is None and mention.label == _PROTEIN and not is_drug)
+    schedule = dosage.route or dosage.frequency
+    is_measured = result is not None and result.use == "level"
+    if said == "allergen" and not (is_analyte and result):
+        return said, cue
+    if lent == "allergen" and not said and not (is_analyte and result) and not (dosage.dose and dosage.frequency):
+        return lent, None
+    if usual == "other" and not (said == "test" or is_measured or (result and result.kind == "result")):
+        return ("medication", cue) if said == "medication" and dosage.dose and schedule else ("other", None)
+    if said == "other" and not (dosage.dose and dosage.dose.use == "dose") and not is_measured:
+        return said, cue
+    dose = dosage.dose if dosage.dose and dosage.dose.use in ("dose", "form") else None
+    if is_analyte:
+        return _of_analyte(dose, schedule, result, cue, lent)
+    if said == "test" and not (dose and schedule) and (result or not dose):
+        return said, cue
+    if dose or (schedule and (dosage.dose or not is_measured)):
+        return "medication", dose or schedule
+    if is_measured and not (is_drug and _is_strength(result) and lent != "test") and said != "medication":
+        return "test", result
+    if said:
+        return said, cue
+    if result and (result.kind == "result" or lent == "test") and (not is_drug or lent == "test"):
+        return "test", result
+    if is_drug or lent == "medication":
+        return "medication", None
+    if lent or mention.label in _LOOSE_LABELS:
+        return lent, None
+    return "medication", None
+
+
+def _is_strength(figure: Piece | None) -> bool:
+    """Solutions are sold by mg/ml or UI/ml, while drugs in blood are measured in smaller units."""
+    return bool(figure and figure.measure and figure.measure.ucum in ("mg/mL", "[iU]/mL", "U/mL", "mg/g", "g/mL"))
+
+
+def _of_analyte(
+    dose: Piece | None, schedule: Piece | None, result: Piece | None, cue: Piece | None, lent: str | None
+) -> Verdict:
+    """Potassium, iron and albumin are measured more often than they are given."""
+    said = cue.cue.role if cue and cue.cue else None
+    is_given = said == "medication" or (said is None and lent == "medication")
+    if result and result.use == "level":
+        return ("medication", schedule) if schedule and is_given and _is_strength(result) else ("test", result)
+    if said == "test" or (lent == "test" and not said):
+        return "test", cue or result
+    if dose and (is_given or dose.use == "form" or (schedule and not _is_daily_output(dose))):
+        return "medication", dose
+    if schedule and schedule.kind == "route" and not result:
+        return "medication", schedule
+    if is_given and (schedule or not result or (said and result.use == "either")):
+        return "medication", cue or schedule
+    return "test", result
+
+
+def _is_daily_output(amount: Piece) -> bool:
+    """Proteínas 2 g/24 h."""
+    return bool(amount.daily_end) and amount.daily_end - amount.end > len("/día")

@@ -1,0 +1,128 @@
+"""The rules as they are stored, and as they are looked up."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+from pydantic import BaseModel, ConfigDict
+
+from rebotica.document import STATUSES
+from rebotica.facts.folded import words_of
+from rebotica.facts.phrases import Phrases, spellings
+
+Role = Literal["medication", "allergen", "test", "other"]
+Status = Literal["present", "negated", "possible", "past", "other_person"]
+# What a cue may govern: a substance in one of its roles, a disease or symptom, or a procedure.
+Target = Literal[Role, "finding", "procedure"]
+Direction = Literal["forward", "backward", "both"]
+# The stored rules explain each meaning where they use it.
+Meaning = Literal[
+    Status,
+    Literal["start", "switch", "condition", "except", "stop", "ignore", "role", "filler", "link"],
+    Literal["route", "frequency", "as_needed", "duration", "result", "reference"],
+]
+STATUS_MEANINGS = frozenset([*STATUSES, "start", "switch"])
+CLINICAL_TARGETS = frozenset(["finding", "procedure"])
+TARGETS: tuple[str, ...] = get_args(Target)
+_BETWEEN_PHRASES = re.compile(r",\s+|\s*\n\s*")
+
+
+class _Stored(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class CueGroup(_Stored):
+    """`reach` is how many unknown words may stand between the cue and what it governs."""
+
+    meaning: Meaning
+    phrases: str
+    direction: Direction = "forward"
+    applies_to: list[Target] = list(get_args(Target))
+    role: Role | None = None
+    reach: int = 3
+    per_day: float | None = None
+
+
+class SectionKind(_Stored):
+    """A brief section holds only for its own line or list."""
+
+    headings: str
+    role: Role | None = None
+    status: Status | None = None
+    brief: bool = False
+
+
+class Unit(_Stored):
+    kind: Literal["quantity", "volume", "form", "body", "time", "measure"]
+    spellings: dict[str, str]  # UCUM code: the ways to write it
+
+
+class StoredRules(_Stored):
+    """Each file of the part fills some of these."""
+
+    word_sets: dict[str, str] = {}
+    cues: list[CueGroup] = []
+    sections: dict[str, SectionKind] = {}
+    names: dict[Role, str] = {}
+    units: list[Unit] = []
+
+
+@dataclass(frozen=True, slots=True)
+class Cue:
+    meaning: str
+    direction: str = "forward"
+    applies_to: frozenset[str] = frozenset(TARGETS)
+    role: str | None = None
+    reach: int = 3
+    per_day: float | None = None
+    mood: str | None = None  # of a switch: whether it is denied or only considered
+
+
+def listed(phrases: str) -> list[str]:
+    return [phrase for phrase in _BETWEEN_PHRASES.split(phrases.strip()) if phrase.strip(", ")]
+
+
+class Rules:
+    def __init__(self, word_sets: Mapping[str, str], sections: Mapping[str, SectionKind]) -> None:
+        self.word_sets = {name: frozenset(words.split()) for name, words in word_sets.items()}
+        self.sections = sections
+        self.brief_sections = frozenset(kind for kind, section in sections.items() if section.brief)
+        self.of_substances: Phrases[Cue] = Phrases()
+        self.of_findings: Phrases[Cue] = Phrases()
+        self._headings: Phrases[str] = Phrases()
+        self._names: Phrases[str] = Phrases()
+        for kind, section in sections.items():
+            self.add_headings(listed(section.headings), kind)
+
+    def add_cues(self, phrases: Iterable[str], cue: Cue) -> None:
+        for slots in (slots for phrase in phrases for slots in spellings(phrase, self.word_sets)):
+            if cue.applies_to - CLINICAL_TARGETS:
+                self.of_substances.add(slots, cue)
+            if cue.applies_to & CLINICAL_TARGETS:
+                self.of_findings.add(slots, cue)
+
+    def add_headings(self, phrases: Iterable[str], kind: str) -> None:
+        for slots in (slots for phrase in phrases for slots in spellings(phrase, self.word_sets)):
+            self._headings.add(slots, kind)
+
+    def add_names(self, phrases: Iterable[str], role: str) -> None:
+        for slots in (slots for phrase in phrases for slots in spellings(phrase, self.word_sets)):
+            self._names.add(slots, role)
+
+    def read_heading(self, label: str) -> tuple[str, bool] | None:
+        """The kind of section that a label opens, and whether it says nothing else."""
+        words = [word for word in words_of(label) if word.isalpha()]
+        found = self._headings.longest(words) if words else None
+        if not found:
+            return None
+        stop, kind = found
+        if stop < len(words) and len(words[0]) < 3:
+            return None
+        return kind, self.word_sets["heading_filler"].issuperset(words[stop:])
+
+    def usual_role(self, name: str) -> str | None:
+        """The role that a substance has when its sentence does not tell. The first words of its name decide."""
+        words = words_of(name)
+        found = self._names.longest(words) if words else None
+        return found[1] if found else None

@@ -1,0 +1,120 @@
+"""A substance's status, by the cues of its own passage."""
+
+from collections.abc import Sequence
+
+from rebotica.facts.pieces import DOSAGE, Piece
+from rebotica.facts.results import result_of
+from rebotica.facts.role import Verdict
+from rebotica.facts.rules import STATUS_MEANINGS, Cue
+from rebotica.facts.scopes import cue_after, cue_before, leftward, points_back
+
+_TO = frozenset(["por", "a", "al", "per"])
+_AFFIRMING = ("present", "start")
+
+
+def status_of(pieces: Sequence[Piece], at: int, role: str | None) -> Verdict:
+    """No status where the passage has no cue for the mention."""
+    target = role or "other"
+
+    def tells_status(cue: Cue) -> bool:
+        is_status = cue.meaning in STATUS_MEANINGS or cue.meaning == "except"
+        return is_status and cue.meaning != "other_person" and target in cue.applies_to
+
+    if relative := _relative(pieces, at):
+        return "other_person", relative
+    result = result_of(pieces, at) if role in ("test", "allergen") else None
+    if result and role == "test":
+        return "present", None
+    if result and result.text.startswith("neg"):  # a skin test
+        return "negated", result
+    after, before = cue_after(pieces, at, tells_status), cue_before(pieces, at, tells_status)
+    verdicts = [_by_cue(pieces, place, at, target) for place in (after, before) if place is not None]
+    telling = [verdict for verdict in verdicts if verdict[0] != "present"]
+    if after is not None and before is not None and pieces[after].meaning == "start":
+        return verdicts[0]  # se suspendió A, que se reinicia
+    if telling or verdicts:
+        return (telling or verdicts)[0]
+    condition = _condition_before(pieces, at) if role == "medication" else None
+    return ("possible", condition) if condition and _opens_item(pieces, at) else (None, None)
+
+
+def _by_cue(pieces: Sequence[Piece], place: int, at: int, target: str) -> Verdict:
+    piece = pieces[place]
+    assert piece.cue
+    meaning = piece.cue.meaning
+    if meaning == "except":
+        return _excepted(pieces, place, target), piece
+    condition = _condition_before(pieces, min(place, at)) or _condition_after(pieces, max(place, at))
+    if meaning == "switch":
+        mood = piece.cue.mood or ("possible" if condition else None)
+        if _is_replaced(pieces, place, at):
+            return ("present" if mood else "past"), piece
+        is_new = place < at and any(between.text in _TO for between in pieces[place + 1 : at])
+        return (mood if mood and is_new else "present"), piece
+    if condition and target == "medication":
+        if meaning == "start":
+            return "possible", condition
+        if meaning == "past":  # it is to be stopped only if something happens
+            return "present", condition
+    return ("present" if meaning in _AFFIRMING else meaning), piece
+
+
+def _excepted(pieces: Sequence[Piece], place: int, target: str) -> str:
+    """An exception from what is denied holds, and one from what is taken does not."""
+    meanings = (pieces[earlier].meaning for earlier in leftward(pieces, place))
+    rule = next((meaning for meaning in meanings if meaning in STATUS_MEANINGS), None)
+    return "present" if rule in ("negated", "past") or target != "medication" else "negated"
+
+
+def _is_replaced(pieces: Sequence[Piece], switch: int, at: int) -> bool:
+    """Whether the mention is the A of `se cambia A por B`, or of `A, que se cambia a B`."""
+    if switch < at and any(piece.text in _TO or piece.kind == "arrow" for piece in pieces[switch + 1 : at]):
+        return False
+    for place in range(max(switch, at) + 1, len(pieces) - 1):
+        if pieces[place].text in _TO or pieces[place].kind == "arrow":
+            successor = next((piece for piece in pieces[place + 1 :] if piece.kind != "filler"), None)
+            if successor and successor.kind in ("mention", "word"):
+                return successor.kind == "mention" or pieces[place].text != "a" or len(successor.text) > 6
+        elif pieces[place].kind in ("cue", "semicolon") and pieces[place].meaning != "role":
+            break
+    return False
+
+
+def _condition_before(pieces: Sequence[Piece], at: int) -> Piece | None:
+    for place in leftward(pieces, at):
+        piece = pieces[place]
+        if piece.meaning == "condition":
+            # In `A si precisa, iniciar B` the condition is A's.
+            earlier = next((pieces[left] for left in leftward(pieces, place) if pieces[left].kind != "filler"), None)
+            return None if earlier and (earlier.kind in DOSAGE or earlier.kind == "mention") else piece
+        if piece.kind == "semicolon":
+            break
+    return None
+
+
+def _condition_after(pieces: Sequence[Piece], at: int) -> Piece | None:
+    for piece in pieces[at + 1 : at + 10]:
+        if piece.meaning == "condition":
+            return piece
+        if piece.kind in ("semicolon", "comma", "cue", "open") or piece.text == "y":
+            break
+    return None
+
+
+def _opens_item(pieces: Sequence[Piece], at: int) -> bool:
+    earlier = next((pieces[place] for place in leftward(pieces, at) if pieces[place].kind != "filler"), None)
+    return earlier is not None and earlier.kind in ("comma", "sign", "arrow")
+
+
+def _relative(pieces: Sequence[Piece], at: int) -> Piece | None:
+    """A relative stays the subject until the patient is named again, or a new statement starts."""
+    for place in leftward(pieces, at):
+        piece = pieces[place]
+        if piece.meaning == "other_person" and not points_back(pieces, place):
+            return piece
+        is_order = piece.meaning in STATUS_MEANINGS and piece.text.startswith(("se ", "le "))
+        is_new_statement = is_order and place > 0 and pieces[place - 1].kind in ("comma", "and")
+        if piece.kind == "semicolon" or piece.meaning == "stop" or is_new_statement:
+            break
+    after = cue_after(pieces, at, lambda cue: cue.meaning == "other_person")
+    return None if after is None else pieces[after]
