@@ -1,0 +1,1 @@
+"""Building the medicines part, and training material for the recognizer from its names."""
