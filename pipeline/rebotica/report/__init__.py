@@ -1,1 +1,1 @@
-"""A run as a web page."""
+"""A run as a web page, to read or to review."""

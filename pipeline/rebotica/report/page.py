@@ -1,90 +1,79 @@
-"""A run as one web page, with everything that it needs inside it."""
+"""The one page, with its style, script and cases inside it."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import cache
+import base64
+import hashlib
+import json
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from secrets import token_hex
-from typing import Any
+from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader
+from markupsafe import Markup
 
-from rebotica.document import NO_CONCEPT, Document, Mention
-from rebotica.errors import ReboticaError
-from rebotica.evaluation import analysis
-from rebotica.evaluation.runs import cases_to_score
-from rebotica.evaluation.scores import Case, Cases, Counts, Scorer, counts_by_label, indexing_counts, ner_counts, total
-from rebotica.formats.corpus import read_corpus
-from rebotica.formats.files import write_text
-from rebotica.report.notebook import STYLE, highlight, label_colour
+from rebotica.document import DETAILS, ROLES, STATUSES, SUBSTANCES
+from rebotica.evaluation.analysis import KINDS
+from rebotica.report import script
+from rebotica.report.bundle import Bundle, Json
+from rebotica.report.colours import hue_of
 
-_TEMPLATES = Path(__file__).parent / "assets"
-_COMMONEST = 30
-LARGEST_REPORT = 20_000
+ASSETS = Path(__file__).parent / "assets"
+_CASES_A_PART = 100
 
 
-def write_report(run: Path, gold: Path | None, name_of: Callable[[str], str], page: Path) -> None:
-    if page.suffix.lower() not in (".html", ".htm"):
-        raise ReboticaError(f"{page}: a report is a web page. Give a name that ends in .html.")
-    name_of = cache(name_of)
-    found = _read_named(run, name_of)
-    expected = _read_named(gold, name_of) if gold else {}
-    run_cases, gold_cases = ({name: Case.of(d.mentions) for name, d in side.items()} for side in (found, expected))
-    if gold:
-        cases_to_score(gold_cases, run_cases, run, skip_missing=False)
-    with_codes = analysis.has_codes(gold_cases) and analysis.has_codes(run_cases)
-    cases = [
-        _case(found.get(name) or replace(expected[name], mentions=()), expected.get(name), with_codes)
-        for name in sorted(found | expected)
-    ]
-    labels = Counter(mention.label for document in found.values() for mention in document.mentions)
-    environment = Environment(loader=FileSystemLoader(_TEMPLATES), autoescape=True)
-    content = environment.get_template("report.html").render(
-        title=run.resolve().name,
-        cases=cases,
-        labels=[(label, count, label_colour(label)) for label, count in labels.most_common()],
-        concepts=_commonest([*found.values()], name_of),
-        scores=_scores(gold_cases, run_cases, with_codes) if gold else {},
-        kinds=analysis.KINDS,
-        highlight_style=STYLE,
-        nonce=token_hex(16),
+class Page(NamedTuple):
+    html: bytes
+    policy: str  # its Content-Security-Policy
+
+
+def render(title: str, bundle: Bundle, settings: Json, editable: bool = False) -> Page:
+    sheets = ["layout.css", "note.css", *(["review.css"] if editable else []), "print.css"]
+    style = "".join((ASSETS / sheet).read_text(encoding="utf-8") for sheet in sheets)
+    code = script.joined(ASSETS / "script" / ("review/main.js" if editable else "main.js"))
+    policy = _policy(style, code, editable)
+    index = bundle.index()
+    settings = settings | _vocabulary(bundle, index) | {"title": title, "casesAPart": _CASES_A_PART}
+    blocks = [("settings", _as_block(settings)), ("index", _as_block(index))]
+    blocks += [*_parts("texts", bundle.texts), *_parts("details", bundle.details)]
+    environment = Environment(loader=FileSystemLoader(ASSETS), autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    pieces = environment.get_template("report.html").generate(
+        title=title, policy=policy, style=Markup(style), script=Markup(code), blocks=blocks, editable=editable
     )
-    write_text(page, content)
+    # A file name that is not Unicode becomes an escape, which JSON reads back.
+    return Page(b"".join(piece.encode(errors="backslashreplace") for piece in pieces), policy)
 
 
-def _read_named(path: Path, name_of: Callable[[str], str]) -> dict[str, Document]:
-    def named(mention: Mention) -> Mention:
-        concept = mention.concept
-        return replace(mention, concept=replace(concept, name=name_of(concept.code))) if concept else mention
-
-    documents = read_corpus(path, most=LARGEST_REPORT)
-    return {document.id: replace(document, mentions=tuple(map(named, document.mentions))) for document in documents}
-
-
-def _case(found: Document, gold: Document | None, with_codes: bool) -> dict[str, Any]:
-    mentions = [*found.mentions, *(gold.mentions if gold else ())]
-    case = {
-        "id": found.id,
-        "found": highlight(found),
-        "labels": sorted({mention.label for mention in mentions}),
-        "codes": sorted({mention.code for mention in mentions if mention.code}),
-        "uncoded": any(not mention.code for mention in found.mentions),
-    }
-    if gold is None:
-        return case | {"errors": []}
-    errors = analysis.mention_errors(Case.of(gold.mentions), Case.of(found.mentions), Scorer.CODALAB, with_codes)
-    return case | {"gold": highlight(gold), "errors": [error.as_dict() for error in errors]}
+def _vocabulary(bundle: Bundle, index: Json) -> Json:
+    catalogue = bundle.catalogue
+    known = [label for layer in catalogue.model.layers.chosen for label in catalogue.layer_labels[layer.name]]
+    labels = dict.fromkeys([*known, *sorted({form.label for form in index["forms"]})])
+    layers = {label: catalogue.model.layers.of(label).name for label in labels}
+    types = [{"name": label, "hue": hue_of(label), "hasRole": layers[label] == SUBSTANCES} for label in labels]
+    return {"types": types, "statuses": STATUSES, "roles": ROLES, "details": DETAILS, "errors": KINDS}
 
 
-def _commonest(documents: Sequence[Document], name_of: Callable[[str], str]) -> list[tuple[str, str, int, int]]:
-    """The code, term, cases and mentions of each."""
-    codes = [[m.code for m in document.mentions if m.code and m.code != NO_CONCEPT] for document in documents]
-    mentions = Counter(code for found in codes for code in found)
-    cases = Counter(code for found in codes for code in dict.fromkeys(found))
-    return [(code, name_of(code), count, mentions[code]) for code, count in cases.most_common(_COMMONEST)]
+def _parts(name: str, by_case: Sequence[object]) -> Iterator[tuple[str, Markup]]:
+    for number, first in enumerate(range(0, len(by_case), _CASES_A_PART)):
+        yield f"{name}-{number}", _as_block(by_case[first : first + _CASES_A_PART])
 
 
-def _scores(gold: Cases, run: Cases, with_codes: bool) -> dict[str, Counts]:
-    scores = counts_by_label(gold, run) | {"All mentions": total(ner_counts(gold, run))}
-    return scores | ({"Codes": total(indexing_counts(gold, run))} if with_codes else {})
+def _as_block(value: object) -> Markup:
+    """JSON that cannot end its script element."""
+    return Markup(json.dumps(value, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c"))
+
+
+def _policy(style: str, code: str, editable: bool) -> str:
+    rules = ["default-src 'none'", f"style-src {_hash(style)}", f"script-src {_hash(code)}", "img-src data:"]
+    rules += ["base-uri 'none'", "form-action 'none'", *(["connect-src 'self'"] if editable else [])]
+    return "; ".join(rules)
+
+
+def _hash(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+
+
+def write_report(run: Path, gold: Path | None, name_of: object, page: Path) -> None:  # PENDING: for cli/scoring.py
+    from importlib import import_module
+
+    from rebotica.model import Options
+
+    import_module("rebotica.report.writing").write_report(run, page, gold, Options(), False)

@@ -1,0 +1,107 @@
+// The search box, the filters and the tabs. They show what the address says, and change nothing but the address.
+import { FILTERS, go, view } from "./address.js";
+import { hasFacts, run, settings, types } from "./data.js";
+import { byId, fill, make } from "./dom.js";
+import { filterBy, stepMention } from "./moves.js";
+import { focusNote } from "./note_pane.js";
+import { ERRORS, WHY_NO_CODE, capital, count, spoken } from "./words.js";
+
+const PAUSE_MILLISECONDS = 180;
+const isNarrow = matchMedia("(max-width: 46rem)");
+const named = (values) => values.map((value) => [value, capital(spoken(value))]);
+const heldTypes = new Set(Array.from(run.forms.values(), (form) => form.label));
+const [hasGold, isReview] = [Boolean(settings.gold), Boolean(settings.token)];
+
+// Each menu's name, whether this page has it, and its values with their words. The first value filters nothing.
+const MENUS = {
+  type: ["Type", true, [["", "Any type"], ...[...types.keys()].filter((name) => isReview || heldTypes.has(name)).map((name) => [name, name])]],
+  code: ["Code", true, [["", "Any code"], ["coded", "With a code"], ["none", "Without a code"], ...Object.entries(WHY_NO_CODE).map(([why, { short }]) => [why, `– ${short}`])]],
+  status: ["Status", hasFacts || isReview, [["", "Any status"], ...named([...settings.statuses, "not_present"])]],
+  role: ["Role", hasFacts, [["", "Any role"], ...named(settings.roles)]],
+  error: ["Error", hasGold, [["", "Right or wrong"], ["any", "Any error"], ...settings.errors.map((kind) => [kind, capital(ERRORS[kind]?.tag ?? kind)])]],
+  reviewed: ["Reviewed", isReview, [["", "Reviewed or not"], ["no", "To review"], ["yes", "Reviewed"], ...named(["changed", "added"])]],
+  order: ["Order", true, [["", "In text order"], ["doubt", "Least certain first"]]],
+};
+const menus = new Map();
+let typing = null;
+let isSameSearch = false; // Back undoes a whole search, not a letter of it
+
+export function startControls() {
+  for (const [field, [name, isShown, values]] of Object.entries(MENUS)) {
+    const onchange = ({ target }) => filterBy({ ...typed(), [field]: target.value });
+    const options = values.map(([value, words]) => new Option(words, value));
+    if (isShown) menus.set(field, make("select", { id: `filter-${field}`, "aria-label": name, autocomplete: "off", onchange }, options));
+  }
+  byId("filters").prepend(...menus.values());
+  byId("search").addEventListener("input", () => {
+    clearTimeout(typing);
+    typing = setTimeout(search, PAUSE_MILLISECONDS);
+  });
+  byId("search").addEventListener("keydown", onSearchKey);
+  byId("search").addEventListener("blur", () => (isSameSearch = false));
+  addEventListener("popstate", () => (isSameSearch = false));
+  byId("chosen-concept").addEventListener("click", () => filterBy({ concept: "" }));
+  byId("clear").addEventListener("click", () => filterBy({ ...typed(), ...Object.fromEntries(FILTERS.map((name) => [name, ""])) }));
+  byId("tabs").querySelector("[value=scores]").hidden = !hasGold;
+  for (const tab of byId("tabs").children) tab.addEventListener("click", () => showTab(tab.value));
+  isNarrow.addEventListener("change", () => go({ pane: "" }, true));
+}
+
+export function drawControls({ results }) {
+  if (!typing && byId("search").value !== view.search) byId("search").value = view.search;
+  for (const [field, menu] of menus) {
+    menu.value = view[field];
+    menu.classList.toggle("active", Boolean(view[field]));
+  }
+  byId("chosen-concept").hidden = !view.concept;
+  byId("chosen-concept").textContent = `${run.concepts.get(view.concept)?.name || view.concept} ×`;
+  byId("clear").hidden = !results.isFiltered;
+  const widened = results.search?.isWidened && make("span", { class: "quiet" }, " (by the word's beginning)");
+  fill(byId("count"), [summaryOf(results), widened]);
+
+  const showsNote = isNarrow.matches && !view.pane;
+  document.body.classList.toggle("shows-list", Boolean(view.pane));
+  for (const tab of byId("tabs").children) {
+    tab.setAttribute("aria-pressed", tab.value === (showsNote ? "note" : shownTab()));
+    if (tab.value !== "note") byId(tab.value).hidden = tab.value !== shownTab();
+  }
+}
+
+export function shownTab() {
+  return view.tab === "concepts" || (view.tab === "scores" && hasGold) ? view.tab : "cases";
+}
+
+export function summaryOf({ stops, mentions, cases }) {
+  const others = stops.length - mentions.length;
+  const found = [(mentions.length > 0 || !others) && count(mentions.length, view.error ? "error" : "mention"), others && count(others, "text hit")];
+  return `${found.filter(Boolean).join(" and ")} in ${count(cases.length, "case")}`;
+}
+
+// What is in the box now, which a pause in the typing would soon have searched for.
+function typed() {
+  clearTimeout(typing);
+  typing = null;
+  return { search: byId("search").value };
+}
+
+function search() {
+  const changes = typed();
+  if (changes.search === view.search) return;
+  filterBy(changes, isSameSearch);
+  isSameSearch = document.activeElement === byId("search");
+}
+
+function onSearchKey(event) {
+  if (event.key === "Enter" && byId("search").value === view.search) stepMention(event.shiftKey ? -1 : 1);
+  else if (event.key === "Enter") search();
+  else if (event.key === "Escape") {
+    event.preventDefault();
+    search();
+    focusNote();
+  }
+}
+
+function showTab(name) {
+  if (name === "note") go({ pane: "" });
+  else go({ tab: name === "cases" ? "" : name, pane: isNarrow.matches ? "list" : "" }, !isNarrow.matches);
+}

@@ -1,0 +1,53 @@
+// All that a run holds reaches the page as text nodes and attribute values. No markup is ever parsed.
+
+export const byId = (id) => document.getElementById(id);
+
+// Attributes named "on…" are listeners. Absent attributes and children are left out.
+export function make(tag, attributes = {}, ...children) {
+  const made = document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) made.addEventListener(name.slice(2), value);
+    else if (name === "hue") made.style.setProperty("--hue", value);
+    else if (isPresent(value)) made.setAttribute(name, value);
+  }
+  return fill(made, children);
+}
+
+export function fill(parent, children) {
+  parent.replaceChildren();
+  for (const child of children.flat(3)) if (isPresent(child)) parent.append(child);
+  return parent;
+}
+
+export function table(headings, rows, attributes = {}) {
+  const cells = headings.map((heading) => make("th", { scope: "col" }, heading));
+  return make("table", attributes, make("thead", {}, make("tr", {}, cells)), make("tbody", {}, rows));
+}
+
+export function row(cells, attributes = {}) {
+  return make("tr", attributes, cells.map((cell) => make("td", {}, cell)));
+}
+
+// Scrolls one pane, and only if it has to, so that the rest of the page stays still.
+export function reveal(element, pane) {
+  const inner = element.getBoundingClientRect();
+  const outer = pane.getBoundingClientRect();
+  const room = pane.querySelector(".sticky")?.offsetHeight ?? 0;
+  if (inner.top < outer.top + room || inner.bottom > outer.bottom) {
+    pane.scrollTop += inner.top - outer.top - Math.max(outer.height / 3, room);
+  }
+}
+
+// Tells whether any of the values differs from the last call's, so that a pane is redrawn only then.
+export function changeDetector() {
+  let last = [];
+  return (...values) => {
+    const differs = values.some((value, place) => value !== last[place]);
+    last = values;
+    return differs;
+  };
+}
+
+function isPresent(value) {
+  return value !== undefined && value !== null && value !== false && value !== "";
+}

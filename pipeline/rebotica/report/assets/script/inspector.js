@@ -1,0 +1,127 @@
+// All that is known of the selected mention.
+import { go, view } from "./address.js";
+import { hasFacts, hueOf, run, settings } from "./data.js";
+import { byId, changeDetector, fill, make } from "./dom.js";
+import { evidenceOf } from "./highlight.js";
+import { nextStop, stepMention } from "./moves.js";
+import { codeButton, noCodeChip, typeChip } from "./parts.js";
+import { ERRORS, WHY_NO_CODE, capital, conceptName, count, number, spoken } from "./words.js";
+
+const needsDrawing = changeDetector();
+
+export function drawInspector({ results, stop }) {
+  const place = stop ? results.placeOf(stop) : -1;
+  const noun = results.stops.length > results.mentions.length ? "result" : view.error ? "error" : "mention";
+  const total = count(results.stops.length, noun);
+  byId("mention-place").textContent = results.stops[place] === stop ? `${number(place + 1)} of ${total}` : total;
+  byId("previous-mention").setAttribute("aria-disabled", !nextStop(-1));
+  byId("next-mention").setAttribute("aria-disabled", !nextStop(1));
+  if (!needsDrawing(stop, view.concept, run.revision)) return;
+  fill(byId("mention"), stop?.form ? mentionParts(stop) : stop ? hitParts(stop) : legend());
+  byId("mention").scrollTop = 0;
+}
+
+const list = (entries) =>
+  make("dl", {}, entries.filter((entry) => entry && entry[1]).map(([name, ...value]) => [make("dt", {}, name), make("dd", {}, value)]));
+const quoted = (words) => make("q", { lang: "es" }, words);
+
+function mentionParts(mention) {
+  const { form } = mention;
+  const offsets = make("small", {}, `${mention.start}–${mention.end}`);
+  const reviewed = mention.reviewed && make("span", { class: "chip done" }, `✓ ${mention.reviewed}`);
+  return [
+    make("h2", { lang: "es" }, form.text),
+    make("p", { class: "chips" }, typeChip(form.label), reviewed, offsets),
+    mention.error && errorPart(mention),
+    factsPart(mention),
+    form.why ? noCodePart(form) : conceptPart(mention),
+    mention.details.foreign && section("Other lines in the file", make("pre", {}, mention.details.foreign.join("\n"))),
+  ];
+}
+
+function section(heading, ...parts) {
+  return make("section", {}, make("h3", {}, heading), parts);
+}
+
+function conceptPart(mention) {
+  const { concept, confidence, ingredients, atc } = mention.form;
+  const showAll = () => go({ concept: concept.code, case: mention.case.id, at: mention.name });
+  const canFilter = view.concept !== concept.code && !mention.ghost;
+  return section(
+    "Concept",
+    make("p", { class: "concept-name" }, conceptName(concept)),
+    list([
+      ["Code", codeButton(concept.code)],
+      ["Confidence", confidence === null ? "This model would not give it to these words alone" : confidence.toFixed(2)],
+      ["Ingredients", ingredients.join(" + ")],
+      ["ATC", atc.join(", ")],
+    ]),
+    canFilter && make("button", { type: "button", class: "link", onclick: showAll }, "Only mentions of this concept"),
+  );
+}
+
+function noCodePart({ why, closest, confidence, ingredients, atc }) {
+  const scored = closest && why !== "unclear" && confidence !== null;
+  return section(
+    "No code",
+    make("p", {}, noCodeChip(why)),
+    make("p", {}, WHY_NO_CODE[why].long),
+    list([
+      scored && ["Closest", conceptName(closest), " ", codeButton(closest.code)],
+      scored && ["Confidence", confidence.toFixed(2)],
+      ["Ingredients", ingredients.join(" + ")],
+      ["ATC", atc.join(", ")],
+    ]),
+  );
+}
+
+function factsPart(mention) {
+  const facts = mention.details.facts ?? {};
+  const readFrom = (fact) => {
+    const spans = evidenceOf(mention).filter(([name]) => name === fact);
+    return spans.map(([, start, end]) => [" ", make("small", {}, "from "), quoted(mention.case.text.slice(start, end))]);
+  };
+  const entries = [
+    mention.status && ["Status", make("strong", {}, spoken(mention.status)), ...readFrom("status").flat()],
+    mention.role && ["Role", mention.role, ...readFrom("role").flat()],
+    ...settings.details.map((name) => facts[name] && [capital(name), facts[name]]),
+  ].filter(Boolean);
+  return entries.length > 0 && section("Facts", list(entries));
+}
+
+function errorPart(mention) {
+  const [found, gold] = [mention.side("found"), mention.side("gold")];
+  const described = (side) => {
+    if (!side) return "nothing";
+    const { text, label, code, concept } = side.form;
+    const coded = mention.error === "code" && make("div", {}, concept?.name, " ", code ? codeButton(code) : "no code");
+    return make("div", {}, quoted(text), make("br"), make("small", {}, `${label} ${side.start}–${side.end}`), coded);
+  };
+  const slips = (found?.slips || gold?.slips) && "These offsets do not fit the quoted words, and are scored as written.";
+  const { tag, long } = ERRORS[mention.error] ?? { tag: mention.error };
+  const part = section(`Error: ${tag}`, make("p", {}, long, " ", slips), list([["Run", described(found)], ["Gold", described(gold)]]));
+  part.className = "error";
+  return part;
+}
+
+function hitParts(hit) {
+  return [
+    make("h2", { lang: "es" }, hit.case.text.slice(hit.start, hit.end)),
+    make("p", { class: "quiet" }, "The search found these words in the text."),
+  ];
+}
+
+function legend() {
+  const held = new Set(Array.from(run.forms.values(), (form) => form.label));
+  const sample = (words, attributes) => make("span", { class: "mention", hue: hueOf("NORMALIZABLES"), ...attributes }, words);
+  const statuses = settings.statuses.map((status) => sample(spoken(status), { "data-status": status }));
+  const uncoded = sample("without a code", { class: "mention uncoded" });
+  return [
+    make("p", { class: "quiet" }, "Choose a mention, or press ", make("kbd", {}, "n"), " for the next."),
+    section("Types", make("p", { class: "chips" }, [...held].sort().map(typeChip))),
+    section("Marks", make("p", { class: "chips" }, hasFacts && statuses, uncoded)),
+  ];
+}
+
+byId("previous-mention").addEventListener("click", () => stepMention(-1));
+byId("next-mention").addEventListener("click", () => stepMention(1));

@@ -1,0 +1,53 @@
+// The page that reading and review share.
+import { onView, redraw } from "./address.js";
+import { drawCaseList } from "./case_list.js";
+import { drawConceptTable } from "./concept_table.js";
+import { drawControls, shownTab, startControls } from "./controls.js";
+import { saveCsv } from "./csv.js";
+import { settings } from "./data.js";
+import { byId } from "./dom.js";
+import { drawInspector } from "./inspector.js";
+import { bind } from "./keys.js";
+import { stepCase, stepMention } from "./moves.js";
+import { drawNote, focusNote } from "./note_pane.js";
+import { copy } from "./parts.js";
+import { startPrinting } from "./print.js";
+import { current } from "./results.js";
+import { drawTotals, startScores } from "./scores.js";
+
+function draw() {
+  const shown = current();
+  drawControls(shown);
+  drawNote(shown);
+  drawInspector(shown);
+  if (shownTab() === "cases") drawCaseList(shown);
+  if (shownTab() === "concepts") drawConceptTable(shown);
+  if (settings.gold) drawTotals();
+}
+
+function copyCode() {
+  const form = current().stop?.form;
+  if (form?.concept) copy(form.code);
+}
+
+export function startPage() {
+  startControls();
+  startPrinting();
+  if (settings.gold) startScores();
+  const showKeys = () => byId("keys").showModal();
+  bind(["n", "j"], "Next mention", () => stepMention(1));
+  bind(["p", "k"], "Previous mention", () => stepMention(-1));
+  bind(["N", "J"], "Next case", () => stepCase(1));
+  bind(["P", "K"], "Previous case", () => stepCase(-1));
+  bind(["/"], "Search. Enter goes to the next result, and Escape to the note", () => byId("search").select());
+  bind(["y"], "Copy the code", copyCode);
+  bind(["?"], "These keys", showKeys);
+  byId("show-keys").addEventListener("click", showKeys);
+  byId("save-csv").addEventListener("click", saveCsv);
+  byId("skip").addEventListener("click", focusNote);
+  for (const button of document.querySelectorAll("dialog .close")) {
+    button.addEventListener("click", () => button.closest("dialog").close());
+  }
+  onView(draw);
+  redraw();
+}

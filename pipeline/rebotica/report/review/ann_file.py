@@ -1,0 +1,153 @@
+"""An .ann file that is changed line by line, so that every line which a decision does not concern stays as it is."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from rebotica.document import Mention
+from rebotica.formats import brat
+from rebotica.formats.brat_notes import code_in
+from rebotica.formats.review_marks import FINISHED, OF_THE_NOTE, REVIEWED, deletion_words
+from rebotica.report.cases import KnownCode, split_lines
+
+NOTES, STATUS = "AnnotatorNotes", "Status"
+_CUE_RELATION = "HasCue"
+_BOM = "\ufeff"
+_ARGUMENT = re.compile(r"(?:[^\s:]*:)?([TERAMN]\d\S*)")
+
+
+class Line(NamedTuple):
+    """`kind` is the word after the id, `targets` are the ids that it refers to, and `tail` is a value or a comment."""
+
+    written: str
+    id: str = ""
+    kind: str = ""
+    targets: tuple[str, ...] = ()
+    tail: str = ""
+
+    @classmethod
+    def parse(cls, written: str) -> "Line":
+        key, kind, target, tail = (*written.split(None, 3), "", "", "", "")[:4]
+        if key.startswith(("#", "A", "M", "N")):
+            return cls(written, key, kind, (target,), tail.strip())
+        if key.startswith(("R", "E", "*")):
+            arguments = map(_ARGUMENT.fullmatch, written.split()[1:])
+            return cls(written, key, kind, tuple(argument[1] for argument in arguments if argument))
+        return cls(written, key, kind)
+
+    def is_foreign_to(self, mention: Mention) -> bool:
+        """Whether this line about the mention is another's work."""
+        if self.kind == NOTES:
+            return not self.gives_code(mention.code)
+        return not (self.kind == REVIEWED or self.kind in brat.FACT_OF_RELATION or self.is_our_attribute)
+
+    def gives_code(self, code: str | None) -> bool:
+        return self.kind == NOTES and code is not None and code in (self.tail, code_in(self.tail))
+
+    @property
+    def is_our_attribute(self) -> bool:
+        return self.tail in brat.ATTRIBUTES.get(self.kind, ())
+
+
+class AnnFile:
+    def __init__(self, content: str, text: str, path: Path) -> None:
+        self.text, self.path = text, path
+        self._mark = _BOM if content.startswith(_BOM) else ""
+        self._line_end = "\r\n" if "\r\n" in content else "\n"
+        self.lines = [Line.parse(line) for line in split_lines(content)]
+        if not self.lines[-1].written:
+            self.lines.pop()
+        # An id that a deletion frees is not used again in the same save.
+        self._highest = dict.fromkeys("TA#", 0)
+        for line in self.lines:
+            if numbered := re.match(r"([TA#])(\d+)", line.id):
+                self._highest[numbered[1]] = max(self._highest[numbered[1]], int(numbered[2]))
+
+    def content(self) -> str:
+        return self._mark + "".join(line.written + self._line_end for line in self.lines)
+
+    def mentions(self, is_known_code: KnownCode) -> dict[str, Mention]:
+        return brat.parse_ann((line.written for line in self.lines), self.path, is_known_code).mentions
+
+    def add_span(self, mention: Mention) -> str:
+        key = self._new_id("T")
+        self.lines.append(self._span_line(key, mention))
+        return key
+
+    def set_span(self, key: str, mention: Mention) -> None:
+        self.lines = [self._span_line(key, mention) if line.id == key else line for line in self.lines]
+
+    def remove(self, key: str) -> None:
+        """With the lines that refer to it, as brat allows no dangling id, and the doses and cues of it alone."""
+        details = {line.targets[-1] for line in self._about(key) if line.kind in brat.FACT_OF_RELATION}
+        self._remove_with_dependents(key)
+        self._remove_unused(details)
+
+    def set_code(self, key: str, old: str | None, new: str | None) -> None:
+        self._drop([line for line in self._about(key) if line.gives_code(old)])
+        if new:
+            self._append("#", f"{NOTES} {key}\t{new}")
+
+    def set_attribute(self, key: str, name: str, value: str | None) -> None:
+        self._drop([line for line in self._about(key) if line.kind == name and line.is_our_attribute])
+        if value:
+            self._append("A", f"{name} {key} {value}")
+
+    def remove_cues(self, key: str) -> None:
+        relations = [line for line in self._about(key) if line.kind == _CUE_RELATION]
+        for relation in relations:
+            self._remove_with_dependents(relation.id)
+        self._remove_unused({relation.targets[-1] for relation in relations})
+
+    def mark_reviewed(self, key: str, word: str) -> None:
+        """A mention that was added or changed stays so when it is accepted."""
+        earlier = [line for line in self._about(key) if line.kind == REVIEWED]
+        if earlier and (word == "accepted" or earlier[0].tail != "accepted"):
+            return
+        self._drop(earlier)
+        self._append("#", f"{REVIEWED} {key}\t{word}")
+
+    def was_added(self, key: str) -> bool:
+        return any(line.kind == REVIEWED and line.tail == "added" for line in self._about(key))
+
+    def mark_deleted(self, mention: Mention, is_deleted: bool) -> None:
+        self._say_of_note(deletion_words(mention.start, mention.end, mention.label), is_deleted)
+
+    def mark_finished(self, is_finished: bool) -> None:
+        self._say_of_note(FINISHED, is_finished)
+
+    def _say_of_note(self, words: str, holds: bool) -> None:
+        self._drop([line for line in self.lines if line.kind == OF_THE_NOTE and line.tail == words])
+        if holds:
+            key = self._new_id("#")
+            self.lines.append(Line.parse(f"{key}\t{OF_THE_NOTE} {key}\t{words}"))
+
+    def _remove_with_dependents(self, key: str) -> None:
+        dependents = self._about(key)
+        self.lines = [line for line in self.lines if line.id != key and line not in dependents]
+        for line in dependents:
+            if line.id != "*":
+                self._remove_with_dependents(line.id)
+            elif len(others := [target for target in line.targets if target != key]) > 1:
+                self.lines.append(Line.parse(f"*\t{line.kind} {' '.join(others)}"))
+
+    def _remove_unused(self, spans: set[str]) -> None:
+        self._drop([line for line in self.lines if line.id in spans and not self._about(line.id)])
+
+    def _about(self, key: str) -> list[Line]:
+        return [line for line in self.lines if key in line.targets]
+
+    def _drop(self, unwanted: list[Line]) -> None:
+        if unwanted:
+            self.lines = [line for line in self.lines if line not in unwanted]
+
+    def _append(self, prefix: str, rest: str) -> None:
+        self.lines.append(Line.parse(f"{self._new_id(prefix)}\t{rest}"))
+
+    def _new_id(self, prefix: str) -> str:
+        self._highest[prefix] += 1
+        return f"{prefix}{self._highest[prefix]}"
+
+    def _span_line(self, key: str, mention: Mention) -> Line:
+        _, span = brat.format_noted(self.text, [(mention, "")]).rstrip("\n").split("\t", 1)
+        return Line.parse(f"{key}\t{span}")

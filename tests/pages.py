@@ -1,0 +1,48 @@
+"""What the tests of the report and of review share: a browser, and ways to read the page as a person does."""
+
+import shutil
+from contextlib import contextmanager
+from dataclasses import replace
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+from rebotica.document import DETAILS, Evidence
+
+DESKTOP, PHONE = {"width": 1300, "height": 800}, {"width": 375, "height": 700}
+
+
+@contextmanager
+def chromium():
+    if not (program := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("needs Chromium on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@contextmanager
+def watched_tab(browser):
+    """A tab in which no script may fail, no rule of the page's policy be broken, and no other site be asked."""
+    context, faults = browser.new_context(viewport=DESKTOP, permissions=["clipboard-read", "clipboard-write"]), []
+    context.on("weberror", lambda failure: faults.append(failure.error))
+    context.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
+    own = ("file:", "blob:", "http://127.0.0.1:")
+    context.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
+    yield context.new_page()
+    context.close()
+    assert faults == []
+
+
+def with_facts(mention, text, cue=None, **facts):
+    quoted = {name: words for name, words in facts.items() if name in DETAILS} | ({"status": cue} if cue else {})
+    evidence = (Evidence(name, text.index(words), text.index(words) + len(words)) for name, words in quoted.items())
+    return replace(mention, evidence=tuple(evidence), **facts)
+
+
+def selected(page):
+    return page.locator("#case mark.selected")
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
