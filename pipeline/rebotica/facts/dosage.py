@@ -8,6 +8,10 @@ from rebotica.facts.pieces import DOSAGE, SEPARATORS, Piece
 _MOST_UNKNOWN_WORDS = 5
 _OF = frozenset(["de", "del", "d", "con"])
 _UP_TO = frozenset(["a", "hasta", "por", "fins"])
+_COUNTED = frozenset(["pacientes", "casos", "veces", "episodios", "grupos", "o", "cm"])
+_VAGUE_TIMES = frozenset(["dia", "noche", "cena", "desayuno", "almuerzo", "co", "ce"])
+_ALL = frozenset(["todos", "todas", "ambos", "ambas"])
+_ROUTES_OF_ONE_DRUG = ("sc", "subc", "inh", "neb", "top", "sl", "transd", "td")
 _LARGEST_BARE_DOSE = 1900  # beyond it, a number without a unit is a year
 
 
@@ -32,8 +36,10 @@ def dosage_of(pieces: Sequence[Piece], at: int) -> Dosage:
         if divided and (divided.per_day or 0) > 1 and dose.measure:
             measure = dose.measure._replace(ucum=dose.measure.ucum and f"{dose.measure.ucum}/d")
             dose, frequency = replace(dose, end=dose.daily_end, measure=measure), divided
-    route = _first(own, "route") or _shared_route(pieces, last)
-    return Dosage(dose, route, frequency, _first(own, "duration"))
+    route = _first(own, "route")
+    shared = [] if route or frequency else _shared(pieces, last, has_dose=dose is not None)
+    route, frequency = route or _first(shared, "route"), frequency or _first(shared, "frequency")
+    return Dosage(dose or _first(own, "dose"), route, frequency, _first([*own, *shared], "duration"))
 
 
 def _first(pieces: Sequence[Piece], kind: str) -> Piece | None:
@@ -78,10 +84,10 @@ def _before(pieces: Sequence[Piece], at: int) -> list[Piece]:
             found.insert(0, pieces[place])
         place -= 1
     follows_a_name = place >= 0 and pieces[place].kind in ("mention", "close")
-    if follows_a_name:
+    if follows_a_name and not (found and found[0].kind == "amount" and pieces[place + 1].kind == "filler" and "de" in joining):
         return found[-1:] if "de" in joining and len(found) > 1 and found[-1].kind == "amount" else []
     if joining & _OF:
-        return found if "con" not in joining else [piece for piece in found if piece.kind != "amount"]
+        return found if "con" not in joining else [piece for piece in found if piece.kind in ("route", "duration")]
     opens_item = place < 0 or pieces[place].kind in ("cue", "and", "comma", "date")
     has_own_dose = at + 1 < len(pieces) and pieces[at + 1].kind == "amount"
     return found if opens_item and not joining and not has_own_dose else []
@@ -104,6 +110,9 @@ def _after(pieces: Sequence[Piece], at: int) -> list[Piece]:
             is_stray = piece.use in ("bare", "level", "either") and (unknown > 1 or after_separator)
             if piece.use == "bare" and (unknown or found):
                 is_stray = pieces[place - 1].text not in _UP_TO
+            if piece.use == "bare" and place + 1 < len(pieces) and pieces[place + 1].text in _COUNTED:
+                is_stray = True
+            is_stray |= piece.text in _VAGUE_TIMES and unknown > 0
             if not is_stray and not (skips_figure and (is_figure or depth > 0)):
                 found.append(piece)
                 unknown, after_separator = 0, False
@@ -171,9 +180,28 @@ def _frequency(pieces: Sequence[Piece], own: Sequence[Piece]) -> Piece | None:
     return joined
 
 
-def _shared_route(pieces: Sequence[Piece], at: int) -> Piece | None:
-    """`A y B intravenosos`."""
-    for piece in pieces[at + 1 : at + 9]:
-        if piece.kind not in (*SEPARATORS, "mention"):
-            return piece if piece.kind == "route" and piece.text.endswith(("os", "as", "es")) else None
-    return None
+def _shared(pieces: Sequence[Piece], at: int, has_dose: bool) -> list[Piece]:
+    """What follows a list and holds for all of it: `A y B orales`, `A 1 g + B 2 g iv`, `A y B, ambos cada 12 h`."""
+    joiners: set[str] = set()
+    last = at
+    for place in range(at + 1, min(at + 24, len(pieces))):
+        piece = pieces[place]
+        if piece.kind == "mention":
+            last = place
+        elif piece.kind in SEPARATORS:
+            joiners.add(piece.text)
+        elif piece.kind not in ("amount", "filler"):
+            break
+    if last == at:
+        return []
+    theirs = _after(pieces, last)
+    found = [piece for piece in theirs if piece.kind in ("route", "frequency", "duration")]
+    route = _first(found, "route")
+    words = {piece.text for piece in pieces[last + 1 : last + 6]}
+    if words & _ALL or (route and route.text.endswith(("os", "as", "ales"))):
+        return found
+    is_alike = has_dose == bool(_first(theirs, "amount"))
+    is_own_route = route is not None and route.text.startswith(_ROUTES_OF_ONE_DRUG)
+    is_regimen = joiners <= {"+", "mas"} and has_dose
+    is_pair = not has_dose and route is not None and route.text.startswith("por via") and "," not in joiners
+    return found if is_alike and not is_own_route and (is_regimen or is_pair) else []

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 from rebotica.facts.folded import Folded, without_stops
 from rebotica.facts.quantities import Grammar, Measure, doses_a_day
-from rebotica.facts.rules import STATUS_MEANINGS, Cue, Rules
+from rebotica.facts.rules import AFFIRMING, STATUS_MEANINGS, Cue, Rules
 
 Span = tuple[int, int]
 SEPARATORS = frozenset(["comma", "and"])
-DOSAGE = frozenset(["amount", "route", "frequency", "as_needed", "duration"])
-_OWN_KINDS = frozenset(["filler", "link", "route", "frequency", "as_needed", "duration", "result", "reference"])
+DOSAGE = frozenset(["amount", "dose", "route", "frequency", "as_needed", "duration"])
+_OWN_KINDS = frozenset(["filler", "link", "dose", "route", "frequency", "as_needed", "duration", "result", "reference"])
 _SCHEDULES = frozenset(["intakes", "interval", "times", "period"])
 _KIND_OF_WORD = {
     **dict.fromkeys(["y", "e", "i", "o", "u", "ni", "+", "mas"], "and"),
@@ -24,16 +24,11 @@ _KIND_OF_WORD = {
 }
 # What one cue makes of the cue that follows it: no + suspender, valorar + iniciar.
 _COMBINED = {
-    "negated": {
-        "present": "negated",
-        "start": "negated",
-        "possible": "negated",
-        "past": "present",
-        "negated": "present",
-    },
-    "possible": {"present": "possible", "start": "possible", "possible": "possible", "past": "present"},
-    "past": {"present": "past", "start": "past", "past": "past"},
+    "negated": dict.fromkeys([*AFFIRMING, "possible"], "negated") | {"past": "present", "negated": "present"},
+    "possible": dict.fromkeys([*AFFIRMING, "possible"], "possible") | {"past": "present", "negated": "present"},
+    "past": dict.fromkeys([*AFFIRMING, "past"], "past"),
 }
+_CELL_BORDERS = frozenset(";|")
 
 
 @dataclass(slots=True)
@@ -84,6 +79,8 @@ def cut_into_pieces(folded: Folded, mentions: Sequence[Span], rules: Rules, gram
             piece.kind = _KIND_OF_WORD.get(piece.text, piece.kind)
         _append(pieces, piece)
         at = stop
+    if len(pieces) > 2 and pieces[-1].text == "de" and (pieces[-2].kind in DOSAGE or pieces[-2].text in _CELL_BORDERS):
+        pieces[-1].kind, pieces[-1].per_day = "frequency", 1  # desayuno, in the last column of an order
     return pieces
 
 
@@ -94,11 +91,19 @@ def _scan(text: str, mentions: Sequence[Span], grammar: Grammar) -> Iterator[Pie
             kind = match.lastgroup or "sign"
             if kind == "word":
                 yield Piece(kind, match.start(), match.end(), without_stops(match[0]))
-            else:
+            elif kind == "amount" and _is_part_of_code(text, match):
+                yield Piece("word", match.start(), match.end(), match[0])
+            elif match[0] != ".":
                 yield _figure(kind, match, grammar)
         if end is not None:
             yield Piece("mention", start, end, "")
             position = end
+
+
+def _is_part_of_code(text: str, figure: re.Match[str]) -> bool:
+    """The 2 of DM2, or the 19 of COVID-19."""
+    before = text[max(figure.start() - 2, 0) : figure.start()]
+    return figure[0][0].isdigit() and before.removesuffix("-")[-1:].isalpha() and len(figure[0]) < 4
 
 
 def _figure(kind: str, match: re.Match[str], grammar: Grammar) -> Piece:
@@ -126,7 +131,8 @@ def _append(pieces: list[Piece], piece: Piece) -> None:
         earlier = pieces[at]
         first = Cue("negated") if earlier.text == "ni" and piece.meaning != "role" else earlier.cue
         if first and (cue := _combined(first, piece.cue)):
-            pieces[at:] = [Piece("cue", earlier.start, piece.end, f"{earlier.text} {piece.text}", cue)]
+            words = " ".join(joined.text for joined in (*pieces[at:], piece))
+            pieces[at:] = [Piece("cue", earlier.start, piece.end, words, cue)]
             return
     pieces.append(piece)
 
@@ -137,9 +143,9 @@ def _combined(first: Cue, second: Cue) -> Cue | None:
     role = "allergen" if first.role == "allergen" else second.role or first.role
     if second.meaning == "switch" and first.meaning in ("negated", "possible"):
         return replace(second, mood=first.meaning)
-    if second.meaning == "role" and first.meaning in (*_COMBINED, "present", "start"):
+    if second.meaning == "role" and first.meaning in (*_COMBINED, *AFFIRMING):
         return replace(first, role=role, reach=second.reach, applies_to=first.applies_to | {role or "other"})
-    if first.role == "allergen" and second.meaning in ("present", "start"):  # reacción tras + tomar
+    if first.role == "allergen" and second.meaning in AFFIRMING:  # reacción tras + tomar
         return first
     meaning = _COMBINED.get(first.meaning, {}).get(second.meaning)
     if not meaning:

@@ -58,7 +58,7 @@ _POWER = r"(?:[x*]\s?)?10\s?(?:\^|e|\*)\s?\d\d?|[x*]\s?10[3-9](?:2)?"
 _MULTIPLES = {"millones": 1e6, "millon": 1e6, "mill": 1e6, "mil": 1e3}
 _MULTIPLE = re.compile(r"\s?(mil[a-z]*)(?: de)?$")
 _UNIT_PART = re.compile(r"[^/·]+")
-_PER = re.compile(r"\s+por\s+|\s+(?=kg|m2)")
+_PER = re.compile(r"\s+por\s+|\s+(?=kg|m2)|\.(?=[a-z]+\s?-1)")
 
 
 class Measure(NamedTuple):
@@ -81,6 +81,7 @@ class Grammar:
         above = _any_unit(units, "quantity", "volume", "form", "measure")
         below = _any_unit(units, "quantity", "volume", "body", "time")
         per = rf"\s?[/·]\s?(?:\d{{1,3}}(?:[.,]\d\d)?\s?(?=ml|m2))?{below}|\s+(?:por\s+)?(?:kg|kilo|m2){_END}"
+        per += r"|[.·](?:kg|min|h|ml)\s?-1"
         per_day = rf"\s?/\s?(?:{_DAYS}|24\s?{_HOURS}){_END}"
         # In 10 mg/160 mg, two strengths make one dose.
         second_strength = rf"\s?/\s?{DIGITS}\s?(?:mg|mcg|ug|ui|g){_END}"
@@ -108,7 +109,7 @@ class Grammar:
 
     def measure(self, written: str) -> Measure:
         """Of a unit that `scan` matched."""
-        parts = [part.replace(" ", "").replace(".", "") for part in _UNIT_PART.findall(_PER.sub("/", written))]
+        parts = [part.replace(" ", "").replace(".", "") for part in _UNIT_PART.findall(_PER.sub("/", written).replace("-1", ""))]
         known = [self._units.get(part) or _scaled(part) for part in parts]
         if written.lstrip().startswith("/"):
             known.insert(0, ("", "measure"))
@@ -118,6 +119,8 @@ class Grammar:
             return Measure(ucum, "either" if codes == ("%",) else "level")
         if kinds[0] == "form":
             return Measure(ucum, "form")
+        if codes[:2] == ("mL", "min"):  # a clearance
+            return Measure(ucum, "level")
         if "pack" in kinds:
             return Measure(ucum, "either")
         return Measure(ucum, "level" if {"volume", "quantity"} & set(kinds[1:]) else "dose")

@@ -64,7 +64,7 @@ def _after(pieces: Sequence[Piece], at: int) -> Piece | None:
                 break
             if piece.use == "bare" and piece.text[-1].isdigit() and _counts_something(pieces, place):
                 break
-            return _latest(pieces, place)
+            return _chosen(pieces, place)
         if piece.kind == "result":
             if word and depth > 0 and piece.text.startswith("normal"):
                 is_reference = True
@@ -113,11 +113,13 @@ def _belongs_to_next(pieces: Sequence[Piece], at: int, own: int) -> bool:
     return names_another and any(piece.kind in SEPARATORS or piece.text == "con" for piece in pieces[own:at])
 
 
-def _latest(pieces: Sequence[Piece], at: int) -> Piece:
-    """The end of a course: 2,1 → 1,4."""
+def _chosen(pieces: Sequence[Piece], at: int) -> Piece:
+    """`Sube de 1,2 a 2,1` gives where it ends. Of a series, the figure beside the name is given, with their unit."""
+    result = pieces[at]
     while at + 2 < len(pieces) and pieces[at + 1].kind == "arrow" and pieces[at + 2].kind == "amount":
         at += 2
-    result = pieces[at]
+    if not result.measure and (final := pieces[at]).measure:
+        return replace(result, measure=final.measure, unit_start=final.unit_start, end=final.end)
     if " a " in result.text and pieces[at - 1].text == "de":
         return replace(result, start=result.start + result.text.index(" a ") + 3)
     return result

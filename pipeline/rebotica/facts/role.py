@@ -1,6 +1,6 @@
 """Whether a substance is a medication, an allergen, a test or something else."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from rebotica.document import Mention
 from rebotica.facts.dosage import dosage_of
@@ -11,6 +11,8 @@ from rebotica.facts.scopes import cue_after, cue_before, leftward
 
 # A role, and the piece that it was read from.
 Verdict = tuple[str | None, Piece | None]
+# The role that goes with a name.
+UsualRole = Callable[[str], str | None]
 _PROTEIN = "PROTEINAS"
 _LOOSE_LABELS = ("UNCLEAR", "NO_NORMALIZABLES")
 
@@ -35,41 +37,53 @@ def _allergy_excepted(pieces: Sequence[Piece], at: int) -> Piece | None:
     return nearest if nearest and nearest.cue and nearest.cue.role == "allergen" else None
 
 
-def role_of(pieces: Sequence[Piece], at: int, mention: Mention, usual: str | None, lent: str | None) -> Verdict:
-    """`usual` is the role that goes with the name, and `lent` that of the section or of the line above a list."""
-    cue = role_cue(pieces, at)
+def role_of(pieces: Sequence[Piece], at: int, mention: Mention, usual_role: UsualRole, lent: str | None) -> Verdict:
+    """`lent` is the role of the section, or of the line above a list."""
+    cue, usual = role_cue(pieces, at), usual_role(mention.text)
     said = cue.cue.role if cue and cue.cue else None
     dosage, result = dosage_of(pieces, at), result_of(pieces, at)
+    dose = dosage.dose if dosage.dose and dosage.dose.use in ("dose", "form") else None
+    schedule = dosage.route or dosage.frequency
     is_drug = usual == "medication" or (usual is None and bool(mention.ingredients or mention.atc))
     is_analyte = usual == "test" or (usual is None and mention.label == _PROTEIN and not is_drug)
-    schedule = dosage.route or dosage.frequency
     is_measured = result is not None and result.use == "level"
-    if said == "allergen" and not (is_analyte and result):
-        return said, cue
-    if lent == "allergen" and not said and not (is_analyte and result) and not (dosage.dose and dosage.frequency):
-        return lent, None
+    if not (is_analyte and (result or mention.label == _PROTEIN)):
+        if said == "allergen":
+            return said, cue
+        if lent == "allergen" and not said and not (dosage.dose and dosage.frequency):
+            return lent, None
     if usual == "other" and not (said == "test" or is_measured or (result and result.kind == "result")):
-        return ("medication", cue) if said == "medication" and dosage.dose and schedule else ("other", None)
-    if said == "other" and not (dosage.dose and dosage.dose.use == "dose") and not is_measured:
+        return ("medication", cue) if said == "medication" and dose and dosage.route else ("other", None)
+    if said == "other" and not dose and not is_measured:
         return said, cue
-    dose = dosage.dose if dosage.dose and dosage.dose.use in ("dose", "form") else None
     if is_analyte:
         return _of_analyte(dose, schedule, result, cue, lent)
-    if said == "test" and not (dose and schedule) and (result or not dose):
+    is_only_requested = is_drug and cue is not None and cue.meaning != "role"
+    if said == "test" and not is_only_requested and not (dose and schedule) and (result or not dose):
         return said, cue
     if dose or (schedule and (dosage.dose or not is_measured)):
         return "medication", dose or schedule
     if is_measured and not (is_drug and _is_strength(result) and lent != "test") and said != "medication":
         return "test", result
-    if said:
+    if said and not is_only_requested:
         return said, cue
-    if result and (result.kind == "result" or lent == "test") and (not is_drug or lent == "test"):
-        return "test", result
+    if result and lent != "medication":
+        is_in_panel = lent == "test" or _follows_result(pieces, at, usual_role)
+        if is_in_panel or (result.kind == "result" and not is_drug):
+            return "test", result
     if is_drug or lent == "medication":
         return "medication", None
     if lent or mention.label in _LOOSE_LABELS:
         return lent, None
     return "medication", None
+
+
+def _follows_result(pieces: Sequence[Piece], at: int, usual_role: UsualRole) -> bool:
+    """Whether a name goes on with a row of results: `Cr 0,9, vit B12 310`."""
+    earlier = next((place for place in leftward(pieces, at) if pieces[place].kind in ("mention", "cue")), None)
+    if earlier is None or pieces[earlier].kind != "mention" or at - earlier > 6:
+        return False
+    return usual_role(pieces[earlier].text) == "test" and result_of(pieces, earlier) is not None
 
 
 def _is_strength(figure: Piece | None) -> bool:
@@ -83,11 +97,12 @@ def _of_analyte(
     """Potassium, iron and albumin are measured more often than they are given."""
     said = cue.cue.role if cue and cue.cue else None
     is_given = said == "medication" or (said is None and lent == "medication")
-    if result and result.use == "level":
+    if result and result.use == "level" and not (is_given and dose):
         return ("medication", schedule) if schedule and is_given and _is_strength(result) else ("test", result)
     if said == "test" or (lent == "test" and not said):
         return "test", cue or result
-    if dose and (is_given or dose.use == "form" or (schedule and not _is_daily_output(dose))):
+    is_by_weight = dose and dose.measure and "/kg" in (dose.measure.ucum or "")
+    if dose and (is_given or is_by_weight or dose.use == "form" or (schedule and not _is_daily_output(dose))):
         return "medication", dose
     if schedule and schedule.kind == "route" and not result:
         return "medication", schedule

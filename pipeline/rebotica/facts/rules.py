@@ -19,10 +19,11 @@ Direction = Literal["forward", "backward", "both"]
 # The stored rules explain each meaning where they use it.
 Meaning = Literal[
     Status,
-    Literal["start", "switch", "condition", "except", "stop", "ignore", "role", "filler", "link"],
-    Literal["route", "frequency", "as_needed", "duration", "result", "reference"],
+    Literal["start", "given", "switch", "condition", "except", "stop", "ignore", "role", "filler", "link"],
+    Literal["dose", "route", "frequency", "as_needed", "duration", "result", "reference"],
 ]
-STATUS_MEANINGS = frozenset([*STATUSES, "start", "switch"])
+STATUS_MEANINGS = frozenset([*STATUSES, "start", "given", "switch"])
+AFFIRMING = frozenset(["present", "start", "given"])
 CLINICAL_TARGETS = frozenset(["finding", "procedure"])
 TARGETS: tuple[str, ...] = get_args(Target)
 _BETWEEN_PHRASES = re.compile(r",\s+|\s*\n\s*")
@@ -45,12 +46,12 @@ class CueGroup(_Stored):
 
 
 class SectionKind(_Stored):
-    """A brief section holds only for its own line or list."""
+    """A brief section holds only for its own line or list; with `inline`, only if its text starts beside the heading."""
 
     headings: str
     role: Role | None = None
     status: Status | None = None
-    brief: bool = False
+    brief: bool | Literal["inline"] = False
 
 
 class Unit(_Stored):
@@ -87,7 +88,8 @@ class Rules:
     def __init__(self, word_sets: Mapping[str, str], sections: Mapping[str, SectionKind]) -> None:
         self.word_sets = {name: frozenset(words.split()) for name, words in word_sets.items()}
         self.sections = sections
-        self.brief_sections = frozenset(kind for kind, section in sections.items() if section.brief)
+        self.brief_sections = frozenset(kind for kind, section in sections.items() if section.brief is True)
+        self.inline_sections = frozenset(kind for kind, section in sections.items() if section.brief == "inline")
         self.of_substances: Phrases[Cue] = Phrases()
         self.of_findings: Phrases[Cue] = Phrases()
         self._headings: Phrases[str] = Phrases()

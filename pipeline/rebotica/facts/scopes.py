@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 
 from rebotica.facts.pieces import DOSAGE, SEPARATORS, Piece
-from rebotica.facts.rules import Cue
+from rebotica.facts.rules import AFFIRMING, Cue
 
 Wanted = Callable[[Cue], bool]
 _UNKNOWN = frozenset(["word", "link", "result", "reference"])
@@ -38,7 +38,7 @@ def cue_before(pieces: Sequence[Piece], at: int, wanted: Wanted) -> int | None:
                 return None
             # In `suspender A, B 1 g/8 h`, B is a prescription of its own.
             is_own_order = not in_own_item and not passed_dosage and _has_dosage(pieces, at, crossed_comma)
-            return None if is_own_order and piece.meaning not in ("present", "start", "role") else place
+            return None if is_own_order and piece.meaning not in (*AFFIRMING, "role") else place
         if piece.kind in SEPARATORS or piece.kind == "mention":
             if unknown > (0 if in_own_item else _LONGEST_ITEM):
                 return None
@@ -92,7 +92,7 @@ def cue_after(pieces: Sequence[Piece], at: int, wanted: Wanted) -> int | None:
             is_near = unknown <= piece.cue.reach and not (after_separator and unknown)
             if is_near and points_back(pieces, place):
                 return place if is_plural(piece) or not needs_plural else None
-            if piece.meaning not in ("present", "start", "role") or after_separator:
+            if piece.meaning not in (*AFFIRMING, "role") or after_separator:
                 return None
         elif piece.kind == "semicolon" or piece.meaning == "stop":
             if unknown > _LONGEST_ITEM:
@@ -101,10 +101,10 @@ def cue_after(pieces: Sequence[Piece], at: int, wanted: Wanted) -> int | None:
         elif piece.kind in ("open", "close"):
             depth += 1 if piece.kind == "open" else -1
         elif piece.kind == "mention" and depth <= 0:
-            if unknown:
+            if unknown > (pieces[place - 1].kind == "link" and after_separator):
                 return None
-            needs_plural |= after_separator
-            after_separator = False
+            needs_plural |= after_separator and pieces[place - 1].text != "+"
+            unknown, after_separator = 0, False
         elif piece.kind in SEPARATORS and depth <= 0:
             if unknown > _LONGEST_ITEM or (after_separator and unknown):
                 return None

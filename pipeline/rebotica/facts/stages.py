@@ -24,7 +24,7 @@ from rebotica.facts.quantities import Grammar, amount_of
 from rebotica.facts.results import result_of
 from rebotica.facts.role import role_cue, role_of
 from rebotica.facts.rules import Rules
-from rebotica.facts.status import status_of
+from rebotica.facts.status import ended_by, status_of
 from rebotica.text.clauses import BULLET, find_lines, split_clauses
 from rebotica.text.sections import find_sections
 
@@ -32,6 +32,7 @@ from rebotica.text.sections import find_sections
 _CACHED_PASSAGES = 1024
 _MOST_ADDED_CLAUSES = 4
 _LONGEST_ADDED_CLAUSE = 120
+_ORDERS = ("home_medication", "treatment", "plan")
 _NO_DETAILS = dict.fromkeys([*DETAILS, "amount", "amount_unit", "per_day"])
 
 
@@ -59,7 +60,7 @@ class Facts:
     def sections(self, document: Document) -> Document:
         """Adds the sections and clauses, and each mention's `section` and `sentence`."""
         text, lines = document.text, find_lines(document.text)
-        sections = find_sections(text, lines, self.rules.read_heading, self.rules.brief_sections)
+        sections = find_sections(text, lines, self.rules.read_heading, self.rules.brief_sections, self.rules.inline_sections)
         line_openings = {(BULLET.match(text, line.start) or line).start for line in lines}
         cuts = [section.start for section in sections if section.start not in line_openings]
         cuts = [cut for cut in cuts if any(map(str.isalpha, text[max(cut - 40, 0) : cut].rpartition("\n")[2]))]
@@ -140,13 +141,16 @@ class Facts:
         lent, lent_evidence = self._section_default(site.document, mention, "role")
         if (above := self._lead_in(site)) and (cue := role_cue(above.passage.pieces, above.at)) and cue.cue:
             lent, lent_evidence = cue.cue.role, above.evidence("role", cue)
-        role, piece = role_of(site.passage.pieces, site.at, mention, self._usual_role(mention.text), lent)
+        role, piece = role_of(site.passage.pieces, site.at, mention, self._usual_role, lent)
         evidence = site.evidence("role", piece) or (lent_evidence if role == lent else [])
         return _with(mention, evidence, role=role)
 
     def _with_status(self, site: _Site) -> Mention:
         mention = site.mention
         status, piece = status_of(site.passage.pieces, site.at, mention.role)
+        if status in (None, "present") and mention.role == "medication" and mention.section not in _ORDERS:
+            until = ended_by(site.passage.pieces, site.at)
+            status, piece = ("past", until) if until else (status, piece)
         evidence = site.evidence("status", piece)
         if status is None and (above := self._lead_in(site)):
             status, piece = status_of(above.passage.pieces, above.at, mention.role)
@@ -185,7 +189,9 @@ def _goes_on(pieces: Sequence[Piece]) -> bool:
         return False
     first = telling[0]
     if first.cue and first.kind == "cue":
-        looks_back = first.cue.direction != "forward" and first.cue.reach > 0
+        opening = first.text.split()
+        has_other_object = opening[0] in ("no", "sin", "sense", "niega") and not {"lo", "la", "se"} & set(opening)
+        looks_back = first.cue.direction != "forward" and first.cue.role == "medication" and not has_other_object
         if looks_back and (len(telling) == 1 or telling[1].kind in ("link", "date")):
             return True
         first = telling[1] if first.cue.role == "medication" and len(telling) > 1 else first

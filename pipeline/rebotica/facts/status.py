@@ -1,15 +1,16 @@
 """A substance's status, by the cues of its own passage."""
 
+import re
 from collections.abc import Sequence
 
 from rebotica.facts.pieces import DOSAGE, Piece
 from rebotica.facts.results import result_of
 from rebotica.facts.role import Verdict
-from rebotica.facts.rules import STATUS_MEANINGS, Cue
+from rebotica.facts.rules import AFFIRMING, STATUS_MEANINGS, Cue
 from rebotica.facts.scopes import cue_after, cue_before, leftward, points_back
 
 _TO = frozenset(["por", "a", "al", "per"])
-_AFFIRMING = ("present", "start")
+_LONG_AGO = re.compile(r"(?:hace|fa) .*(?:an[oy]|mes|se[mt])|(?!desde).*(?:19|20)\d\d$|[a-z]+$")
 
 
 def status_of(pieces: Sequence[Piece], at: int, role: str | None) -> Verdict:
@@ -51,12 +52,34 @@ def _by_cue(pieces: Sequence[Piece], place: int, at: int, target: str) -> Verdic
             return ("present" if mood else "past"), piece
         is_new = place < at and any(between.text in _TO for between in pieces[place + 1 : at])
         return (mood if mood and is_new else "present"), piece
+    if meaning == "given" and _is_over(pieces, place, at):
+        return "past", piece
     if condition and target == "medication":
         if meaning == "start":
             return "possible", condition
         if meaning == "past":  # it is to be stopped only if something happens
             return "present", condition
-    return ("present" if meaning in _AFFIRMING else meaning), piece
+    return ("present" if meaning in AFFIRMING else meaning), piece
+
+
+def _is_over(pieces: Sequence[Piece], cue: int, at: int) -> bool:
+    """`Recibió A` is past if the sentence says how long for, or long ago."""
+    for place in range(max(cue - 3, 0), min(at + 12, len(pieces))):
+        piece = pieces[place]
+        if piece.text.startswith(("desde", "des de")) or (place > at and piece.kind in ("cue", "semicolon")):
+            break
+        if piece.kind == "duration" or (piece.kind == "date" and _LONG_AGO.match(piece.text)):
+            return True
+    return False
+
+
+def ended_by(pieces: Sequence[Piece], at: int) -> Piece | None:
+    """The `hasta` of `con A hasta mayo`. In an order, or after `mantener`, the date lies ahead instead."""
+    ahead = [piece for piece in pieces[at + 1 : at + 5] if piece.kind != "filler"]
+    is_dated = len(ahead) > 1 and ahead[0].text in ("hasta", "fins") and ahead[1].kind == "date"
+    is_kept = any(piece.cue and piece.meaning in AFFIRMING and piece.cue.direction == "both" for piece in pieces[:at])
+    is_begun = any(piece.meaning == "start" for piece in pieces[:at])
+    return ahead[0] if is_dated and at > 0 and pieces[at - 1].text == "con" and not is_kept and not is_begun else None
 
 
 def _excepted(pieces: Sequence[Piece], place: int, target: str) -> str:

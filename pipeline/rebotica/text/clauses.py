@@ -10,7 +10,7 @@ from rebotica.document import Clause
 from rebotica.text.folding import fold
 
 LONGEST_CLAUSE = 1500
-BULLET = re.compile(r"[ \t]*(?:[-*•·–—▪►●○◦>+#□☐✓\uf0b7]|\(?\d{1,2}(?:[.)]-?|-)(?=\s|[^\W\d])|[a-z]\)\s)")
+BULLET = re.compile(r"[ \t]*(?:[-*•·–—▪►●○◦#□☐✓\uf0b7]|[>+](?!\s?\d)|\(?\d{1,2}(?:[.)]-?|-)(?=\s|[^\W\d])|[a-z]\)\s)")
 _LINE = re.compile(r"([^\r\n\f\v\x85\u2028\u2029]*)(?:\r\n?|[\n\f\v\x85\u2028\u2029]|\Z)")
 _COLUMNS = re.compile(r"\||\S(?:\t| {4})[ \t]*\S|\.{4}")
 _LABEL = re.compile(r"\s*[^\W\d_][^:.,;\d]{0,35}:")
@@ -30,7 +30,8 @@ _TITLES = _words("""ac acs ag anti aprox bil dr dra dres ej fact fig fosf inh pr
 # After these it ends one, unless what follows goes on with the dosage.
 _SHORT_FORMS = _words("""mg mgr mgrs g gr grs mcg ug ml cc ui u meq kg h hs hr hrs min comp comps compr cp cps cap caps
     amp sob sol iny tab tabs gts v o c m iv vo sc im ev sl tto trat tt sem max dl l sp spp hb cr creat col seg""")
-_GOES_ON = _words("cada c al con de del en por durante x y e o a via vo iv sc im ev oral si diario diarios dia ( / ,")
+_GOES_ON = _words("cada c al con de del en por durante x y e o a via vo iv sc im ev oral si diario diarios dia semanal noche ( / ,")
+_OPENS_STATEMENT = _words("no ni se sin niega refiere toma dice alergia alergico alergica su plan evitar suspendo")
 _LEAVES_OPEN = _words("a al con de del e el en la las los ni o para por que se sin su un una y cada no amb i amb , + (")
 
 
@@ -104,8 +105,9 @@ def _ends(text: str, stop: re.Match[str], line: Line) -> bool:
     if is_item_number or is_leader or last in _TITLES or first in ",;:)":
         return False
     if last in _SHORT_FORMS:
-        goes_on = first[0].isdigit() or (fold(first) in _GOES_ON and not first.istitle())
-        return not goes_on
+        if first[0].islower():
+            return fold(first) in _OPENS_STATEMENT
+        return not (first[0].isdigit() or (fold(first) in _GOES_ON and not first.istitle()))
     is_initial = len(last) == 1 and first[0].islower()  # E. coli
     return not is_initial
 

@@ -27,12 +27,12 @@ class _Heading(NamedTuple):
 
 
 def find_sections(
-    text: str, lines: Sequence[Line], read_heading: HeadingReader, brief_kinds: Collection[str]
+    text: str, lines: Sequence[Line], read_heading: HeadingReader, brief_kinds: Collection[str], inline_kinds: Collection[str]
 ) -> tuple[Section, ...]:
     """In the order of their headings.
 
     A section of the `brief_kinds` changes what its mentions mean, so it holds only for its own line or list. It may lie
-    inside another section, which goes on after it.
+    inside another section, which goes on after it. One of the `inline_kinds` does so if its text starts on the heading's line.
     """
     headings = [
         heading for number in range(len(lines)) for heading in _headings(text, lines, number, read_heading, brief_kinds)
@@ -40,7 +40,7 @@ def find_sections(
     sections = []
     next_start = next_long_start = len(text)
     for heading in reversed(headings):
-        if heading.kind in brief_kinds:
+        if heading.kind in brief_kinds or (heading.kind in inline_kinds and not heading.is_alone):
             end = _end_of_list(text, lines, heading, next_start)
         else:
             end, next_long_start = next_long_start, heading.start
