@@ -62,7 +62,7 @@ def indexing(data: Path, model: Path) -> None:
     dev, gold = data / "pharmaconer/dev", data / "pharmaconer/dev-codes"
     for name, options in (("no flag", []), ("three lists", terminology_options(data))):
         show(f"Indexing end to end, {name}", evaluate("indexing", gold, annotate(dev, "--model", model, *options)[0]))
-        measure(*REBOTICA, "link", dev, linked := fresh("linked"), "--model", model, *options)
+        measure(*REBOTICA, "link", dev, linked := fresh("linked"), "--recode", "--model", model, *options)
         show(f"Indexing of gold mentions, {name}", evaluate("indexing", gold, linked))
 
 

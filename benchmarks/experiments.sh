@@ -34,7 +34,7 @@ on_ncbi() {
 # NAME [OPTION...]: train a linker, and give codes to dev's gold mentions.
 linker() {
   rebotica train gazetteer --train "$corpus/train" --out "runs/linker-$1" "${open_lists[@]}" "${@:2}"
-  rebotica link "$corpus/dev" "runs/linker-$1-dev" --model "runs/linker-$1" "${three_lists[@]}" --workers 1
+  rebotica link "$corpus/dev" "runs/linker-$1-dev" --recode --model "runs/linker-$1" "${three_lists[@]}" --workers 1
   rebotica evaluate indexing "$corpus/dev-codes" "runs/linker-$1-dev" --train "$corpus/train"
 }
 
