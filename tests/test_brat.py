@@ -62,51 +62,17 @@ def test_an_update_touches_only_what_changed():
     assert "Revisado T2" in after and "500mg" in after and "Dose" not in after
 
 
-@pytest.mark.parametrize(
-    "code",
-    [
-        "387458008",
-        "11+22",
-        "<null>",
-        "11+<null>",
-        "CHEBI:60737",
-        "N02BE01",
-        "E11.9",
-        "2160-0",
-        "8140/3",
-        "0DTJ4ZZ",
-        "FARM_AAS",
-        "local:amoxi",
-        "MED-001",
-        "372877000.0",
-        "3.72877E+08",
-        "3,72877E+08",
-    ],
-)
+CODES = "387458008 11+22 <null> 11+<null> CHEBI:60737 N02BE01 E11.9 2160-0 8140/3 0DTJ4ZZ FARM_AAS local:amoxi MED-001"
+SPOILT_CODES = "372877000.0 3.72877E+08 3,72877E+08"
+REMARKS = "500mg 500MG 2,5mg/kg 875/125mg 1-0-1 c/8h 7días 1/2 10% 12/03/2025 revisar OJO ¿B12? 5mg+10mg 3+"
+
+
+@pytest.mark.parametrize("code", [*CODES.split(), *SPOILT_CODES.split()])
 def test_codes_are_told_from_remarks(code):
     assert code_in(code) == code
 
 
-@pytest.mark.parametrize(
-    "remark",
-    [
-        "500mg",
-        "500MG",
-        "2,5mg/kg",
-        "875/125mg",
-        "1-0-1",
-        "c/8h",
-        "7días",
-        "1/2",
-        "10%",
-        "12/03/2025",
-        "revisar",
-        "OJO",
-        "¿B12?",
-        "5mg+10mg",
-        "3+",
-    ],
-)
+@pytest.mark.parametrize("remark", REMARKS.split())
 def test_remarks_are_told_from_codes(remark):
     assert code_in(remark) is None and code_in(f"ver {remark}") is None
 

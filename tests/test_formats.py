@@ -1,3 +1,4 @@
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -5,11 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rebotica import Concept, Mention, ReboticaError
+from rebotica.document import Document, Sentence, Token
 from rebotica.formats import brat
-from rebotica.formats.conll import read_conll
+from rebotica.formats.conll import format_conll, read_conll
 from rebotica.formats.corpus import read_corpus
 from rebotica.formats.files import decode, replacing
-from samples import mention_in, mentions_of, read, write, write_case
+from rebotica.formats.ownership import guard_model_folder
+from rebotica.formats.submission import read_codes
+from samples import ROOT, mention_in, mentions_of, read, write, write_case
 
 CONLL = (
     "-DOCSTART- -X- O\n\nAtaxia NN B-Disease\n- - I-Disease\ntelangiectasia NN I-Disease\nor CC O\nALS NN B-Disease\n\n"
@@ -84,3 +88,37 @@ def test_convert_keeps_a_file_that_is_there(cli):
 def test_a_line_without_a_tag_is_named():
     with pytest.raises(ReboticaError, match=r"a\.conll, line 2"):
         read_conll(write("a.conll", "one O\ntwo\n"))
+
+
+def test_conll_has_one_word_a_line_and_says_what_it_loses(cli):
+    text = "Toma ácido fólico y B12."
+    spaced = Document("a", text, (Sentence(0, 2),), (Token(0, 4, ""), Token(5, 17, "ácido\u00a0fólico")))
+    assert format_conll(spaced).splitlines()[2:4] == ["_\tO", "ácido_fólico\tO"]
+    assert read_conll(write("a.conll", "vitamina D\tB-X\n"))[0].mentions[0].text == "vitamina D"
+    write_case("brat/a", text, [mention_in(text, written) for written in ("ácido fólico", "fólico", "Tom")])
+    messages = cli("convert", "brat", "b.conll").err
+    assert "1 mentions are nested or overlap" in messages and "1 mentions skip words or cut one" in messages
+
+
+def test_submit_replaces_only_a_zip_of_its_own(cli):
+    write_case("run/a", "Toma heparina.", [mention_in("Toma heparina.", "heparina")])
+    with zipfile.ZipFile("mine.zip", "w") as archive:
+        archive.writestr("subtask1/a.ann", "packed by hand")
+    assert "--overwrite" in cli("submit", "run", "mine.zip", status=2).err
+    assert zipfile.Path("mine.zip", "subtask1/a.ann").read_text() == "packed by hand"
+    cli("submit", "run", "mine.zip", "--overwrite")
+    cli("submit", "run", "mine.zip")
+
+
+def test_a_model_folder_is_guarded_by_what_would_be_replaced():
+    guard_model_folder(ROOT / "tests/released/format-1/model", ["linker.json"], overwrite=False)
+    guard_model_folder(write("notes/readme.txt", "mine").parent, ["linker"], overwrite=False)
+    for path in ("app/manifest.json", "work/linker/mine.txt"):
+        folder = write(path, '{"name": "mine"}').parents[-2]
+        guard_model_folder(folder, ["linker"], overwrite=True)
+        with pytest.raises(ReboticaError, match="someone else"):
+            guard_model_folder(folder, ["linker"], overwrite=False)
+
+
+def test_a_code_that_a_spreadsheet_gave_decimals_is_read_whole():
+    assert read_codes(write("a.tsv", "a\t372877000,0\na;123;\n")) == {"372877000,0", "123"}

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from rebotica.batch.notes import LARGEST_NOTE, file_name
 from rebotica.formats import brat
 from rebotica.text.folding import clean
-from samples import COMMAND, NOTE, NOTE_MENTIONS, mentions_of, read, write
+from samples import COMMAND, NOTE, NOTE_MENTIONS, mentions_of, read, write, write_notes
 
 SAVED = {
     "bom": NOTE.encode("utf-8-sig"),
@@ -70,6 +70,43 @@ def test_bad_files_are_named_and_the_rest_are_done(cli):
     assert read("out/empty.ann") == ""
 
 
+def test_the_summary_counts_encodings_and_names_the_odd_ones(cli):
+    write_notes("in", 3)
+    write("in/plain.txt", "Toma heparina.")
+    write("in/quote.txt", NOTE.encode() + b"D\x92Angelo")
+    messages = cli("annotate", "in", "out").err
+    assert "Encodings: 4 UTF-8, 1 Windows-1252" in messages and "note000" not in messages
+    assert "unlike most notes, so check their accents: in/quote.txt\n" in messages
+    assert "garbled accents" in cli("annotate", "in/quote.txt", "alone").err
+    write("table.csv", f'id,text\n1,"{NOTE}"\n2,D'.encode() + b"\x92Angelo\n")
+    messages = cli("annotate", "table.csv", "rows").err
+    assert "2 Windows-1252" in messages and "They are: table.csv, row 2\n" in messages
+
+
+def test_linked_folders_are_read_once(cli):
+    write("elsewhere/a.txt", NOTE)
+    write("in/own/b.txt", NOTE)
+    for link, target in {"in/ward": "elsewhere", "in/twice": "in/own", "elsewhere/loop": "in", "in/up": "."}.items():
+        Path(link).symlink_to(Path(target).absolute())
+    Path("in/unmounted").symlink_to("nowhere")
+    messages = cli("annotate", "in", "out").err
+    assert sorted(path.as_posix() for path in Path("out").rglob("*.ann")) == ["out/own/b.ann", "out/ward/a.ann"]
+    assert all(messages.count(name) == 1 for name in ("in/twice", "in/ward/loop", "in/up", "in/unmounted"))
+
+
+def test_results_inside_the_input_are_never_notes(cli):
+    write("in/a.txt", NOTE)
+    cli("annotate", "in", "in/first", "--stages", "in/stages")
+    write("in/first/mine.txt", NOTE)
+    assert "in/first: its 1 texts are an earlier run's" in cli("annotate", "in", "second").err
+    assert sorted(path.as_posix() for path in Path("second").rglob("*.ann")) == [
+        "second/a.ann",
+        "second/first/mine.ann",
+    ]
+    assert "2 written" in cli("annotate", "in/first", "third").err
+
+
+@pytest.mark.slow
 def test_standard_input_to_standard_output():
     command = [*COMMAND, "annotate", "-", "-", "--format", "jsonl"]
     printed = subprocess.run(command, input=NOTE.encode("cp1252"), capture_output=True, check=True).stdout

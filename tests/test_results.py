@@ -30,7 +30,7 @@ def test_no_text_becomes_a_formula(cli):
     assert [as_plain_cell(cell) for cell in ("@a", "\t-a", "a;+b", "a-b")] == ["'@a", "'\t-a", "a;'+b", "a-b"]
 
 
-@pytest.mark.parametrize("arguments", [["out.xlsx"], ["out.csv", "--format", "jsonl"]])
+@pytest.mark.parametrize("arguments", [["out.xls"], ["out.csv", "--format", "jsonl"]])
 def test_a_misleading_suffix_is_refused(cli, arguments):
     assert "cannot have that suffix" in cli("annotate", write("a.txt", NOTE), *arguments, status=2).err
 

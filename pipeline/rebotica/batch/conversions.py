@@ -2,21 +2,22 @@
 
 import logging
 import re
-import zipfile
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from rebotica.batch.ledger import BratFolder, digest, locked, refusal
+from rebotica.batch.ledger import BratFolder
 from rebotica.batch.notes import Note
+from rebotica.batch.stamps import digest
 from rebotica.document import Document, Mention
 from rebotica.errors import ReboticaError
-from rebotica.evaluation.runs import read_mentions
 from rebotica.formats import brat, conll
+from rebotica.formats.brat_edits import merged
 from rebotica.formats.brat_scheme import Scheme
 from rebotica.formats.corpus import annotated_files, read_corpus, track_folder
 from rebotica.formats.files import name_in, read_text, walk, write_text
+from rebotica.formats.ownership import guard_file, is_our_submission
 from rebotica.formats.submission import write_submission
 from rebotica.recognizers.ensemble import Rule, combine
 from rebotica.text.sentences import segment, split_at_empty_lines
@@ -30,47 +31,58 @@ def write_brat(documents: Iterable[Annotated], out: Path, sources: Sequence[Path
     """Give the number of documents that could not be written."""
     if out.resolve() in [source.resolve() for source in sources]:
         raise ReboticaError(f"{out}: results would be written over the input. Give another folder for them.")
-    folder, failed, labels = BratFolder(out, overwrite), 0, Scheme()
-    with locked(folder.hidden, out):
+    folder, failed, scheme = BratFolder(out, overwrite), 0, Scheme()
+    with folder.opened():
         for name, text, annotations in documents:
-            labels.add_lines(annotations.split("\n"))
+            scheme.add_lines(annotations.split("\n"))
+            note = Note(name, name, name, text or "")
             try:
-                folder.write(Note(name, name, name, text or ""), digest(annotations), annotations, text is not None)
+                folder.write(note, digest(annotations), annotations, with_text=text is not None, by_model=False)
             except ReboticaError as error:
                 failed += 1
                 log.error("%s", error)
-        folder.configure(labels)
+        folder.configure(scheme, [track_folder(source, 1) for source in sources if source.is_dir()])
+        if leftovers := folder.leftovers():
+            log.warning(
+                "%s: %d results are of other cases, such as %s. Delete them.", out, len(leftovers), leftovers[0]
+            )
     return failed
+
+
+def _ann_files(run: Path) -> dict[str, brat.Annotations]:
+    folder = track_folder(run, 1)
+    files = {name_in(folder, path): brat.read_ann(path) for path in walk(folder, ".ann")}
+    if not files:
+        raise ReboticaError(f"{run}: no .ann files. Give a brat folder.")
+    return files
 
 
 def ensemble(runs: Sequence[Path], rule: Rule) -> list[Annotated]:
     """A case that a run lacks counts as empty there. Runs need not hold their texts."""
-    cases = [read_mentions(run) for run in runs]
+    cases = list(map(_ann_files, runs))
     folders = [track_folder(run, 1) for run in runs]
-    texts = [{name_in(folder, path): path for path in walk(folder, ".txt")} for folder in folders]
+    texts = [{name_in(folder, path): path for path in walk(folder, ".txt", quiet=True)} for folder in folders]
     names = sorted({name for run in cases for name in run})
     for run, found in zip(runs, cases, strict=True):
-        if len(found) < len(names):
-            log.warning(
-                "%s: %d of the %d cases are missing, and count as empty", run, len(names) - len(found), len(names)
-            )
+        if missing := len(names) - len(found):
+            log.warning("%s: %d of the %d cases are missing, and count as empty", run, missing, len(names))
     joined: list[Annotated] = []
     for name in names:
         versions = {read_text(paths[name]) for paths in texts if name in paths}
         if len(versions) > 1:
             raise ReboticaError(f"{name}: the runs have different texts for it. Annotate the same files in each.")
-        mentions = combine([run[name].mentions if name in run else () for run in cases], rule)
+        files = [run.get(name) or brat.Annotations({}, {}, []) for run in cases]
+        mentions = combine([list(file.mentions.values()) for file in files], rule)
         text = next(iter(versions), None)
-        joined.append((name, text, brat.format_ann(text, mentions)))
+        joined.append((name, text, merged(files[::-1] if rule == Rule.PRIO2 else files, text, mentions)))
     return joined
 
 
-def submit(run: Path, path: Path) -> int:
+def submit(run: Path, path: Path, overwrite: bool = False) -> int:
     """Give the number of cases. One that has a text but no .ann is submitted as empty."""
-    if path.exists() and not zipfile.is_zipfile(path):
-        raise ReboticaError(f"{path}: exists, and is not a zip. Give another name.")
+    guard_file(path, is_our_submission, overwrite)
     folder = track_folder(run, 1)
-    found = {name: case.mentions for name, case in read_mentions(folder).items()}
+    found = {name: list(file.mentions.values()) for name, file in _ann_files(run).items()}
     if bare := [name for text in walk(folder, ".txt") if (name := name_in(folder, text)) not in found]:
         log.warning("%s: %d texts have no .ann file and are submitted as empty, such as %s", run, len(bare), bare[0])
     cases: dict[str, Sequence[Mention]] = {}
@@ -97,10 +109,18 @@ def as_brat(path: Path) -> list[Annotated]:
 
 def write_conll(folder: Path, path: Path, bioes: bool, pretokenized: bool, overwrite: bool) -> None:
     split = _split_at_spaces if pretokenized else segment
-    content = "".join(conll.format_conll(split(document), bioes) for document in read_corpus(folder))
-    if path.exists() and not overwrite and path.read_bytes() != content.encode():
-        raise refusal(path)
+    documents = [split(document) for document in read_corpus(folder)]
+    written = [conll.format_conll(document, bioes) for document in documents]
+    content = "".join(written)
+    # A CoNLL file has no place for our mark, so only one with these very bytes is known to be ours.
+    guard_file(path, lambda old: old.read_bytes() == content.encode(), overwrite)
     write_text(path, content)
+    losses = [conll.losses(document, lines) for document, lines in zip(documents, written, strict=True)]
+    fates = ("are nested or overlap, and are left out", "skip words or cut one, and are widened to whole words")
+    for counts, fate in zip(zip(*losses, strict=True), fates, strict=True):
+        if any(counts):
+            first = next(document.id for document, count in zip(documents, counts, strict=True) if count)
+            log.warning("CoNLL has one tag for each word. %d mentions %s, first in %s.", sum(counts), fate, first)
 
 
 def _split_at_spaces(document: Document) -> Document:

@@ -1,18 +1,27 @@
 """The notes of a run, one at a time: from a folder, a file, a table or standard input."""
 
 import hashlib
+import logging
 import re
 import stat
 import sys
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
+from rebotica.batch.stamps import StampFinder, short_digest
 from rebotica.errors import ReboticaError
 from rebotica.formats import note_tables
 from rebotica.formats.corpus import track_folder
-from rebotica.formats.files import decode, name_in, read_lines, walk
+from rebotica.formats.dates import read_date
+from rebotica.formats.files import decode, encoding_of, name_in, read_lines, walk
+from rebotica.formats.headings import Columns, NoteRow
+from rebotica.formats.scratch import FirstSeen
+from rebotica.formats.tables import table_encoding
 
+log = logging.getLogger("rebotica")
 STANDARD_STREAM = Path("-")
 LARGEST_NOTE = 20_000_000
 _TOO_LARGE = f"larger than the limit of {LARGEST_NOTE // 10**6} MB for one note. Split it"
@@ -20,6 +29,7 @@ _LONGEST_NAME = 150
 _UNSAFE_IN_NAME = re.compile(r'[\x00-\x1f/\\:*?"<>|%]|^[. ]|[. ]$|^(?i:(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))).')
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
+_MOST_WORDS_IN_BARE_ID = 3
 
 
 @dataclass(frozen=True)
@@ -31,6 +41,11 @@ class Note:
     origin: str
     text: str = field(repr=False)
     ann: tuple[str, ...] = field(default=(), repr=False)
+    by_model: bool = False  # the .ann file is as a model left it
+    encoding: str = ""
+    cells: tuple[str, ...] = field(default=(), repr=False)  # under `Carried.headings`
+    patient: str = field(default="", repr=False)
+    date: str = field(default="", repr=False)
 
 
 @dataclass(frozen=True)
@@ -39,9 +54,25 @@ class Failure:
 
 
 @dataclass(frozen=True)
+class Carried:
+    """The headings of the columns that go from a table of notes to its results."""
+
+    kept: tuple[str, ...] = ()
+    patient: str | None = None
+    date: str | None = None
+
+    @cached_property
+    def headings(self) -> tuple[str, ...]:
+        others = dict.fromkeys(name for name in (self.patient, self.date) if name and name not in self.kept)
+        return (*self.kept, *others)
+
+
+@dataclass(frozen=True)
 class Source:
     path: Path
-    columns: note_tables.Columns = field(default_factory=note_tables.Columns)
+    id_column: str | None = None
+    text_column: str | None = None
+    carried: Carried = field(default_factory=Carried)
     encoding: str | None = None
     with_ann: bool = False
 
@@ -50,8 +81,8 @@ class Source:
             raise ReboticaError(f"{self.path}: no such file or folder. Check the path.")
         if self.with_ann and (self.is_table or self.path == STANDARD_STREAM):
             raise ReboticaError(f"{self.path}: not brat. Give a folder of .txt and .ann files.")
-        if self.path.is_dir() and self.columns != note_tables.Columns():
-            raise ReboticaError(f"{self.path}: a folder has no columns. Give the table itself.")
+        if self._columns != Columns() and not self.is_table:
+            raise ReboticaError(f"{self.path}: only a table's file has columns. Give the table itself.")
         try:
             "".encode(self.encoding or "utf-8")
         except LookupError as error:
@@ -59,98 +90,134 @@ class Source:
 
     @property
     def is_table(self) -> bool:
-        is_named = self.path.suffix.lower() in note_tables.SUFFIXES or self.columns != note_tables.Columns()
+        is_named = self.path.suffix.lower() in note_tables.SUFFIXES or self._columns != Columns()
         return is_named and self.path.is_file()
+
+    @cached_property
+    def folder(self) -> Path:
+        if not self.path.is_dir():
+            return self.path.parent
+        return track_folder(self.path, 1) if self.with_ann else self.path
 
     def count(self, outputs: list[Path]) -> int | None:
         """How many notes there are, where that can be told without reading them."""
         if not self.path.is_dir():
             return None if self.is_table else 1
-        if not (found := sum(isinstance(path, Path) for path in self._files(outputs))):
-            raise ReboticaError(f"{self.path}: no .txt files. Give a folder of them, one file or a table.")
+        if not (found := sum(isinstance(path, Path) for path in self._files(outputs, quiet=True))):
+            raise ReboticaError(
+                f"{self.path}: no .txt files, but for any results. Give a folder of notes, one file or a table."
+            )
         return found
 
     def notes(self, outputs: list[Path]) -> Iterator[Note | Failure]:
-        """`outputs` are folders whose files are results, even if they lie inside this source."""
-        first_seen: dict[str, str] = {}
-        for note in self._from_table() if self.is_table else self._from_files(outputs):
+        """`outputs` are this run's files and folders, which may lie inside this source."""
+        seen, is_table = FirstSeen(), self.is_table
+        for note in self._from_table() if is_table else self._from_files(outputs):
             if isinstance(note, Failure):
                 yield note
-            elif note.id in first_seen:
-                yield Failure(
-                    f"{note.origin}: the id {note.id!r} repeats that of {first_seen[note.id]}. Make it unique."
-                )
+            elif first := seen.earlier(note.id, note.origin.rpartition(", ")[2] if is_table else "another file"):
+                yield Failure(f"{note.origin}: the id {note.id!r} repeats that of {first}. Make it unique.")
             else:
-                first_seen[note.id] = note.origin.rpartition(", ")[2] if self.is_table else "another file"
                 yield note
 
     @property
-    def _folder(self) -> Path:
-        return track_folder(self.path, 1) if self.with_ann else self.path
+    def _columns(self) -> Columns:
+        return Columns(self.id_column, self.text_column, self.carried.headings)
 
-    def _files(self, outputs: list[Path]) -> Iterator[Path | Failure]:
-        root = self._folder
+    def _files(self, outputs: list[Path], quiet: bool = False) -> Iterator[Path | Failure]:
+        """Without the results that any run has left in a subfolder, unless their .ann files are what is wanted."""
+        root = self.folder
         inside = [
             root / out.resolve().relative_to(root.resolve())
             for out in outputs
             if root.resolve() in out.resolve().parents
         ]
         unreadable: list[OSError] = []
-        yield from (
-            path for path in walk(root, ".txt", onerror=unreadable.append) if not any(map(path.is_relative_to, inside))
-        )
+        finder, results = StampFinder(), Counter[Path]()
+        for path in walk(root, ".txt", onerror=unreadable.append, quiet=quiet):
+            if any(map(path.is_relative_to, inside)):
+                continue
+            holders = () if self.with_ann or path.parent == root else finder.find(path)
+            if holder := next((folder for folder, _ in holders if root.absolute() in folder.parents), None):
+                results[root / holder.relative_to(root.absolute())] += 1
+            else:
+                yield path
+        for holder, count in () if quiet else results.items():
+            log.info("%s: its %d texts are an earlier run's results, and are left out", holder, count)
         yield from (Failure(f"{error.filename}: {error.strerror}. Check its permissions.") for error in unreadable)
 
     def _from_files(self, outputs: list[Path]) -> Iterator[Note | Failure]:
-        folder = self._folder if self.path.is_dir() else self.path.parent
+        finder = StampFinder()
         for path in self._files(outputs) if self.path.is_dir() else [self.path]:
             try:
-                yield path if isinstance(path, Failure) else self._read(folder, path)
+                yield path if isinstance(path, Failure) else self._read(path, finder)
             except ReboticaError as error:
                 yield Failure(str(error))
             except OSError as error:
                 yield Failure(f"{error.filename}: {error.strerror}. Check the file and its permissions.")
 
-    def _read(self, folder: Path, path: Path) -> Note:
+    def _read(self, path: Path, finder: StampFinder) -> Note:
         if path == STANDARD_STREAM:
             name, origin, data = "stdin", "standard input", sys.stdin.buffer.read(LARGEST_NOTE + 1)
         else:
-            name, origin = name_in(folder, path), str(path)
-            if path != self.path and not stat.S_ISREG(path.stat().st_mode):  # a pipe would block the run
+            name, origin, about = name_in(self.folder, path), str(path), path.stat()
+            if path != self.path and not stat.S_ISREG(about.st_mode):  # a pipe would block the run
                 raise ReboticaError(f"{path}: not an ordinary file. Remove it.")
             with path.open("rb") as file:
-                data = file.read(LARGEST_NOTE + 1)
+                is_small = stat.S_ISREG(about.st_mode) and about.st_size <= LARGEST_NOTE
+                data = file.read() if is_small else file.read(LARGEST_NOTE + 1)
         if len(data) > LARGEST_NOTE:
             raise ReboticaError(f"{origin}: {_TOO_LARGE}.")
         ann: tuple[str, ...] = ()
+        by_model = False
         if self.with_ann:
             beside = next(filter(Path.exists, map(path.with_suffix, (".ann", ".ANN"))), path.with_suffix(".ann"))
-            origin, ann = str(beside), tuple(read_lines(beside))
+            origin, ann, found = str(beside), tuple(read_lines(beside)), short_digest(beside.read_bytes())
+            by_model = any(stamp.by_model and stamp.ann == found for _, stamp in finder.find(beside))
         # A name that is not UTF-8 stays as it is on disk, but a table needs it as text.
         readable = name.encode(errors="surrogateescape").decode(errors="backslashreplace")
-        return Note(readable, name, origin, decode(data, path, self.encoding), ann)
+        encoding = self.encoding or encoding_of(data)
+        return Note(readable, name, origin, decode(data, path, encoding), ann, by_model, encoding)
 
     def _from_table(self) -> Iterator[Note | Failure]:
-        position = 0
+        position, encoding = 0, ""
         try:
-            for position, row in enumerate(note_tables.read_note_rows(self.path, self.columns, self.encoding), 1):
-                origin, name = f"{self.path}, row {row.number}", str(position) if row.id is None else row.id.strip()
-                fault = row.fault or _fault(name, row.text)
-                yield Failure(f"{origin}: {fault}.") if fault else Note(name, file_name(name), origin, row.text)
+            for position, row in enumerate(note_tables.read_note_rows(self.path, self._columns, self.encoding), 1):
+                if position == 1 and self.path.suffix.lower() not in note_tables.BINARY_SUFFIXES:
+                    encoding = table_encoding(self.path, self.encoding, may_hold_nul=True)
+                yield self._note_of(row, str(position) if row.id is None else row.id.strip(), encoding)
         except ReboticaError as error:
             if not position:
                 raise
             yield Failure(f"{error} The rows from there on were not read.")
 
+    def _note_of(self, row: NoteRow, name: str, encoding: str) -> Note | Failure:
+        origin, carried = f"{self.path}, row {row.number}", self.carried
+        if fault := row.fault or _fault(name, row):
+            return Failure(f"{origin}: {fault}.")
+        cells: dict[str | None, str] = dict(zip(carried.headings, row.carried, strict=True))
+        patient, written = cells.get(carried.patient, "").strip(), cells.get(carried.date, "").strip()
+        if _ROUNDED.fullmatch(patient):
+            return Failure(f"{origin}: a spreadsheet has rounded its patient's id. Export that column as text.")
+        day = read_date(written)
+        if written and not day:
+            return Failure(f"{origin}: its date cannot be read. Write the day first, 31/01/2025, or as 2025-01-31.")
+        date = day.isoformat() if day else ""
+        if carried.date and carried.date not in carried.kept:
+            cells[carried.date] = date
+        return Note(name, file_name(name), origin, row.text, (), False, encoding, (*cells.values(),), patient, date)
 
-def _fault(name: str, text: str) -> str:
+
+def _fault(name: str, row: NoteRow) -> str:
     if not name:
         return "its id is empty. Give it one"
     if _ROUNDED.fullmatch(name):
         return "a spreadsheet has rounded its id. Export that column as text"
-    if _NOT_TEXT.search(text) or _NOT_TEXT.search(name):
-        return "binary, not text. Export it again"
-    return _TOO_LARGE if len(text.encode()) > LARGEST_NOTE else ""
+    if any(map(_NOT_TEXT.search, (name, row.text, *row.carried))):
+        return "a cell holds a NUL, or a byte of another encoding, so it is not text. Export it again"
+    if not row.text.strip() and len(name.split()) > _MOST_WORDS_IN_BARE_ID:
+        return "it has words where its id should be, and no note. Check that its cells have not shifted"
+    return _TOO_LARGE if len(row.text.encode()) > LARGEST_NOTE else ""
 
 
 def file_name(note_id: str) -> str:

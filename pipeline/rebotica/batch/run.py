@@ -3,23 +3,29 @@
 import errno
 import json
 import logging
+import os
 import sys
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
 from rebotica.batch import stage_files
-from rebotica.batch.ledger import BratFolder, State, digest, locked
+from rebotica.batch.exports import Export, check_options
+from rebotica.batch.ledger import BratFolder, State
 from rebotica.batch.notes import STANDARD_STREAM, Failure, Note, Source
-from rebotica.batch.table_file import TableFile
+from rebotica.batch.row_store import Entry
+from rebotica.batch.stamps import digest
+from rebotica.batch.table_file import TableFiles
+from rebotica.batch.tally import Sample, Tally
 from rebotica.batch.task import MAIN, Result, Task
 from rebotica.batch.workers import Processes, ThisProcess, Workers, available_cores, in_order
-from rebotica.document import columns_of
-from rebotica.errors import ReboticaError, require
-from rebotica.formats.brat_scheme import Scheme
-from rebotica.formats.results import Format, write_rows
+from rebotica.errors import ReboticaError
+from rebotica.formats.athena import Vocabulary
+from rebotica.formats.brat_scheme import CONFIGURATION
+from rebotica.formats.omop import NOTE_IDS
+from rebotica.formats.results import Format, NoteResult
 from rebotica.progress import track
 
 log = logging.getLogger("rebotica")
@@ -35,15 +41,8 @@ class Destination:
     kind: Format = Format.BRAT
     stages: Path | None = None
     overwrite: bool = False
-
-
-@dataclass
-class Tally:
-    written: int = 0
-    skipped: int = 0
-    corrected: int = 0
-    failed: int = 0
-    inactive_codes: set[str] = field(default_factory=set)
+    prune: bool = False
+    vocabulary: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -55,44 +54,84 @@ class _Item:
     lacking: list[str]
 
 
+_Finished = tuple[_Item, Result | None]  # with what this run computed for it
+
+
 class Run:
     def __init__(self, source: Source, destination: Destination, task: Task) -> None:
         self.source, self.destination, self.tally = source, destination, Tally()
+        kind, with_facts = destination.kind, task.options.facts
+        check_options(kind, source.carried, with_facts, destination.vocabulary)
         self.to_stdout = destination.out == STANDARD_STREAM
-        self.outputs = _outputs(source, destination)
-        self.folders = [output.folder for output in self.outputs.values() if isinstance(output, BratFolder)]
-        self.total = source.count(self.folders)
-        if self.to_stdout and destination.kind == Format.BRAT and self.total != 1:
+        self.folders, self.table = _outputs(source, destination, with_facts)
+        self._own_paths = [output.folder for output in self.folders.values()]
+        self._own_paths += self.table.paths.values() if self.table else ()
+        _check_apart(source, self._own_paths)
+        self.total = source.count(self._own_paths)
+        if self.to_stdout and kind == Format.BRAT and self.total != 1:
             raise ReboticaError("Standard output takes brat for one note only. Add --format jsonl, or give a folder.")
         self.task, model = task.loaded()
-        self.labels = {name: Scheme(set(stage_files.LABELS.get(name, model.labels))) for name in self.outputs}
-        if task.options.facts and MAIN in self.labels:
-            self.labels[MAIN].add_facts()
-        self._job = digest(model.release, self.task.fingerprint, str(task.link_only), str(task.resume))
+        self.schemes = {name: stage_files.scheme_of(name, model) for name in self.folders}
+        layer_of_label = {label: model.layers.of(label).name for label in model.labels}
+        vocabulary = Vocabulary(destination.vocabulary) if destination.vocabulary else None
+        self.export = Export(kind, with_facts, source.carried, layer_of_label, vocabulary)
+        self._today = self.export.today()
+        # The first four are release 1's, so that its runs go on.
+        marks = ["facts"] * with_facts + ["recode"] * task.recode
+        self._job = digest(model.release, self.task.fingerprint, str(task.link_only), str(task.resume), *marks)
 
     def __call__(self, workers: int | None = None, scheduler: str | None = None) -> Tally:
         with ExitStack() as stack:
-            for output in self.outputs.values():
-                stack.enter_context(locked(output.hidden, self.destination.out))
+            for output in [*self.folders.values(), *filter(None, [self.table])]:
+                stack.enter_context(output.opened())
             self._configure()
             finished = stack.enter_context(closing(self._finished(workers or available_cores(), scheduler)))
             self._deliver(track(finished, "Notes", self.total))
-            self._configure()
+            for folder in self._configure():
+                log.warning("%s: yours, so it is kept, but it lacks types that these files use", folder / CONFIGURATION)
+            if self.source.path.is_dir() or self.source.is_table:
+                self._settle_leftovers()
         return self.tally
 
-    def _deliver(self, finished: Iterator[tuple[Note, Result | None]]) -> None:
-        main, columns = self.outputs.get(MAIN), columns_of(self.task.options.facts)
-        if isinstance(main, TableFile):
-            main.assemble((row for note, _ in finished for row in main.rows(note)), columns)
+    def _deliver(self, finished: Iterator[_Finished]) -> None:
+        first = list(islice(finished, 1))
+        if not first and not self._may_write_nothing():
             return
-        printed = (result.outputs[MAIN] for _, result in finished if result and self.to_stdout)
-        if self.destination.kind == Format.BRAT:
-            sys.stdout.buffer.writelines(annotations.encode() for annotations in printed)
+        finished = chain(first, finished)
+        if self.table:
+            with self.table.store.renewed() as keep, self.table.replaced() as open_file:
+                self.export.write(self._note_results(finished, keep), open_file)
+        elif self.destination.kind != Format.BRAT:
+            with Path(os.devnull).open("wb") as unprinted:
+                results = self._note_results(finished, lambda _: None)
+                self.export.write(results, lambda name: unprinted if name == NOTE_IDS else sys.stdout.buffer)
         else:
-            write_rows(chain.from_iterable(map(json.loads, printed)), self.destination.kind, sys.stdout.buffer, columns)
+            printed = (result.outputs[MAIN] for _, result in finished if result and self.to_stdout)
+            sys.stdout.buffer.writelines(annotations.encode() for annotations in printed)
 
-    def _finished(self, count: int, scheduler: str | None) -> Generator[tuple[Note, Result | None], None, None]:
-        """Each note whose results are all written, with what this run computed for it."""
+    def _may_write_nothing(self) -> bool:
+        """An empty table never takes the place of results."""
+        if not self.tally.failed:
+            log.warning("%s: it holds no notes", self.source.path)
+        earlier = next(filter(Path.exists, self.table.paths.values()), None) if self.table else None
+        if earlier and (self.tally.failed or not self.destination.overwrite):
+            log.error("%s: no note was done, so it is left as the last run wrote it", earlier)
+            self.tally.is_incomplete = True
+            return False
+        return True
+
+    def _note_results(self, finished: Iterable[_Finished], keep: Callable[[Entry], object]) -> Iterator[NoteResult]:
+        for item, result in finished:
+            if self.table and MAIN not in item.lacking:
+                entry = self.table.store[item.job]
+            else:
+                assert result
+                entry = Entry(item.job, self._today, result.outputs[MAIN])
+            keep(entry)
+            yield self.export.result(item.note, json.loads(entry.rows), entry.date)
+
+    def _finished(self, count: int, scheduler: str | None) -> Generator[_Finished, None, None]:
+        """Each note whose results are all written."""
         groups = ((group, [item.note for item in group if item.lacking]) for group in self._groups())
         first = list(islice(groups, count))
         with closing(self._workers(len(first), scheduler)) as workers:
@@ -105,7 +144,7 @@ class Run:
                     if isinstance(outcome, Failure):
                         self._report(outcome)
                     else:
-                        yield item.note, outcome
+                        yield item, outcome
 
     def _workers(self, count: int, scheduler: str | None) -> Workers:
         if scheduler:
@@ -116,71 +155,104 @@ class Run:
 
     def _groups(self) -> Iterator[list[_Item]]:
         group: list[_Item] = []
-        for note in self.source.notes(self.folders):
+        characters = 0
+        for note in self.source.notes(self._own_paths):
             item = note if isinstance(note, Failure) else self._item(note)
             if isinstance(item, Failure):
                 self._report(item)
                 continue
             group.append(item)
-            if len(group) == _GROUP_NOTES or sum(len(item.note.text) for item in group) > _GROUP_CHARACTERS:
+            characters += len(item.note.text)
+            if len(group) == _GROUP_NOTES or characters > _GROUP_CHARACTERS:
                 yield group
-                group = []
+                group, characters = [], 0
         if group:
             yield group
 
     def _item(self, note: Note) -> _Item | Failure:
         job = digest(self._job, note.id, note.text, *note.ann)
         try:
-            states = {name: output.state(note, job) for name, output in self.outputs.items()}
+            states = {name: output.state(note, job) for name, output in self.folders.items()}
         except OSError as error:
             return Failure(f"{error.filename}: {error.strerror}. Check it, or rename {note.origin}.")
+        if self.table:
+            states[MAIN] = self.table.state(note, job)
         lacking = [name for name, state in states.items() if state == State.TO_DO] + [MAIN] * self.to_stdout
         self.tally.corrected += State.CORRECTED in states.values()
         self.tally.skipped += not lacking
-        if self.task.link_only and MAIN in self.labels:
-            self.labels[MAIN].add_lines(note.ann)
+        self.tally.count_encoding(note)
+        if self.source.carried.patient and not note.patient:
+            self.tally.without_patient.add(note.origin)
+        if self.task.link_only and MAIN in self.schemes:
+            self.schemes[MAIN].add_lines(note.ann)
         return _Item(note, job, lacking)
 
     def _write(self, item: _Item, result: Result) -> Result | Failure:
         try:
-            for name, output in self.outputs.items():
+            for name, output in self.folders.items():
                 if name in item.lacking:
-                    output.write(item.note, item.job, result.outputs[name])
+                    output.write(item.note, item.job, result.outputs[name], by_model=result.by_model)
         except ReboticaError as error:
             return Failure(str(error))
         except OSError as error:
             if error.errno not in _FAULTS_OF_ONE_NAME:
                 raise
             return Failure(f"{error.filename}: {error.strerror}. Rename {item.note.origin}.")
+        if self.table and MAIN in item.lacking:
+            self.table.store.add(Entry(item.job, self._today, result.outputs[MAIN]))
         self.tally.written += 1
         self.tally.inactive_codes |= result.inactive_codes
+        self.tally.foreign_labels.update(result.foreign_labels)
+        self.tally.kept_by_hand += result.kept_by_hand
         return result
 
     def _report(self, failure: Failure) -> None:
         self.tally.failed += 1
         log.error("%s", failure.message)
 
-    def _configure(self) -> None:
-        for name, output in self.outputs.items():
-            if isinstance(output, BratFolder):
-                output.configure(self.labels[name])
+    def _configure(self) -> list[Path]:
+        """Give the folders whose own annotation.conf lacks a type."""
+        sources = [self.source.folder] if self.task.link_only else []
+        return [out.folder for name, out in self.folders.items() if not out.configure(self.schemes[name], sources)]
+
+    def _settle_leftovers(self) -> None:
+        """They are moved only on request, since several inputs may share one OUT, and never after a failure."""
+        for name, output in self.folders.items():
+            leftovers = output.leftovers()
+            sample = Sample()
+            for leftover in leftovers:
+                sample.add(leftover)
+            if leftovers and self.destination.prune and not self.tally.failed:
+                output.prune(leftovers)
+                log.info("%s: %d results were moved under .rebotica: %s", output.folder, sample.count, sample)
+            elif leftovers and name == MAIN:
+                log.warning(
+                    "%s: %d results are of notes that were not read from IN, and would still be scored: %s. "
+                    "--prune moves them away, in a run without failures.",
+                    output.folder,
+                    sample.count,
+                    sample,
+                )
 
 
-def _outputs(source: Source, destination: Destination) -> dict[str, BratFolder | TableFile]:
+def _outputs(source: Source, destination: Destination, facts: bool) -> tuple[dict[str, BratFolder], TableFiles | None]:
     out, overwrite = destination.out, destination.overwrite
-    if destination.kind == Format.PARQUET:
-        require("pyarrow", "tables")
-    outputs: dict[str, BratFolder | TableFile] = {}
+    folders, table = {}, None
     if out != STANDARD_STREAM:
-        is_brat = destination.kind == Format.BRAT
-        outputs[MAIN] = BratFolder(out, overwrite) if is_brat else TableFile(out, destination.kind, overwrite)
+        _check_apart(source, [out] if out.is_file() else [])
+        if destination.kind == Format.BRAT:
+            folders[MAIN] = BratFolder(out, overwrite)
+        else:
+            table = TableFiles(out, destination.kind, overwrite)
     if destination.stages:
-        outputs |= {name: BratFolder(destination.stages / name, overwrite) for name in stage_files.FOLDERS}
-    own = [source.path.resolve()]
+        folders |= {name: BratFolder(destination.stages / name, overwrite) for name in stage_files.folders_of(facts)}
+    return folders, table
+
+
+def _check_apart(source: Source, outputs: Iterable[Path]) -> None:
+    inputs = [source.path.resolve()]
     if source.path.is_file() and source.path.suffix.lower() == ".txt":
-        own.append(own[0].parent)
-    for output in outputs.values():
-        path = output.folder if isinstance(output, BratFolder) else output.path
-        if path.resolve() in own:
+        inputs.append(inputs[0].parent)
+    for path in outputs:
+        if path.resolve() in inputs:
             raise ReboticaError(f"{path}: results would be written over the input. Give another place for them.")
-    return outputs

@@ -5,18 +5,24 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from enum import StrEnum
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from rebotica.document import Abbreviation, Concept, Document, Mention, Sentence
 from rebotica.errors import ReboticaError
 from rebotica.formats import brat
+from rebotica.formats.brat_scheme import Scheme
 from rebotica.stage import Fills
 from rebotica.text.sentences import segment
 from rebotica.text.shapes import shape
 from rebotica.text.tokens import tokens_at
 
+if TYPE_CHECKING:
+    from rebotica.model import Model
+
 FOLDERS = ("1-sentences", "2-tokens", "3-abbreviations", "4-mentions", "5-candidates", "6-links")
-SENTENCE, TOKEN, LONG_FORM = "Sentence", "Token", "LongForm"
-LABELS = {FOLDERS[0]: [SENTENCE], FOLDERS[1]: [SENTENCE, TOKEN], FOLDERS[2]: [LONG_FORM]}
+SECTIONS, FACTS = "7-sections", "8-facts"
+SENTENCE, TOKEN, LONG_FORM, HEADING, CLAUSE = "Sentence", "Token", "LongForm", "Heading", "Clause"
+_LABELS = {FOLDERS[0]: [SENTENCE], FOLDERS[1]: [SENTENCE, TOKEN], FOLDERS[2]: [LONG_FORM], SECTIONS: [HEADING, CLAUSE]}
 
 
 class Resume(StrEnum):
@@ -30,7 +36,21 @@ class Resume(StrEnum):
         return (Fills.TOKENS, Fills.ABBREVIATIONS) if self == Resume.ABBREVIATIONS else (Fills.TOKENS,)
 
 
-def format_stages(document: Document, overlaps: Sequence[Mention]) -> dict[str, str]:
+def folders_of(with_facts: bool) -> tuple[str, ...]:
+    return (*FOLDERS, SECTIONS, FACTS) if with_facts else FOLDERS
+
+
+def scheme_of(folder: str, model: "Model") -> Scheme:
+    """The types of a stage's folder or, for any other name, of the result."""
+    if folder in _LABELS:
+        return Scheme(set(_LABELS[folder]), may_overlap=folder == SECTIONS)
+    scheme = Scheme(set(model.labels), may_overlap=len(model.layers.chosen) > 1)
+    if model.options.facts and folder not in FOLDERS:
+        scheme.add_facts()
+    return scheme
+
+
+def format_stages(document: Document, overlaps: Sequence[Mention], with_facts: bool) -> dict[str, str]:
     """The .ann text for each folder, from a document that has been through every stage."""
     tokens = document.tokens
     sentences = [(Mention(tokens[a].start, tokens[b - 1].end, SENTENCE, ""), "") for a, b in document.sentences]
@@ -43,7 +63,18 @@ def format_stages(document: Document, overlaps: Sequence[Mention]) -> dict[str, 
     candidates = [(m, _ranking([*filter(None, [m.concept]), *m.candidates])) for m in document.mentions]
     links = [(mention, mention.code or "") for mention in document.mentions]
     contents = (sentences, sentences + words, long_forms, mentions, candidates + displaced, links)
-    return {folder: brat.format_noted(document.text, noted) for folder, noted in zip(FOLDERS, contents, strict=True)}
+    files = {folder: brat.format_noted(document.text, noted) for folder, noted in zip(FOLDERS, contents, strict=True)}
+    return files | _format_facts(document) if with_facts else files
+
+
+def _format_facts(document: Document) -> dict[str, str]:
+    headed = (section for section in document.sections if section.start < section.heading_end)
+    headings = [(Mention(s.start, s.heading_end, HEADING, ""), f"{s.kind}, up to {s.end}") for s in headed]
+    clauses = [(Mention(start, end, CLAUSE, ""), "") for start, end in document.clauses if start < end]
+    return {
+        SECTIONS: brat.format_noted(document.text, headings + clauses),
+        FACTS: brat.format_ann(document.text, document.mentions),
+    }
 
 
 def read_stage(document: Document, stage: Resume, lines: Iterable[str], name: str) -> Document:

@@ -1,47 +1,67 @@
-"""A table of results. Each note's rows are also kept in the hidden folder, from which a stopped run goes on."""
+"""The files that hold the results of many notes. They take the place of the old ones only when all are whole."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from functools import cache
 from pathlib import Path
+from typing import IO
 
-from rebotica.batch.ledger import HIDDEN, State, digest, read_stamp, refusal, set_aside
+from rebotica.batch.exports import files_of
+from rebotica.batch.ledger import State, locked, set_aside
 from rebotica.batch.notes import Note
+from rebotica.batch.row_store import RowStore
+from rebotica.batch.stamps import HIDDEN
+from rebotica.errors import ReboticaError
 from rebotica.formats.files import replacing, write_text
-from rebotica.formats.results import Format, Row, write_rows
+from rebotica.formats.ownership import guard_file
+from rebotica.formats.results import Format, Opener
 from rebotica.parts import checksum
 
 
-class TableFile:
+class TableFiles:
     def __init__(self, out: Path, kind: Format, overwrite: bool) -> None:
-        """`out` is the file itself if it has a suffix, and else a folder for it."""
-        self.path = out if out.suffix and not out.is_dir() else out / f"mentions.{kind}"
-        self.kind, self.overwrite = kind, overwrite
-        self.hidden = self.path.parent / HIDDEN / "tables" / self.path.name
+        self.paths, self.overwrite = files_of(kind, out), overwrite
+        self.first = next(iter(self.paths.values()))
+        if self.first.parent.is_file():
+            raise ReboticaError(f"{self.first.parent}: a file, but these results need a folder. Give another name.")
+        self.hidden = self.first.parent / HIDDEN / "tables" / self.first.name
         self._stamp = self.hidden / "table.json"
-        if self._is_foreign() and not overwrite:
-            raise refusal(self.path)
+        for path in self.paths.values():
+            guard_file(path, self._is_ours, overwrite)
+
+    @contextmanager
+    def opened(self) -> Iterator[None]:
+        with locked(self.hidden, self.first), closing(RowStore(self.hidden)) as self.store:
+            yield
 
     def state(self, note: Note, job: str) -> State:
-        return State.DONE if read_stamp(self._kept(note)).get("job") == job else State.TO_DO
+        return State.DONE if job in self.store else State.TO_DO
 
-    def write(self, note: Note, job: str, rows: str) -> None:
-        write_text(self._kept(note), json.dumps({"job": job, "rows": json.loads(rows)}))
+    @contextmanager
+    def replaced(self) -> Iterator[Opener]:
+        """An old file that is not written anew goes too: it would pass for a part of these results."""
+        partials: dict[Path, Path] = {}
+        with ExitStack() as renames:
+            with ExitStack() as files:
 
-    def rows(self, note: Note) -> list[Row]:
-        return read_stamp(self._kept(note))["rows"]
+                @cache
+                def open_file(name: str) -> IO[bytes]:
+                    partials[self.paths[name]] = renames.enter_context(replacing(self.paths[name]))
+                    return files.enter_context(partials[self.paths[name]].open("wb"))
 
-    def assemble(self, rows: Iterable[Row], columns: tuple[str, ...]) -> None:
-        with replacing(self.path) as partial:
-            with partial.open("wb") as file:
-                write_rows(rows, self.kind, file, columns)
-            if self._is_foreign():  # also if it was changed while the run went on
-                set_aside(self.path, self.hidden / "replaced" / self.path.name)
-            self.path.unlink(missing_ok=True)
-            write_text(self._stamp, json.dumps({"checksum": checksum(partial)}))
+                yield open_file
+            checksums = {path.name: checksum(partial) for path, partial in partials.items()}
+            for path in filter(Path.exists, self.paths.values()):
+                if not self._is_ours(path):  # also if it was changed while the run went on
+                    set_aside(path, self.hidden / "replaced" / path.name)
+                path.unlink(missing_ok=True)
+            write_text(self._stamp, json.dumps({"checksums": checksums}, sort_keys=True))
 
-    def _is_foreign(self) -> bool:
-        return self.path.exists() and checksum(self.path) != read_stamp(self._stamp).get("checksum")
-
-    def _kept(self, note: Note) -> Path:
-        name = digest(note.id)
-        return self.hidden / name[:2] / f"{name[2:32]}.json"
+    def _is_ours(self, path: Path) -> bool:
+        try:
+            stamp = json.loads(self._stamp.read_bytes())
+        except (FileNotFoundError, ValueError):
+            return False
+        release_1 = stamp.get("checksum")
+        return checksum(path) == stamp.get("checksums", {}).get(path.name, release_1)

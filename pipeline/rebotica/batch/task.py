@@ -3,20 +3,19 @@
 import json
 import logging
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from rebotica.batch.notes import Failure, Note
+from rebotica.batch.relinking import relink
 from rebotica.batch.stage_files import Resume, format_stages, read_stage
 from rebotica.document import Document
 from rebotica.errors import ReboticaError
 from rebotica.formats import brat
-from rebotica.formats.brat_edits import updated
-from rebotica.formats.corpus import place
 from rebotica.model import Model, Options
 from rebotica.pipeline import run_stages
-from rebotica.stage import Fills
 
 MAIN = "main"
 _held: dict[str, Model] = {}  # the model of this process, by fingerprint
@@ -29,6 +28,9 @@ class Result:
 
     outputs: dict[str, str] = field(repr=False)
     inactive_codes: frozenset[str]
+    by_model: bool = True  # no code or fact in it is a person's
+    foreign_labels: tuple[str, ...] = ()
+    kept_by_hand: int = 0
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,7 @@ class Task:
     as_rows: bool = False
     with_stages: bool = False
     resume: Resume | None = None
+    recode: bool = False
     fingerprint: str = ""
 
     def loaded(self) -> "tuple[Task, Model]":
@@ -72,29 +75,21 @@ class Task:
             documents = [read_stage(document, resume, note.ann, note.origin) for document, note in pairs]
         results = []
         for document in run_stages(model, documents, given=self.resume.gives if self.resume else ()):
-            outputs = format_stages(document, model.displaced(document)) if self.with_stages else {}
-            results.append(self._result(document, brat.format_ann(document.text, document.mentions), outputs))
+            outputs = format_stages(document, model.displaced(document), self.options.facts) if self.with_stages else {}
+            results.append(self._result(document, partial(brat.format_ann, document.text, document.mentions), outputs))
         return results
 
     def _link(self, model: Model, notes: Sequence[Note]) -> list[Result]:
-        files = [brat.parse_ann(note.ann, note.origin) for note in notes]
-        documents = run_stages(model, list(map(_with_mentions, notes, files)), given=[Fills.MENTIONS])
-        pairs = zip(documents, files, strict=True)
-        return [
-            self._result(d, updated(file, d.text, dict(zip(file.mentions, d.mentions, strict=True))), {})
-            for d, file in pairs
-        ]
+        results = []
+        for file in relink(model, notes, self.recode):
+            result = self._result(file.document, file.format_ann, {})
+            labels, by_model = tuple(file.foreign_labels), not (file.is_by_hand and file.had_findings)
+            results.append(replace(result, by_model=by_model, foreign_labels=labels, kept_by_hand=len(file.kept)))
+        return results
 
-    def _result(self, document: Document, annotations: str, outputs: dict[str, str]) -> Result:
+    def _result(self, document: Document, format_ann: Callable[[], str], outputs: dict[str, str]) -> Result:
         inactive = frozenset(m.concept.code for m in document.mentions if m.concept and m.concept.inactive)
-        return Result(outputs | {MAIN: json.dumps(document.to_rows()) if self.as_rows else annotations}, inactive)
-
-
-def _with_mentions(note: Note, annotations: brat.Annotations) -> Document:
-    placed = [place(mention, note.text, f"{note.origin}, {key}") for key, mention in annotations.mentions.items()]
-    if not all(placed):
-        raise ReboticaError(f"{note.origin}: some offsets do not fit the text. Correct them, or check --encoding.")
-    return Document(note.id, note.text, mentions=tuple(filter(None, placed)))
+        return Result(outputs | {MAIN: json.dumps(document.to_rows()) if self.as_rows else format_ann()}, inactive)
 
 
 def _model(options: Options, fingerprint: str) -> Model:

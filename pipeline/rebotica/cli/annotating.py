@@ -2,28 +2,33 @@
 
 import logging
 import shutil
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
-from rebotica import bundled, load
+from rebotica import bundled
 from rebotica.batch.stage_files import Resume
 from rebotica.cli import options
 from rebotica.cli.printing import print_json, print_table
+from rebotica.document import CHEBI, SNOMED_CT, Concept
 from rebotica.errors import ReboticaError
 from rebotica.formats.results import Format, format_for
 
 if TYPE_CHECKING:
-    from rebotica.batch.run import Tally
+    from rebotica.batch.tally import Tally
 
 log = logging.getLogger("rebotica")
-Out = Annotated[Path, Argument(metavar="OUT", help="A folder, a .csv, .jsonl or .parquet file, or - to print.")]
+Out = Annotated[Path, Argument(metavar="OUT", help="A folder, a .csv, .xlsx, .jsonl or .parquet file, or - to print.")]
 Kind = Annotated[
     Format | None, Option("--format", help="The form of the results.", show_default="brat, or OUT's suffix")
 ]
+Vocabulary = Annotated[Path | None, Option(help="Your Athena download's folder, for the concept_ids of --format omop.")]
+Prune = Annotated[bool, Option("--prune", help="Move away the brat results of notes that are no longer in IN.")]
 Scheduler = Annotated[str | None, Option(help="The address of a Dask scheduler to run the work on.")]
+_SYSTEM_NAMES = {SNOMED_CT: "SNOMED CT", CHEBI: "ChEBI"}
 
 
 def annotate(
@@ -39,27 +44,33 @@ def annotate(
     medicines: options.Medicines = None,
     cues: options.Cues = None,
     kind: Kind = None,
-    id_column: Annotated[str | None, Option(help="The heading of a table's ids.")] = None,
-    text_column: Annotated[str | None, Option(help="The heading of a table's notes.")] = None,
+    id_column: Annotated[list[str] | None, Option(help="The heading of a table's ids.")] = None,
+    text_column: Annotated[list[str] | None, Option(help="The heading of a table's notes.")] = None,
+    keep_column: Annotated[list[str] | None, Option(help="A column to copy to each result row. Repeatable.")] = None,
+    patient_column: Annotated[list[str] | None, Option(help="The heading of the patients' ids.")] = None,
+    date_column: Annotated[list[str] | None, Option(help="The heading of the notes' dates: day first, or ISO.")] = None,
+    vocabulary: Vocabulary = None,
     encoding: options.Encoding = None,
     stages: Annotated[Path | None, Option(help="A folder for each stage's result, as brat.")] = None,
     resume_from: Annotated[Resume | None, Option(help="IN is that stage's folder, with your corrections.")] = None,
     workers: options.Workers = None,
     scheduler: Scheduler = None,
     overwrite: options.Overwrite = False,
+    prune: Prune = False,
 ) -> None:
     """Find the mentions in notes, and give them codes."""
-    from rebotica.batch.notes import Source
+    from rebotica.batch.notes import Carried, Source
     from rebotica.batch.run import Destination, Run
     from rebotica.batch.task import Task
-    from rebotica.formats.note_tables import Columns
     from rebotica.model import Options
 
     kind = format_for(out, kind)
-    notes = Source(source, Columns(id_column, text_column), encoding, with_ann=resume_from is not None)
+    carried = Carried(tuple(keep_column or ()), _one("patient", patient_column), _one("date", date_column))
+    notes = Source(source, _one("id", id_column), _one("text", text_column), carried, encoding, resume_from is not None)
+    facts = facts or kind.needs_facts
     chosen = Options.of(model, terminology, semantic_tag, gazetteer, threshold, layers, facts, medicines, cues)
     task = Task(chosen, as_rows=kind != Format.BRAT, with_stages=stages is not None, resume=resume_from)
-    _conclude(Run(notes, Destination(out, kind, stages, overwrite), task)(workers, scheduler))
+    _conclude(Run(notes, Destination(out, kind, stages, overwrite, prune, vocabulary), task)(workers, scheduler))
 
 
 def link(
@@ -73,11 +84,14 @@ def link(
     facts: options.Facts = False,
     medicines: options.Medicines = None,
     cues: options.Cues = None,
+    recode: Annotated[bool, Option("--recode", help="Replace the codes and facts that a person set, too.")] = False,
     kind: Kind = None,
+    vocabulary: Vocabulary = None,
     encoding: options.Encoding = None,
     workers: options.Workers = None,
     scheduler: Scheduler = None,
     overwrite: options.Overwrite = False,
+    prune: Prune = False,
 ) -> None:
     """Give codes to the mentions that brat files already have."""
     from rebotica.batch.notes import Source
@@ -87,9 +101,10 @@ def link(
 
     kind = format_for(out, kind)
     notes = Source(source, encoding=encoding, with_ann=True)
+    facts = facts or kind.needs_facts
     chosen = Options.of(model, terminology, semantic_tag, None, threshold, layers, facts, medicines, cues)
-    task = Task(chosen, True, as_rows=kind != Format.BRAT)
-    _conclude(Run(notes, Destination(out, kind, None, overwrite), task)(workers, scheduler))
+    task = Task(chosen, link_only=True, as_rows=kind != Format.BRAT, recode=recode)
+    _conclude(Run(notes, Destination(out, kind, None, overwrite, prune, vocabulary), task)(workers, scheduler))
 
 
 def lookup(
@@ -102,18 +117,36 @@ def lookup(
     as_json: options.Json = False,
 ) -> None:
     """Print the candidate codes for a name, the likeliest first."""
-    pipeline = load(
-        model, terminology=terminology or (), semantic_tags=semantic_tag or (), layers=layers, medicines=medicines
-    )
-    concepts = pipeline.lookup(" ".join(term))
-    if not concepts:
+    from rebotica.model import Model, Options
+
+    chosen = Model(Options.of(model, terminology, semantic_tag, layers=layers, medicines=medicines)).layers.chosen
+    found = [(layer.name, concept) for layer in chosen for concept in layer.linker.lookup(" ".join(term).strip())]
+    has_layers = len(chosen) > 1
+    if has_layers:
+        found.sort(key=lambda pair: -(pair[1].confidence or 0))
+    if not found:
         log.warning("No term is like it. --terminology adds more.")
     elif as_json:
-        for concept in concepts:
-            print_json(asdict(concept))
+        for layer_name, concept in found:
+            print_json(asdict(concept) | {"layer": layer_name})
     else:
-        rows = ((c.code + " (inactive)" * c.inactive, c.confidence, c.name, c.term, c.source) for c in concepts)
-        print_table(("code", "confidence", "concept", "matched term", "source"), rows)
+        _print_concepts(found, has_layers)
+
+
+def _print_concepts(found: list[tuple[str, Concept]], has_layers: bool) -> None:
+    """A column is added to the usual five only where it tells rows apart."""
+    columns: dict[str, Sequence[object]] = {
+        "code": [concept.code + " (inactive)" * concept.inactive for _, concept in found],
+        "confidence": [concept.confidence for _, concept in found],
+        "concept": [concept.name or concept.display for _, concept in found],
+        "matched term": [concept.term for _, concept in found],
+        "source": [concept.source for _, concept in found],
+    }
+    if any(concept.system not in (SNOMED_CT, "") for _, concept in found):
+        columns["system"] = [_SYSTEM_NAMES.get(concept.system, concept.system) for _, concept in found]
+    if has_layers:
+        columns["layer"] = [layer_name for layer_name, _ in found]
+    print_table(list(columns), zip(*columns.values(), strict=True))
 
 
 def examples(folder: Annotated[Path, Argument(help="Where to put them.")]) -> None:
@@ -124,11 +157,14 @@ def examples(folder: Annotated[Path, Argument(help="Where to put them.")]) -> No
     log.info("Next: rebotica annotate %s annotated", folder)
 
 
+def _one(role: str, headings: list[str] | None) -> str | None:
+    """The parser would keep the last of a repeated option, without a word."""
+    if len(set(headings or ())) > 1:
+        raise ReboticaError(f"--{role}-column is given twice, and takes one column. --keep-column carries others.")
+    return headings[0] if headings else None
+
+
 def _conclude(tally: "Tally") -> None:
-    if tally.inactive_codes:
-        log.warning("These learnt codes are inactive in your release: %s", ", ".join(sorted(tally.inactive_codes)))
-    if tally.corrected:
-        log.warning("%d .ann files were corrected by hand, and are kept. --overwrite replaces them.", tally.corrected)
-    log.info("Notes: %d written, %d done before, %d failed", tally.written, tally.skipped, tally.failed)
-    if tally.failed:
+    tally.report()
+    if tally.failed or tally.is_incomplete:
         raise Exit(1)

@@ -18,11 +18,12 @@ _FEWEST_VOTERS = 3
 def submit(
     run: Annotated[Path, Argument(help="A brat folder.")],
     submission: Annotated[Path, Argument(metavar="SUBMISSION.zip", help="The file to write.")],
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Pack a run as a submission to both tracks of PharmaCoNER."""
     from rebotica.batch import conversions
 
-    log.info("Wrote %d cases to %s", conversions.submit(run, submission), submission)
+    log.info("Wrote %d cases to %s", conversions.submit(run, submission, overwrite), submission)
 
 
 def ensemble(

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from rebotica.document import Mention
 from rebotica.formats import brat
 from rebotica.formats.brat_notes import code_in
+from rebotica.formats.review_marks import OF_THE_NOTE, REVIEWED
 
 _LINE = re.compile(r"\s*(\S+)\s+(\S+)([^\t]*)(.*)")  # an id, a type, its arguments and any free text
 _REFERENCE = re.compile(r"(?<=[ :])[TER]\d\S*")
@@ -46,9 +47,8 @@ def _is_outdated(line: str, annotations: brat.Annotations, differences: Mapping[
     if note := brat.NOTE.fullmatch(line):
         return "code" in differences.get(note[1], ()) and _is_code_of(annotations.mentions[note[1]], note[2])
     if attribute := brat.ATTRIBUTE.fullmatch(line):
-        return attribute[3] in brat.ATTRIBUTES.get(attribute[1], ()) and attribute[1] in differences.get(
-            attribute[2], ()
-        )
+        name, key, value = attribute.groups()
+        return value in brat.ATTRIBUTES.get(name, ()) and name in differences.get(key, ())
     if relation := brat.RELATION.fullmatch(line):
         return relation[1] in differences.get(relation[2], ()) and relation[3] in annotations.details
     return False
@@ -107,6 +107,8 @@ class _Merger:
         if note and note[1] in file.mentions and _is_code_of(file.mentions[note[1]], note[2]):
             return True
         parts = _LINE.fullmatch(line)
+        if parts and parts[1].startswith("#") and parts[2] in (REVIEWED, OF_THE_NOTE):
+            return True  # nobody has reviewed the merged file
         if not parts or not all(key in renamed for key in _references(line)):
             return False
         if (attribute := brat.ATTRIBUTE.fullmatch(line)) and attribute[2] in renamed:

@@ -23,6 +23,12 @@ class Scheme:
     attributes: dict[str, set[str]] = field(default_factory=dict)
     may_overlap: bool = False
 
+    def __or__(self, other: "Scheme") -> "Scheme":
+        names = self.attributes.keys() | other.attributes.keys()
+        attributes = {name: self.attributes.get(name, set()) | other.attributes.get(name, set()) for name in names}
+        may_overlap = self.may_overlap or other.may_overlap
+        return Scheme(self.labels | other.labels, self.relations | other.relations, attributes, may_overlap)
+
     def add_facts(self) -> None:
         self.labels.update(brat.SPAN_LABELS.values())
         self.relations.update(brat.FACT_OF_RELATION)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
 from rebotica.document import Document, Mention
@@ -11,6 +12,7 @@ from rebotica.formats.files import read_lines
 SUFFIXES = (".conll", ".tsv", ".bio", ".iob", ".bioes")
 _DOCUMENT_START = "-DOCSTART-"
 _TAG = re.compile(r"O|([BIES])-(\S+)", re.IGNORECASE)
+_FIRST_TAG = re.compile(r"\t[BS]-")
 _SENTENCES_A_DOCUMENT = 10
 Sentence = list[tuple[str, str, str]]
 
@@ -41,7 +43,8 @@ def _sentences(path: Path) -> Iterator[Sentence]:
             if cells:
                 yield []
         elif len(cells) > 1 and (tag := _TAG.fullmatch(cells[-1])):
-            sentence.append((cells[0], (tag[1] or "O").upper(), tag[2] or ""))
+            word = line.strip().partition("\t")[0].strip() if "\t" in line.strip() else cells[0]  # it may hold spaces
+            sentence.append((word, (tag[1] or "O").upper(), tag[2] or ""))
         elif sentence or not line.startswith("#"):
             raise ReboticaError(
                 f"{path}, line {number}: not a word and a tag. End the line in O, B-X, I-X, E-X or S-X."
@@ -83,7 +86,24 @@ def format_conll(document: Document, bioes: bool = False) -> str:
             ends = index == len(document.tokens) or document.tokens[index].start >= current.end
             tag = f"{('IB', 'ES')[bioes and ends][begins]}-{current.label}"
             current = None if ends else current
-        lines.append(f"{token.form}\t{tag}")
+        lines.append(f"{_one_word(token.form)}\t{tag}")
         if index in sentence_ends and current is None:
             lines.append("")
     return "\n".join(lines) + "\n"
+
+
+def losses(document: Document, written: str) -> tuple[int, int]:
+    """How many of a document's mentions `format_conll` left out, and how many are not runs of whole words."""
+    starts, ends = {token.start for token in document.tokens}, {token.end for token in document.tokens}
+    inexact = [m for m in document.mentions if m.start not in starts or m.end not in ends or _skips_words(document, m)]
+    return len(document.mentions) - len(_FIRST_TAG.findall(written)), len(inexact)
+
+
+def _skips_words(document: Document, mention: Mention) -> bool:
+    return any(document.text[end:start].strip() for (_, end), (start, _) in pairwise(mention.fragments))
+
+
+def _one_word(form: str) -> str:
+    """White space would start another column, and a token of invisible characters would leave none."""
+    word = "_".join(form.split()) or "_"
+    return f"_{word}" if word.upper() == _DOCUMENT_START else word

@@ -1,19 +1,24 @@
 """Bytes to text, and writes that never leave half a file."""
 
+import logging
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-
-import charset_normalizer
 
 from rebotica.errors import ReboticaError
 
+log = logging.getLogger("rebotica")
 PARTIAL_SUFFIX = ".rebotica-partial"
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def encoding_of(data: bytes) -> str:
+    with suppress(UnicodeError):  # nearly every file, and far quicker than asking
+        data.decode()
+        return "utf_8"
+    import charset_normalizer
+
     # With a sample of one byte, validity decides. Judged on its looks, short UTF-8 is at times taken for cp1252.
     match = charset_normalizer.from_bytes(
         data, steps=1, chunk_size=1, threshold=100, cp_isolation=_ENCODINGS, preemptive_behaviour=False
@@ -66,15 +71,42 @@ def _unreadable(error: OSError) -> None:
     raise ReboticaError(f"{error.filename}: {error.strerror}. Check the folder's permissions.") from error
 
 
-def walk(folder: Path, *suffixes: str, onerror: Callable[[OSError], None] = _unreadable) -> Iterator[Path]:
-    """The files with one of the suffixes, in any letter case, in a fixed order. Hidden ones are left out."""
+def walk(
+    folder: Path, *suffixes: str, onerror: Callable[[OSError], None] = _unreadable, quiet: bool = False
+) -> Iterator[Path]:
+    """The files with one of the suffixes, in any letter case, in a fixed order. Hidden ones are left out.
+
+    A link to a folder is followed, unless that folder is read anyway.
+    """
     if not folder.is_dir():
         raise ReboticaError(f"{folder}: no such folder. Check the path.")
-    for parent, folders, names in os.walk(folder, onerror=onerror):
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "__MACOSX")
-        for name in sorted(names):
-            if name.lower().endswith(suffixes) and not name.startswith("."):
+    covered = [folder.resolve()]
+    for parent, folders, names in os.walk(folder, onerror=onerror, followlinks=True):
+        visible = sorted(name for name in folders if _is_visible(name))
+        folders[:] = [name for name in visible if _is_new(Path(parent, name), covered, quiet)]
+        for name in sorted(filter(_is_visible, names)):
+            if name.lower().endswith(suffixes):
                 yield Path(parent, name)
+            elif not quiet and "." not in name and not Path(parent, name).exists():
+                log.warning("%s: a link that leads nowhere, so nothing is read from it", Path(parent, name))
+
+
+def _is_visible(name: str) -> bool:
+    return not name.startswith(".") and name != "__MACOSX"
+
+
+def _is_new(folder: Path, covered: list[Path], quiet: bool) -> bool:
+    """`covered` holds the folder that is walked, and then the targets of the links that were followed."""
+    target = folder.resolve()
+    if not folder.is_symlink():
+        return target not in covered
+    paths_to_it = (target.relative_to(other).parts for other in covered if target.is_relative_to(other))
+    if covered[0].is_relative_to(target) or any(all(map(_is_visible, parts)) for parts in paths_to_it):
+        if not quiet:
+            log.warning("%s: a link back to files that are read anyway, so it is not followed", folder)
+        return False
+    covered.append(target)
+    return True
 
 
 def name_in(folder: Path, path: Path) -> str:

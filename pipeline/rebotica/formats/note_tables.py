@@ -1,87 +1,120 @@
-"""Tables with a note in each row: CSV, TSV, xlsx, JSONL and Parquet."""
+"""Tables with a note in each row: CSV, TSV, xlsx, JSON, JSONL and Parquet."""
 
 import json
-import unicodedata
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 from rebotica.errors import ReboticaError, require
-from rebotica.formats.tables import cell_text, read_rows, stream_lines
+from rebotica.formats import workbooks
+from rebotica.formats.delimited_notes import delimited_rows
+from rebotica.formats.headings import HEADER_WITHIN, Columns, Layout, NoteRow, filled_width
+from rebotica.formats.tables import cell_text, numbered, stream_lines
 
-SUFFIXES = (".csv", ".tsv", ".xlsx", ".jsonl", ".ndjson", ".parquet")
-_USUAL_IDS = ("id", "document", "documento")
-_USUAL_TEXTS = ("text", "texto", "note", "nota")
-_HEADER_WITHIN = 30
+log = logging.getLogger("rebotica")
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+BINARY_SUFFIXES = (".parquet", *workbooks.SUFFIXES, *workbooks.UNREAD_SUFFIXES)
+SUFFIXES = (".csv", ".tsv", ".tab", *_JSON_SUFFIXES, *BINARY_SUFFIXES)
 _ROWS_AT_ONCE = 256
-
-
-class NoteRow(NamedTuple):
-    number: int
-    id: str | None  # None if the table has no ids
-    text: str
-    fault: str = ""
-
-
-@dataclass(frozen=True)
-class Columns:
-    """The headings that the user named. Letter case, accents and outer spaces do not count."""
-
-    id: str | None = None
-    text: str | None = None
-
-    def find(self, headings: Sequence[str]) -> tuple[int | None, int] | None:
-        id_column, text_column = _position(headings, self.id, _USUAL_IDS), _position(headings, self.text, _USUAL_TEXTS)
-        return None if text_column is None or (self.id and id_column is None) else (id_column, text_column)
-
-    def missing(self, path: Path) -> ReboticaError:
-        # The first row is not quoted: without a header, it is a patient's note.
-        wanted = " and ".join(f"'{name}'" for name in (self.id, self.text or "text") if name)
-        return ReboticaError(f"{path}: no header with {wanted}. Name its columns with --id-column and --text-column.")
+_LARGEST_JSON = 500_000_000
 
 
 def read_note_rows(path: Path, columns: Columns, encoding: str | None) -> Iterator[NoteRow]:
-    if path.suffix.lower() == ".parquet":
+    suffix = path.suffix.lower()
+    if suffix == ".parquet":
         return _parquet_rows(path, columns)
-    reader = _json_rows if path.suffix.lower() in (".jsonl", ".ndjson") else _sheet_rows
-    return reader(path, columns, encoding)
+    if suffix in BINARY_SUFFIXES:
+        return _workbook_rows(path, columns)
+    return (_json_rows if suffix in _JSON_SUFFIXES else delimited_rows)(path, columns, encoding)
 
 
-def _sheet_rows(path: Path, columns: Columns, encoding: str | None) -> Iterator[NoteRow]:
-    rows = read_rows(path, encoding)
-    header = next((row for _, row in islice(rows, _HEADER_WITHIN) if columns.find(row)), [])
-    if not (found := columns.find(header)):
+def _workbook_rows(path: Path, columns: Columns) -> Iterator[NoteRow]:
+    with workbooks.open_sheets(path) as sheets:
+        sheet, place = _sheet_of_notes(sheets, columns, path)
+        rows = islice(numbered(workbooks.sheet_rows(sheet, path)), place, None)
+        headings = next(rows)[1]
+        layout, width = columns.layout(headings, path), filled_width(headings)
+        for number, cells in rows:
+            if cells[:width] != headings[:width]:
+                yield layout.row(number, cells)
+
+
+def _sheet_of_notes(sheets: Sequence[Any], columns: Columns, path: Path) -> tuple[Any, int]:
+    """The open sheet or, if it has no notes, the only one that has. With it, the place of its header."""
+    found = []
+    for sheet in sheets:
+        first_rows = [row for _, row in islice(numbered(workbooks.sheet_rows(sheet, path)), 2 * HEADER_WITHIN)]
+        if header := columns.header_among(first_rows):
+            found.append((sheet, header))
+    if not found:
         raise columns.missing(path)
-    id_column, text_column = found
-    for number, row in rows:
-        cells = row + [""] * (len(header) - len(row))
-        if any(cell.strip() for cell in cells[len(header) :]):
-            yield NoteRow(
-                number, None, "", "it has more cells than the header. Quote any text that holds the separator"
-            )
-        elif cells != header:
-            yield NoteRow(number, None if id_column is None else cells[id_column], cells[text_column])
+    best = max(header.merit for _, header in found)
+    (sheet, header), *equals = [(sheet, header) for sheet, header in found if header.merit == best]
+    others = ", ".join(f"'{other.title}'" for other, _ in found if other is not sheet)
+    if equals and sheet is not sheets[0]:
+        raise ReboticaError(f"{path}: the sheets '{sheet.title}', {others} all have notes. Save it with one open.")
+    if others:
+        log.warning("%s: the sheet '%s' is read, and not %s. To read another, save it open.", path, sheet.title, others)
+    return sheet, header.place
 
 
 def _json_rows(path: Path, columns: Columns, encoding: str | None) -> Iterator[NoteRow]:
-    is_first = True
-    for number, line in enumerate(stream_lines(path, encoding), 1):
-        if not line.strip():
+    """The first object must have every column. Later ones may leave out a carried one, as exporters do with nulls."""
+    first: list[str] = []
+    for number, record in _json_records(path, encoding):
+        if isinstance(record, str) and path.suffix.lower() == ".json":
+            record = {"text": record}
+        if not isinstance(record, dict):
+            yield NoteRow.faulty(number, "it is not a JSON object. Write one object for each note")
             continue
-        try:
-            keys, values = zip(*json.loads(line).items(), strict=True)
-        except (ValueError, AttributeError, RecursionError):
-            yield NoteRow(number, None, "", "it is not a JSON object. Write one object on each line")
-            continue
-        if found := columns.find(keys):
-            yield _typed_row(number, values, *found)
-        elif is_first:
-            raise columns.missing(path)
+        if not first:
+            first = list(record)
+            has_ids = columns.layout(first, path).id is not None
+        full = record if record.keys() >= set(first) else _with_carried(record, columns)
+        layout = columns.layout(list(full), path) if columns.has_notes(list(full)) else None
+        if layout and (layout.id is not None or not has_ids):
+            yield _typed_row(number, list(full.values()), layout)
         else:
-            yield NoteRow(number, None, "", "it lacks the id or the text. Add it")
-        is_first = False
+            yield NoteRow.faulty(number, "it lacks the id or the text. Add it")
+
+
+def _with_carried(record: dict[str, Any], columns: Columns) -> dict[str, Any]:
+    lacking = [name for name in columns.carried if not Columns(text=name).has_notes(list(record))]
+    return record | dict.fromkeys(lacking)
+
+
+def _json_records(path: Path, encoding: str | None) -> Iterator[tuple[int, object]]:
+    """An object on each line, whatever the suffix, or else one array or object for the whole file."""
+    lines = ((number, line) for number, line in enumerate(stream_lines(path, encoding, True), 1) if line.strip())
+    first = list(islice(lines, 2))
+    opening = first[0][1].strip() if first else ""
+    is_array = opening.startswith("[")
+    is_document = path.suffix.lower() == ".json" and not (len(first) > 1 and isinstance(_parsed(opening), dict))
+    if not is_array and not is_document:
+        yield from ((number, _parsed(line)) for number, line in chain(first, lines))
+        return
+    if path.stat().st_size > _LARGEST_JSON:
+        raise ReboticaError(f"{path}: past the limit of {_LARGEST_JSON // 10**6} MB for JSON. Export it as JSONL.")
+    document = _parsed("".join(line for _, line in chain(first, lines)))
+    if isinstance(document, dict):
+        arrays = [value for value in document.values() if isinstance(value, list) and _are_objects(value)]
+        document = arrays[0] if len(arrays) == 1 and not Columns().has_notes(list(document)) else [document]
+    if not isinstance(document, list):
+        raise ReboticaError(f"{path}: not a whole JSON array of notes. Export it again, with an object for each note.")
+    yield from enumerate(document, 1)
+
+
+def _are_objects(values: Iterable[object]) -> bool:
+    return isinstance(next(iter(values), None), dict)
+
+
+def _parsed(source: str) -> object:
+    try:
+        return json.loads(source)
+    except (ValueError, RecursionError):
+        return None
 
 
 def _parquet_rows(path: Path, columns: Columns) -> Iterator[NoteRow]:
@@ -91,34 +124,44 @@ def _parquet_rows(path: Path, columns: Columns) -> Iterator[NoteRow]:
 
     try:
         with pyarrow.parquet.ParquetFile(path) as file:
-            headings = file.schema_arrow.names
-            if not (found := columns.find(headings)):
-                raise columns.missing(path)
-            wanted = [headings[column] for column in found if column is not None]
+            stored, index = file.schema_arrow.names, _Index(file.schema_arrow.pandas_metadata)
+            headings = [*stored, index.name if index.name not in stored else ""]  # the last is the index
+            layout = columns.layout(headings, path)
+            if layout.id is None and index.holds_ids and headings[layout.text] not in index.columns:
+                layout = layout._replace(id=len(stored))
+            used = {headings[column] for column in (layout.id, layout.text, *layout.carried) if column is not None}
+            wanted = [name for name in stored if name in used or name in index.columns]
             records = (row for batch in file.iter_batches(_ROWS_AT_ONCE, columns=wanted) for row in batch.to_pylist())
-            for number, record in enumerate(records, 1):
-                yield _typed_row(number, [record.get(heading) for heading in headings], *found)
+            for position, record in enumerate(records):
+                yield _typed_row(position + 1, [*map(record.get, stored), index.label(position, record)], layout)
     except (pyarrow.ArrowException, OSError) as error:
         raise ReboticaError(f"{path}: not a whole Parquet file. Export it again.") from error
 
 
-def _typed_row(number: int, values: Sequence[object], id_column: int | None, text_column: int) -> NoteRow:
-    text, name = values[text_column], None if id_column is None else values[id_column]
+class _Index:
+    """The index of the pandas frame that a Parquet file was saved from: some of its columns, or a range."""
+
+    def __init__(self, metadata: dict[str, Any] | None) -> None:
+        levels = (metadata or {}).get("index_columns", [])
+        self.columns = [level for level in levels if isinstance(level, str)]
+        counted = next((level for level in levels if isinstance(level, dict)), {})
+        self.name = str(counted.get("name") or "")
+        self.start, self.step = counted.get("start", 0), counted.get("step", 1)
+        self.holds_ids = bool(self.columns or self.name) or (self.start, self.step) != (0, 1)
+
+    def label(self, position: int, record: dict[str, Any]) -> str:
+        if self.columns:
+            return "_".join(_typed_cell(record[name]) for name in self.columns)
+        return str(self.start + position * self.step)
+
+
+def _typed_row(number: int, values: Sequence[object], layout: Layout) -> NoteRow:
+    text = values[layout.text]
     if not isinstance(text, str | None):
-        return NoteRow(number, None, "", f"its text is a {type(text).__name__}. Export that column as text")
+        return NoteRow.faulty(number, f"its text is a {type(text).__name__}. Export that column as text")
+    return layout.row(number, list(map(_typed_cell, values)))
+
+
+def _typed_cell(value: object) -> str:
     # Unlike a spreadsheet, these formats keep every digit of a whole number.
-    return NoteRow(
-        number, None if id_column is None else str(name) if isinstance(name, int) else cell_text(name), text or ""
-    )
-
-
-def _position(headings: Sequence[str], named: str | None, usual: Sequence[str]) -> int | None:
-    if named in headings:
-        return headings.index(named)
-    plain = list(map(_plain, headings))
-    return next((plain.index(name) for name in ([_plain(named)] if named else usual) if name in plain), None)
-
-
-def _plain(heading: str) -> str:
-    letters = unicodedata.normalize("NFKD", heading[:200].casefold())
-    return " ".join("".join(letter for letter in letters if not unicodedata.combining(letter)).split())
+    return str(value) if isinstance(value, int) else cell_text(value)

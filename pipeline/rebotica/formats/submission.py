@@ -9,6 +9,7 @@ from rebotica.document import Mention
 from rebotica.errors import ReboticaError
 from rebotica.formats.files import read_lines, replacing
 
+_TABBED_LINE = re.compile(r'([^\t]*[^\s]) *\t+ *"?([^\s;"]*[^\s;,"])"?[\s;,]*')
 _CODE_LINE = re.compile(r'\s*(.*[^\s;,])[\s;,]+"?([^\s;,"]+)"?[\s;,]*')
 
 
@@ -16,8 +17,8 @@ def read_codes(path: Path) -> set[str]:
     """The codes of a case, from lines of <case><TAB><code>."""
     cases, codes = set(), set()
     for number, line in enumerate(read_lines(path), 1):
-        if cells := _CODE_LINE.fullmatch(line):
-            cases.add(cells[1].strip('"').casefold())
+        if cells := _TABBED_LINE.fullmatch(line) or _CODE_LINE.fullmatch(line):
+            cases.add(cells[1].strip('" ').casefold())
             codes.add(cells[2])
             if len(cases) > 1:
                 raise ReboticaError(f"{path}, line {number}: a second case, or a title above it. Keep to one case.")

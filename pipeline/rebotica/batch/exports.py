@@ -1,0 +1,72 @@
+"""The formats that hold many notes in a file: which files each has, and how notes become them."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+from rebotica.batch.notes import Carried, Note
+from rebotica.document import columns_of
+from rebotica.errors import ReboticaError, require
+from rebotica.formats import fhir, omop
+from rebotica.formats.athena import Vocabulary
+from rebotica.formats.headings import plain_heading
+from rebotica.formats.results import Format, NoteResult, Opener, Row, write_rows
+
+
+def check_options(kind: Format, carried: Carried, with_facts: bool, vocabulary: Path | None) -> None:
+    if kind == Format.PARQUET:
+        require("pyarrow", "tables")
+    if vocabulary and kind != Format.OMOP:
+        raise ReboticaError("--vocabulary serves only for OMOP. Add --format omop.")
+    if carried.headings and kind == Format.BRAT:
+        raise ReboticaError("brat has no place for a table's columns. Give --format csv, xlsx or another table.")
+    if kind == Format.FHIR:
+        if set(carried.kept) - {carried.patient, carried.date}:
+            raise ReboticaError("FHIR has no place for --keep-column. Give --patient-column and --date-column.")
+        return
+    taken = {*(("note_id", "document") if kind == Format.OMOP else columns_of(with_facts))}
+    for heading in carried.headings:
+        if plain_heading(heading) in taken:
+            raise ReboticaError(
+                f"The results would have two columns named '{heading}'. Name it once, or rename it in your table."
+            )
+        taken.add(plain_heading(heading))
+
+
+@dataclass(frozen=True)
+class Export:
+    kind: Format
+    with_facts: bool = False
+    carried: Carried = field(default_factory=Carried)
+    layer_of_label: Mapping[str, str] = field(default_factory=dict)
+    vocabulary: Vocabulary | None = None
+
+    def today(self) -> str:
+        """Only OMOP dates its rows. SOURCE_DATE_EPOCH is the usual way to ask a program for the same bytes."""
+        if self.kind != Format.OMOP:
+            return ""
+        fixed = os.environ.get("SOURCE_DATE_EPOCH", "")
+        return (datetime.fromtimestamp(int(fixed), UTC).date() if fixed.isdecimal() else date.today()).isoformat()
+
+    def result(self, note: Note, rows: list[Row], processed: str) -> NoteResult:
+        kept = {heading: cell or None for heading, cell in zip(self.carried.headings, note.cells, strict=True)}
+        return NoteResult(note.id, note.text, rows, kept, note.patient, note.date, processed)
+
+    def write(self, notes: Iterable[NoteResult], open_file: Opener) -> None:
+        """A format of one table asks for the file of no name."""
+        if self.kind == Format.OMOP:
+            omop.write_omop(notes, open_file, self.carried.headings, self.vocabulary)
+        elif self.kind == Format.FHIR:
+            fhir.write_fhir(notes, open_file, self.layer_of_label)
+        else:
+            rows = ({**row, **note.kept} for note in notes for row in note.rows)
+            write_rows(rows, self.kind, open_file(""), (*columns_of(self.with_facts), *self.carried.headings))
+
+
+def files_of(kind: Format, out: Path) -> dict[str, Path]:
+    """For one table, `out` is the file itself if it has a suffix, and else a folder for it."""
+    if kind.is_one_table:
+        return {"": out if out.suffix and not out.is_dir() else out / f"mentions.{kind}"}
+    return {name: out / name for name in (omop.FILES if kind == Format.OMOP else fhir.FILES)}

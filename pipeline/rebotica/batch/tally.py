@@ -1,0 +1,98 @@
+"""What a run did, and what its user should know of it."""
+
+import codecs
+import logging
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+
+from rebotica.batch.notes import Note
+
+log = logging.getLogger("rebotica")
+_MOST_NAMED = 10
+_ENCODING_NAMES = {"utf-8": "UTF-8", "utf-16": "UTF-16", "cp1252": "Windows-1252"}
+# An accented Spanish letter in UTF-8, as Windows-1252 shows it.
+_GARBLED = re.compile("Ã[¡©\xad³º±¼‰“š‘]")
+
+
+@dataclass
+class Sample:
+    """A count, and the names of the first that were counted."""
+
+    count: int = 0
+    names: list[str] = field(default_factory=list)
+
+    def add(self, name: str) -> None:
+        self.count += 1
+        if len(self.names) < _MOST_NAMED:
+            self.names.append(name)
+
+    def __str__(self) -> str:
+        more = self.count - len(self.names)
+        return "; ".join(self.names) + (f"; and {more} more" if more else "")
+
+
+@dataclass
+class Tally:
+    written: int = 0
+    skipped: int = 0
+    corrected: int = 0
+    failed: int = 0
+    is_incomplete: bool = False  # for a cause that is no one note's
+    inactive_codes: set[str] = field(default_factory=set)
+    foreign_labels: Counter[str] = field(default_factory=Counter)
+    kept_by_hand: int = 0
+    encodings: Counter[str] = field(default_factory=Counter)
+    # ASCII reads alike as UTF-8 and as Windows-1252, so such a note is never the odd one out.
+    accented: dict[str, Sample] = field(default_factory=lambda: defaultdict(Sample))
+    garbled: Sample = field(default_factory=Sample)
+    without_patient: Sample = field(default_factory=Sample)
+
+    def count_encoding(self, note: Note) -> None:
+        if note.encoding:
+            name = codecs.lookup(note.encoding).name
+            self.encodings[name := _ENCODING_NAMES.get(name, name)] += 1
+            if name != "UTF-8" or not note.text.isascii():
+                self.accented[name].add(note.origin)
+        if _GARBLED.search(note.text):
+            self.garbled.add(note.origin)
+
+    def report(self) -> None:
+        self._report_encodings()
+        if self.without_patient.count:
+            log.warning("%d notes have no patient: %s", self.without_patient.count, self.without_patient)
+        if self.foreign_labels:
+            log.warning(
+                "The model lacks these labels, so their mentions were given no code: %s. --layers adds labels.",
+                ", ".join(f"{label} ({count})" for label, count in sorted(self.foreign_labels.items())),
+            )
+        if self.kept_by_hand:
+            log.warning(
+                "%d mentions keep a code or fact from IN that the model would change. --recode replaces them.",
+                self.kept_by_hand,
+            )
+        if self.inactive_codes:
+            log.warning("These learnt codes are inactive in your release: %s", ", ".join(sorted(self.inactive_codes)))
+        if self.corrected:
+            log.warning(
+                "%d .ann files were corrected by hand, and are kept. --overwrite replaces them.", self.corrected
+            )
+        log.info("Notes: %d written, %d done before, %d failed", self.written, self.skipped, self.failed)
+
+    def _report_encodings(self) -> None:
+        if self.encodings:
+            log.info("Encodings: %s", ", ".join(f"{count} {name}" for name, count in self.encodings.most_common()))
+        if len(self.encodings) > 1:
+            counts = {name: sample.count for name, sample in self.accented.items()}
+            counts = counts if len(counts) > 1 else self.encodings
+            usual = max(counts, key=lambda name: (counts[name], name == "UTF-8"))
+            for name, sample in self.accented.items():
+                if name != usual:
+                    log.warning("Read as %s, unlike most notes, so check their accents: %s", name, sample)
+        if self.garbled.count:
+            log.warning(
+                "%d notes have garbled accents, so names with accents are missed. One Windows character in a UTF-8 "
+                "file does that: save them again as UTF-8. They are: %s",
+                self.garbled.count,
+                self.garbled,
+            )

@@ -1,0 +1,190 @@
+import csv
+import io
+import json
+import zipfile
+from datetime import date
+from pathlib import Path
+
+import openpyxl
+import pandas
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from openpyxl.chart import BarChart, Reference
+
+from rebotica import ReboticaError
+from rebotica.batch.notes import Carried, Failure, Source
+from rebotica.formats.dates import read_date
+from rebotica.formats.tables import read_rows
+from samples import write
+
+TWO = [("1", "Toma zinc."), ("2", "Toma hierro.")]
+
+
+def notes_in(path, **options):
+    """(id, text) for each note, and the message for each failure."""
+    notes = Source(Path(path), **options).notes([])
+    return [note.message if isinstance(note, Failure) else (note.id, note.text) for note in notes]
+
+
+def workbook(*sheets):
+    book = openpyxl.Workbook()
+    for number, rows in enumerate(sheets):
+        sheet = book.create_sheet(f"Hoja {number + 1}") if number else book.active
+        for row in rows:
+            sheet.append(row)
+    return book
+
+
+@pytest.mark.parametrize("title", ["Nota;Exportado 2025", "Nota;Servicio de farmacia", "Nota", "Nota,texto", '"Nota'])
+def test_a_title_is_not_the_header(title):
+    assert notes_in(write("a.csv", f"{title}\nid;texto\n1;Toma zinc.\n2;Toma hierro.\n")) == TWO
+    workbook([title.split(";"), ["id", "texto"], *TWO]).save("a.xlsx")
+    assert notes_in("a.xlsx") == TWO
+
+
+@pytest.mark.parametrize("title", ["Nota;Exportado 2025", "Nota;Servicio de farmacia", "Nota"])
+def test_a_title_above_a_header_without_ids_is_not_taken_either(title):
+    rows = "7;Toma zinc.\n8;Toma hierro.\n"
+    assert notes_in(write("a.csv", f"{title}\ncama;texto\n{rows}")) == TWO
+    with pytest.raises(ReboticaError, match="--text-column"):
+        notes_in(write("a.csv", f"{title}\nNHC;Informe\n{rows}"))
+
+
+def test_a_cell_that_says_nota_is_not_the_header():
+    assert notes_in(write("a.csv", "tipo;texto\nNota;Toma zinc.\nAlta;Toma hierro.\n")) == TWO
+
+
+@pytest.mark.parametrize("piece", ["y sigue con heparina", "Heparina", "y luego con heparina; bien"])
+def test_a_piece_of_a_note_never_becomes_an_id(piece):
+    first, failure, last = notes_in(write("a.csv", f"id;texto\n1;Toma zinc.\n{piece}\n2;Toma hierro.\n"))
+    assert [first, last] == TWO and "a.csv, row 3: " in failure and "eparina" not in failure
+
+
+def test_a_row_may_lack_columns_that_are_not_read():
+    assert notes_in(write("a.csv", "id;texto;cama\n1;Toma zinc.;4\n2;Toma hierro.\n")) == TWO
+
+
+@pytest.mark.parametrize("third", ["Nada.", 'Aguja de 2" fina.', '"Sintrom" oral.'])
+def test_a_stray_quote_swallows_no_rows(third):
+    rows = [("1", '"Toma zinc.'), ("2", "Toma hierro."), ("3", third), ("4", "Fin.")]
+    assert notes_in(write("a.tsv", "id\ttexto\n" + "".join(f"{name}\t{text}\n" for name, text in rows))) == rows
+
+
+def test_stray_quotes_that_pair_up_are_reported():
+    failure, last = notes_in(write("a.tsv", 'id\ttexto\n1\t"Toma zinc.\n2\tAguja de 2"\n3\tFin.\n'))
+    assert "look like rows" in failure and last == ("3", "Fin.")
+
+
+def test_a_table_that_is_cut_inside_a_note_is_reported():
+    first, failure = notes_in(write("a.csv", 'id,texto\n1,Toma zinc.\n2,"Toma hierro,\ny luego, hepa'))
+    assert first == TWO[0] and "never closed" in failure
+
+
+def test_one_column_keeps_its_commas():
+    content = 'texto\nToma zinc, hierro; y más\n"Dos, y\nlíneas"\nCalcio, 1,5 g\n'
+    texts = [text for _, text in notes_in(write("a.csv", content))]
+    assert texts == ["Toma zinc, hierro; y más", "Dos, y\nlíneas", "Calcio, 1,5 g"]
+    assert notes_in(write("a.csv", "texto\nZinc, hierro\nCalcio, sodio\n"))[1] == ("2", "Calcio, sodio")
+
+
+def test_leading_spaces_are_the_notes_unless_the_header_has_them_too():
+    assert notes_in(write("a.csv", "id,texto\n1,  Toma zinc.\n")) == [("1", "  Toma zinc.")]
+    assert notes_in(write("a.csv", '"id", "texto"\n1, "Zinc, hierro"\n')) == [("1", "Zinc, hierro")]
+
+
+@given(st.lists(st.text(' ,;\t|"\r\nañ1', max_size=12), min_size=1, max_size=4), st.sampled_from(",;\t"))
+def test_what_the_csv_module_writes_reads_back(texts, delimiter):
+    rows, content = [(f"n{number}", text) for number, text in enumerate(texts)], io.StringIO()
+    csv.writer(content, delimiter=delimiter).writerows([("id", "texto"), *rows])
+    assert notes_in(write("a.csv", content.getvalue())) == rows
+
+
+def test_a_nul_fails_its_row_alone():
+    first, failure, last = notes_in(write("a.csv", "id;texto\n1;Toma zinc.\n9;a\0b\n2;Toma hierro.\n"))
+    assert [first, last] == TWO and "row 3: a cell holds a NUL" in failure
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_json_arrays_are_tables(indent):
+    records = [{"id": int(name), "texto": text} for name, text in TWO]
+    for document in (records, {"total": 2, "notas": records}, [text for _, text in TWO]):
+        assert notes_in(write("a.json", json.dumps(document, indent=indent))) == TWO
+    assert notes_in(write("a.jsonl", json.dumps(records, indent=indent))) == TWO
+    assert notes_in(write("a.json", "\n".join(map(json.dumps, records)))) == TWO
+    with pytest.raises(ReboticaError, match="not a whole JSON array"):
+        notes_in(write("a.json", json.dumps(records, indent=indent)[:-9]))
+
+
+@pytest.mark.parametrize(
+    ("index", "ids"),
+    [
+        (None, ["1", "2"]),
+        (["a", "b"], ["a", "b"]),
+        (pandas.Index(["007", "9"], name="nhc"), ["007", "9"]),
+        (pandas.RangeIndex(5, 7), ["5", "6"]),
+        (pandas.RangeIndex(2, name="id"), ["0", "1"]),
+    ],
+)
+def test_a_frames_index_gives_the_ids(index, ids):
+    pandas.DataFrame({"texto": ["Zinc.", "Hierro."]}, index=index).to_parquet("a.parquet")
+    assert notes_in("a.parquet") == list(zip(ids, ["Zinc.", "Hierro."], strict=True))
+
+
+@pytest.mark.parametrize(
+    ("form", "shown"), [("00000", "00123"), ('"H"0000', "H0123"), ("00\\-00", "01-23"), ("00", "123"), ("0.00", "123")]
+)
+def test_an_id_keeps_the_zeros_of_its_number_format(form, shown):
+    book = workbook([["id", "texto"], [123, "Zinc."]])
+    book.active["A2"].number_format = form
+    book.save("a.xlsm")
+    assert notes_in("a.xlsm") == [(shown, "Zinc.")]
+
+
+def test_notes_are_found_behind_a_chart_or_a_cover(cli):
+    book = workbook([["Nota"], ["Exportado ayer"]], [["id", "texto"], *TWO])
+    chart = BarChart()
+    chart.add_data(Reference(book.active, 1, 1, 1, 2))
+    book.create_chartsheet("Gráfico", 0).add_chart(chart)
+    book.save("a.xlsx")
+    assert notes_in("a.xlsx") == TWO and next(read_rows(Path("a.xlsx"))) == (1, ["Nota"])
+    workbook(*[[["id", "texto"], *TWO]] * 2).save("a.xlsx")
+    assert "is read, and not 'Hoja 2'" in cli("annotate", "a.xlsx", "out").err
+    workbook([["Portada"]], *[[["id", "texto"], *TWO]] * 2).save("a.xlsx")
+    assert "'Hoja 2', 'Hoja 3' all have notes" in cli("annotate", "a.xlsx", "out", status=2).err
+
+
+def test_workbooks_that_cannot_be_read_say_why():
+    workbook([["id", "texto"], *TWO]).save("whole.xlsx")
+    write("cut.xlsx", Path("whole.xlsx").read_bytes()[:-200])
+    with zipfile.ZipFile("whole.xlsx") as whole, zipfile.ZipFile("inside.xlsx", "w") as damaged:
+        for name in whole.namelist():
+            damaged.writestr(name, whole.read(name)[: -150 if "sheet1" in name else None])
+    write("old.xls", b"\xd0\xcf\x11\xe0\0\0")
+    for name, cause in {"cut.xlsx": "cut short", "inside.xlsx": "cut short", "old.xls": ".xls workbooks"}.items():
+        with pytest.raises(ReboticaError, match=cause):
+            notes_in(name)
+
+
+def test_a_repeated_option_or_heading_is_refused(cli):
+    write("a.csv", "a;b;id;ID;texto\n1;2;3;4;Zinc.\n")
+    assert "given twice" in cli("annotate", "a.csv", "out", "--id-column", "a", "--id-column", "b", status=2).err
+    with pytest.raises(ReboticaError, match="2 columns are headed 'id'"):
+        notes_in("a.csv")
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        *("04/03/2025", "4/3/25", "04-03-2025 17:30", "4.3.2025", "2025-03-04", "2025-03-04T23:30:00+01:00"),
+        *("20250304", "04-MAR-25", "martes, 4 de marzo de 2025", "04/03/2025 5:30:00 p. m."),
+    ],
+)
+def test_dates_are_read_day_first(written):
+    assert read_date(written) == date(2025, 3, 4)
+
+
+@pytest.mark.parametrize("written", ["03/25/2025", "31/02/2025", "45720", "ayer", "03/2025"])
+def test_what_is_no_date_fails_its_row(written):
+    (failure,) = notes_in(write("a.csv", f"id;texto;fecha\n1;Zinc.;{written}\n"), carried=Carried(date="fecha"))
+    assert "row 2: its date cannot be read" in failure
