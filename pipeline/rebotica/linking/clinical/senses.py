@@ -1,0 +1,131 @@
+"""A name as the senses of its words, in Spanish or English: 'nefrectomía' and 'excision of kidney' have the same."""
+
+import hashlib
+import re
+from functools import cached_property, lru_cache
+
+from rebotica.linking.clinical.stored import SenseTables
+from rebotica.linking.keys import Keys
+from rebotica.text.folding import CACHED_WORDS, clean, fold
+
+_WORD = re.compile(r"[^\W\d_]+|\d+")
+_SHARED_SPELLING = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        ("ph", "f"),
+        ("(?<=.)h", ""),
+        ("y", "i"),
+        ("qu|k|z", "c"),
+        ("ae(?=..)", "e"),
+        ("^es(?=[ctpf])", "s"),
+        ("m(?=[fmpb])", "n"),
+        ("tion", "cion"),
+        (r"(.)\1", r"\1"),
+    )
+]
+_INFLECTION = re.compile(r"(?<=...)(?:[aeo]s?|(?<![iu])s)$")
+_DERIVATION = re.compile(
+    r"(?<=.....)(?:icament|alment|ament|acion|cion|idad|iti|ism|ated|ativ|iv|ad|ic|ical|al|ar|ari|os|ous|ium|um|us|is|i)$"
+)
+_SHORTEST_STEMMED = 4  # in a shorter word, usually an acronym, every letter counts
+_SHORTEST_HEAD = 4
+_LONGEST_COMPOUND = 40
+_LONGEST_PHRASE = 7
+
+
+def plain_words(text: str) -> list[str]:
+    """In lower case and without accents. Ñ stays apart, or años would be the plural of ano."""
+    return [fold(word) for word in _WORD.findall(clean(text).lower().replace("ñ", "gn"))]
+
+
+def spelling_of(text: str) -> str:
+    return " ".join(plain_words(text))
+
+
+def respelt(word: str) -> str:
+    for pattern, replacement in _SHARED_SPELLING:
+        word = pattern.sub(replacement, word)
+    return word
+
+
+@lru_cache(CACHED_WORDS)
+def stem(word: str) -> str:
+    """In a spelling that both languages share, without gender or number."""
+    return _INFLECTION.sub("", respelt(word)) if len(word) >= _SHORTEST_STEMMED and word.isalpha() else word
+
+
+def root(stemmed: str) -> str:
+    """Without the ending that makes a noun, adjective or adverb of it."""
+    return _DERIVATION.sub("", stemmed)
+
+
+class Senses(Keys):
+    """Keys whose words are senses. A word that the tables lack has its root for a sense."""
+
+    def __init__(self, tables: SenseTables) -> None:
+        super().__init__(())
+        self.tables = tables
+        self._phrase_starts = {" ".join(phrase.split()[:2]) for phrase in tables.phrases}
+        self._of_word = lru_cache(CACHED_WORDS)(self._of_word_afresh)
+
+    @cached_property
+    def identity(self) -> str:
+        return hashlib.sha256(self.tables.model_dump_json().encode()).hexdigest()[:24]
+
+    def of(self, text: str) -> str:
+        return " ".join(self.of_words(plain_words(text)))
+
+    def of_words(self, words: list[str]) -> tuple[str, ...]:
+        """Each sense once, in the order of the words."""
+        stems = [stem(word) for word in words]
+        found: list[str] = []
+        position = 0
+        while position < len(words):
+            length, senses = self._phrase_at(stems, position) or (1, self._of_word(words[position]))
+            # At the end, a letter that is otherwise a function word names a kind: hepatitis A, vitamina E.
+            is_last_letter = position == len(words) - 1 and len(words[position]) == 1
+            found.append(senses or (words[position] if is_last_letter else ""))
+            position += length
+        return tuple(dict.fromkeys(" ".join(found).split()))
+
+    def _phrase_at(self, stems: list[str], position: int) -> tuple[int, str] | None:
+        if " ".join(stems[position : position + 2]) not in self._phrase_starts:
+            return None
+        for length in range(min(_LONGEST_PHRASE, len(stems) - position), 1, -1):
+            senses = self.tables.phrases.get(" ".join(stems[position : position + length]))
+            if senses is not None:
+                return length, senses
+        return None
+
+    def _of_word_afresh(self, word: str) -> str:
+        if word in self.tables.words:
+            return self.tables.words[word]
+        stemmed = stem(word)
+        senses = self._whole(stemmed)
+        if senses is None and len(stemmed) <= _LONGEST_COMPOUND:
+            senses = self._compound(stemmed) or self._with_last_part(stemmed)
+        return root(stemmed) if senses is None else senses
+
+    def _whole(self, stemmed: str) -> str | None:
+        return self.tables.stems.get(stemmed, self.tables.roots.get(root(stemmed)))
+
+    def _compound(self, stemmed: str) -> str | None:
+        """The senses of a word made of known parts alone: hiper-gluc-emia, toraco-abdominal."""
+        for cut in range(len(stemmed) - 2, 1, -1):
+            first = self.tables.first_parts.get(stemmed[:cut])
+            if first is None:
+                continue
+            rests = [stemmed[cut:], stemmed[cut + 1 :]] if stemmed[cut] in "oi" else [stemmed[cut:]]
+            for rest in rests:
+                whole = self._whole(rest) if len(rest) >= _SHORTEST_HEAD else None
+                if senses := self.tables.last_parts.get(rest) or whole or self._compound(rest):
+                    return f"{first} {senses}"
+        return None
+
+    def _with_last_part(self, stemmed: str) -> str | None:
+        """Of a word whose ending alone is known: diverticul-itis."""
+        for cut in range(_SHORTEST_HEAD, len(stemmed) - 2):
+            if last := self.tables.last_parts.get(stemmed[cut:]):
+                head = stemmed[:cut].removesuffix("o")
+                return f"{self._whole(head) or root(head)} {last}"
+        return None

@@ -1,0 +1,75 @@
+"""Builds the three shipped clinical linkers: python -m rebotica.training.clinical_parts DATA MODEL [--with-dev]."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rebotica.document import Document
+from rebotica.formats.corpus import read_corpus
+from rebotica.linking.sources import read_source
+from rebotica.linking.sources.terms import SemanticTags, Terminology
+from rebotica.training.clinical_concepts import learn_displays
+from rebotica.training.clinical_linker import ClinicalLinkerSettings, ClinicalLinkerTraining
+from rebotica.training.clinical_words import read_spanish_names
+
+LAYERS = {
+    "diseases": ClinicalLinkerSettings(
+        labels=("ENFERMEDAD",),
+        pooled_labels=("SINTOMA",),
+        semantic_tags=("disorder",),
+        further_tags=("finding", "morphologic abnormality"),
+        short_form_kinds=("E", "S"),
+    ),
+    "symptoms": ClinicalLinkerSettings(
+        labels=("SINTOMA",),
+        pooled_labels=("ENFERMEDAD",),
+        semantic_tags=("finding",),
+        further_tags=("disorder",),
+        short_form_kinds=("S", "E"),
+    ),
+    "procedures": ClinicalLinkerSettings(
+        labels=("PROCEDIMIENTO",), semantic_tags=("procedure", "regime/therapy"), short_form_kinds=("P",)
+    ),
+}
+_GLOBAL_PATIENT_SET = Path("terminology") / "ValueSet-snomed-intl-gps.json"
+_CREDITS = (
+    "DisTEMIST, SympTEMIST and MedProcNER (Barcelona Supercomputing Center, 2022 and 2023), CC BY 4.0",
+    "SNOMED CT Global Patient Set, September 2020 (SNOMED International), CC BY 4.0, with model-written Spanish names",
+)
+_SEED = 1
+
+
+def build(
+    data: Annotated[Path, typer.Argument(help="The folder with clinical/ and terminology/.")],
+    model: Annotated[Path, typer.Argument(help="The model folder in which to write the three parts.")],
+    with_dev: Annotated[bool, typer.Option(help="Learn from dev too, as the shipped parts do.")] = False,
+) -> None:
+    splits = ("train", "dev") if with_dev else ("train",)
+    documents = [document for split in splits for document in read_corpus(data / "clinical" / split)]
+    trainings = {name: training_of(settings, data, documents) for name, settings in LAYERS.items()}
+    examples = [example for training in trainings.values() for example in training.examples(documents)[0]]
+    displays = learn_displays(examples, trainings["diseases"].senses)
+    for name, training in trainings.items():
+        training.calibrate(documents)
+        training.save(documents, model / f"{name}-linker", _CREDITS, displays)
+
+
+def training_of(settings: ClinicalLinkerSettings, data: Path, documents: Sequence[Document]) -> ClinicalLinkerTraining:
+    # Every concept needs a Spanish name to show.
+    named = set(read_spanish_names())
+    own, further = (_listed(data, tags, named) for tags in (settings.semantic_tags, settings.further_tags))
+    return ClinicalLinkerTraining(settings, own, _SEED, further_lists=further)
+
+
+def _listed(data: Path, tags: Sequence[str], named: Collection[str]) -> list[Terminology]:
+    if not tags:
+        return []
+    whole = read_source([data / _GLOBAL_PATIENT_SET], SemanticTags(tags))
+    return [replace(whole, terms=[term for term in whole.terms if term.code in named or not named])]
+
+
+if __name__ == "__main__":
+    typer.run(build)
