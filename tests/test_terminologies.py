@@ -2,14 +2,16 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy
 import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import rebotica
+from rebotica.document import CHEBI, SNOMED_CT
 from rebotica.linking import cache, codes
-from rebotica.linking.sources import SemanticTags, group_sources, read_source
+from rebotica.linking.sources import SemanticTags, group_sources, read_source, rf2
 from samples import sctid, write
 
 NAME, SYNONYM = "900000000000003001", "900000000000013009"
@@ -184,3 +186,198 @@ def test_the_published_lists(shared):
         ("f_ingredient2_3100425.xml", 4000),
     ):
         assert len(terms(shared / "data/terminology" / name)) > least
+
+
+def read(name, content, tags=()):
+    return read_source([write(name, content)], SemanticTags(tags))
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f'code,term\n{A},"ácido\nzórbico"\n{B},zorbital\n',
+        f'term;code\r\n"ácido\r\nzórbico";{A}\r\nzorbital;{B}\r\n',
+        f'{A}\t"ácido\nzórbico"\n{B}\tzorbital\n',
+        f'code,notes,term\n{A},"uno,\ndos",ácido zórbico\n{B},,zorbital\n',
+    ],
+)
+def test_a_quoted_cell_may_hold_a_line_break(content):
+    terminology = read("own.csv", content)
+    assert (terminology.terms, terminology.problems) == ([(A, "ácido zórbico"), (B, "zorbital")], [])
+
+
+def test_stray_quotes_swallow_no_rows():
+    found = terms(write("own.tsv", f'code\tterm\n{A}\t"zorbital\n{B}\tzorbitol\n{C}\taguja de 5"\n'))
+    assert [code for code, _ in found] == [A, B, C]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"code,term\n{A},zorbital\n{B},1,25-dihidroxizorbitol\n{C},zorbitul\n",
+        f"term,code\nzorbital,{A}\nzorbitol 2,5,{B}\nzorbitul,{C}\n",
+        f"code,term,synonym\n{A},zorbital,\n{B},zorbitol, sal sódica,\n{C},zorbitul,\n",
+        f"{A},zorbital\n{B},zorbitol, sal sódica\n{C},zorbitul\n",
+        f"code,term,ward\n{A},zorbital,UCI\n{B},ácido\nzórbico,UCI\n{C},zorbitul,UCI\n",
+        f'term,code\nzorbital,{A}\n"ácido\nzórbico",{B}\nzorbitul,{C}\n"x"y,1,2\n',
+    ],
+)
+def test_a_row_whose_cells_have_shifted_is_reported_and_left_out(content):
+    terminology = read("own.csv", content)
+    assert terminology.terms == [(A, "zorbital"), (C, "zorbitul")]
+    assert any("left out" in problem for problem in terminology.problems)
+
+
+@pytest.mark.parametrize(
+    "heading", ["Precio del medicamento", "Nombre de la planta", "WardName", "Grupo farmacológico", "Fecha de término"]
+)
+def test_a_column_about_something_else_gives_no_synonyms(heading):
+    content = f"Código;Nombre comercial;{heading};Sinónimo 2\n{A};Zorbital;Cardiología;zorbi\n"
+    assert terms(write("own.csv", content)) == [(A, "Zorbital"), (A, "zorbi")]
+
+
+def test_two_columns_of_local_codes_are_not_chosen_between(cli):
+    write("own.csv", "Código local;Código nacional;Nombre\n100234;654321;Zorbital\n")
+    assert "columns 1 and 2 could each hold the codes" in cli("lookup", "x", "--terminology", "own.csv", status=2).err
+
+
+OWN = "urn:rebotica:list:guia"
+
+
+@pytest.mark.parametrize(
+    ("cells", "expected"),
+    [
+        (["100234", "100235"], [("100234", OWN), ("100235", OWN)]),
+        ([str(number) for number in range(1000000, 1000010)], [(str(n), OWN) for n in range(1000000, 1000010)]),
+        (["100005", "100006"], [("100005", OWN), ("100006", OWN)]),  # the first has a sound check digit
+        (["0042", "FARM-7"], [("0042", OWN), ("FARM-7", OWN)]),
+        (["17.0", "100234.0"], [("17", OWN), ("100234", OWN)]),
+        (["712729.4", "654321.0"], [("712729.4", OWN), ("654321.0", OWN)]),
+        ([A, "100234", "100235"], [(A, SNOMED_CT), ("100234", OWN), ("100235", OWN)]),
+        ([A, "CHEBI:5", "<null>"], [(A, SNOMED_CT), ("CHEBI:5", CHEBI), ("<null>", "")]),
+        ([A, B[:-1], C], [(A, SNOMED_CT), (C, SNOMED_CT)]),
+        (["100234", "1,00E+17"], [("100234", OWN)]),
+    ],
+)
+def test_the_system_of_unlabelled_codes_is_derived_and_announced(cells, expected):
+    terminology = read("Guía.csv", "código;nombre\n" + "".join(f"{c};zorbital {n}\n" for n, c in enumerate(cells)))
+    assert [(entry.code, entry.system) for entry in terminology.listed] == expected
+    assert any(OWN in problem for problem in terminology.problems) == any(system == OWN for _, system in expected)
+
+
+def test_a_stated_system_is_believed():
+    rows = [(A, "https://example.org/guia"), ("PARA", "2.999.1.2"), (B, "SNOMED CT"), ("100234", SNOMED_CT)]
+    terminology = read("own.csv", "system,code,term\n" + "".join(f"{s},{c},nombre {c}\n" for c, s in rows))
+    assert [entry[:2] for entry in terminology.listed] == [rows[0], ("PARA", "urn:oid:2.999.1.2"), (B, SNOMED_CT)]
+    assert [problem.split(": ")[0] for problem in terminology.problems] == ["own.csv, row 5"]
+
+
+def test_a_table_of_nothing_but_ruined_ids_is_not_taken_for_a_local_list(cli):
+    write("own.csv", "code,term\n387517005,zorbital\n")
+    assert "check digit is wrong" in cli("lookup", "x", "--terminology", "own.csv", status=2).err
+
+
+def value_set(tags=(), **parts):
+    return read("set.json", json.dumps({"resourceType": "ValueSet", **parts}), tags)
+
+
+def listing(*members, system=SNOMED_CT):
+    return {"system": system, "concept": [{"code": code, "display": f"name {code}"} for code in members]}
+
+
+def expansion(*members, **fields):
+    return {"contains": [{"system": SNOMED_CT, "code": code, "display": f"name {code}"} for code in members], **fields}
+
+
+def codes_in(terminology):
+    return [term.code for term in terminology.terms]
+
+
+BY_FILTER = {"system": SNOMED_CT, "filter": [{"property": "concept", "op": "is-a", "value": "105590001"}]}
+
+
+def test_a_value_set_leaves_out_what_it_excludes_in_that_system():
+    compose = {"include": [listing(A, B, C)], "exclude": [listing(B), listing(C, system="http://loinc.org")]}
+    assert codes_in(value_set(compose=compose)) == [A, C]
+    with pytest.raises(rebotica.ReboticaError, match="excludes codes by a filter"):
+        value_set(compose={"include": [listing(A)], "exclude": [BY_FILTER]})
+
+
+def test_another_systems_codes_are_never_taken_for_ids():
+    mixed = value_set(compose={"include": [listing(A), listing(B, system="http://loinc.org")]})
+    assert codes_in(mixed) == [A] and "1 codes of http://loinc.org" in mixed.problems[0]
+    local = value_set(compose={"include": [listing("100234", system="https://example.org/guia")]})
+    assert [entry[:2] for entry in local.listed] == [("100234", "https://example.org/guia")]
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [
+        {"expansion": expansion(A, total=40, offset=0)},
+        {"expansion": expansion(A, offset=20)},
+        {"expansion": expansion(A, extension=[{"url": "http://hl7.org/x/valueset-toocostly", "valueBoolean": True}])},
+        {"compose": {"include": [listing(A), BY_FILTER]}},
+        {"compose": {"include": [listing(A), {"valueSet": ["https://example.org/other"]}]}},
+        {"compose": {"include": [listing(A), {"system": SNOMED_CT}]}},
+    ],
+)
+def test_a_part_of_a_value_set_is_called_incomplete(parts):
+    terminology = value_set(**parts)
+    assert codes_in(terminology) == [A] and "incomplete" in terminology.problems[0]
+
+
+def test_a_whole_expansion_overrules_the_definition_and_its_headings_are_no_members():
+    heading = {"system": SNOMED_CT, "code": C, "display": "group", "abstract": True, **expansion(A)}
+    terminology = value_set(compose={"include": [listing(B), BY_FILTER]}, expansion={"total": 2, "contains": [heading]})
+    assert (codes_in(terminology), terminology.problems) == ([A], [])
+
+
+def test_a_regional_language_code_is_spanish_too(releases):
+    write_rf2("spain", [], [(A, "1", NAME, "zorbamicina (sustancia)")], "es-ES", edition="SpainExtension")
+    assert terms("int", "spain")[0] == (A, "zorbamicina")
+
+
+@pytest.mark.parametrize(
+    ("spanish", "english"),
+    [
+        ("forma farmacéutica de producto medicinal", "medicinal product form"),
+        ("trastorno", "disorder"),
+        ("régimen/tratamiento", "regime/therapy"),
+        ("anomalía morfológica", "morphologic abnormality"),
+        ("situación", "situation"),
+    ],
+)
+def test_a_tag_is_the_same_in_either_language(spanish, english):
+    write_rf2("es", [], [(A, "1", NAME, f"uno ({spanish})"), (B, "1", NAME, "dos (sustancia)")], "es")
+    assert terms("es", tags=[english]) == terms("es", tags=[spanish]) == [(A, "uno")]
+
+
+def test_a_zip_beside_its_unpacked_folder_counts_once_and_alone_is_read(releases):
+    expected = terms("int", "es")
+    shutil.copytree("int", "downloads/int")
+    for name in ("int", "es"):
+        shutil.make_archive(f"downloads/{name}", "zip", base_dir=name)
+    assert terms("downloads") == terms("int", "downloads/int.zip", "es") == expected
+    assert len(rf2.snapshot_files(Path("downloads"))) == 4
+
+
+def test_a_source_must_serve_one_layer_but_not_all(releases):
+    drugs = write("identifiers.tsv", f"DRUG_NAME\tIDENTIFIER\tID_TYPE\nZorbamycin\t{A}\tSNOMEDCT_US\n")
+    paths = [Path("int"), drugs]
+    of_diseases = cache.load_indexes(paths, SemanticTags(["disorder"], takes_drug_lists=False))
+    assert list(map(len, of_diseases)) == [0, 0]
+    cache.check_indexes(of_diseases + cache.load_indexes(paths, SemanticTags()))
+    with pytest.raises(rebotica.ReboticaError, match="no active term with the tag disorder"):
+        cache.check_indexes(of_diseases)
+
+
+def test_an_index_of_an_earlier_layout_is_rebuilt_without_a_word(monkeypatch, caplog, tmp_path):
+    monkeypatch.setenv("REBOTICA_CACHE", str(tmp_path / "cache"))
+    path = write("own.tsv", f"{A}\tzorbital\n")
+    cache.load_indexes([path], SemanticTags())
+    (file,) = Path("cache").iterdir()
+    with numpy.load(file) as stored:
+        earlier = {name: stored[name] for name in stored if name not in ("origin", "useless", "listed")}
+    numpy.savez(file, **earlier | {"state": "of layout 1"})
+    assert cache.own_lists(cache.load_indexes([path], SemanticTags()))[0][1][0].code == A
+    assert not caplog.records

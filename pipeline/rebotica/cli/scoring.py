@@ -38,19 +38,3 @@ def evaluate(
         seen = seen_by_model(model or bundled.DEFAULT_MODEL, track)
     for summary in Evaluation(track, scorer, skip_missing, errors, seen).summaries(gold, runs, gold_mentions):
         (print_json if as_json else print_summary)(summary)
-
-
-def report(
-    run: Annotated[Path, Argument(help="A folder of .txt and .ann files.")],
-    page: Annotated[Path, Argument(metavar="REPORT.html", help="The file to write.")],
-    gold: Annotated[Path | None, Option(help="A brat folder to score the run against.")] = None,
-    model: options.Model = None,
-    terminology: options.Terminology = None,
-    semantic_tag: options.SemanticTag = None,
-) -> None:
-    """Write a run as one web page that needs no network."""
-    from rebotica.model import Model, Options
-    from rebotica.report.page import write_report
-
-    write_report(run, gold, Model(Options.of(model, terminology, semantic_tag)).name_of, page)
-    log.info("Wrote %s. It holds the notes in full.", page)

@@ -9,9 +9,14 @@ _FORMATTED = re.compile(r"(\d{1,3}(?:[.,\s]\d{3}){2,}|\d{6,})(?:[.,]0{1,2})?|(\d
 _PERMUTATION = (1, 5, 7, 6, 2, 8, 3, 0, 9, 4)
 
 
+def unwrapped(cell: str) -> str:
+    """Without the ="…" or the apostrophe that keeps a code text in a spreadsheet."""
+    return unicodedata.normalize("NFKC", cell).strip().removeprefix("=").strip("'\"")
+
+
 def tidy(cell: str) -> str:
     """The code in a cell, without what a spreadsheet adds harmlessly: ="…", an apostrophe, digit groups, '.0'."""
-    code = unicodedata.normalize("NFKC", cell).strip().removeprefix("=").strip("'\"")
+    code = unwrapped(cell)
     number = _FORMATTED.fullmatch(code)
     return re.sub(r"\D", "", number[1] or number[2]) if number else code
 
@@ -20,16 +25,24 @@ def looks_like_code(cell: str) -> bool:
     return bool(_CODE_LIKE.fullmatch(tidy(cell)))
 
 
+def is_rounded(code: str) -> bool:
+    """Whether a spreadsheet has taken it for a number, and kept only its first digits."""
+    lost_its_end = code.isdecimal() and len(code) > 16 and code.endswith("000") and not code.startswith("9000000000")
+    return lost_its_end or bool(_SCIENTIFIC.fullmatch(code))
+
+
+def is_concept_id(code: str) -> bool:
+    return code.isdecimal() and not fault(code)
+
+
 def fault(code: str) -> str | None:
     """Why a code must not be used. Only a code of digits alone is held to the rules of SNOMED CT."""
-    if _SCIENTIFIC.fullmatch(code):
+    if is_rounded(code):
         return "a spreadsheet has rounded it"
     if not code.isdecimal():
         return None
     if not 6 <= len(code) <= 18:
         return "a SNOMED CT id has 6 to 18 digits"
-    if len(code) > 16 and code.endswith("000") and not code.startswith("9000000000"):
-        return "a spreadsheet has rounded it"
     if check_digit(code[:-1]) != code[-1]:
         return "its check digit is wrong"
     return None if code[-3:-1] in ("00", "10") else "it is not the id of a concept"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rebotica.errors import ReboticaError
-from rebotica.linking.sources import lists, rf2, table
+from rebotica.linking.sources import lists, rf2, table, value_set
 from rebotica.linking.sources.terms import FORMATS, SemanticTags, Terminology
 
 
@@ -18,14 +18,20 @@ def group_sources(paths: Sequence[Path]) -> list[list[Path]]:
     return ([releases] if releases else []) + [[path] for path in paths if path not in releases]
 
 
-def read_source(group: Sequence[Path], tags: SemanticTags) -> Terminology:
+def read_source(group: Sequence[Path], tags: SemanticTags, may_be_empty: bool = False) -> Terminology:
+    """A source need not have concepts for every layer, so one layer's reading of it `may_be_empty`."""
     path = group[0]
-    readers = {".json": lists.read_value_set, ".xml": lists.read_dmd}
+    readers = {".json": value_set.read_value_set, ".xml": lists.read_dmd}
     if rf2.is_release(path):
         terminology = rf2.read_releases(group, tags)
     else:
         terminology = readers.get(path.suffix.lower(), table.read_table)(path, tags)
-    if not terminology.terms:
-        cause = terminology.problems[0] if terminology.problems else f"{path}: no active term with the tag {tags}"
-        raise ReboticaError(f"{cause}. Nothing in it can be used. --semantic-tag chooses other tags. {FORMATS}")
+    if not terminology.terms and not may_be_empty:
+        raise ReboticaError(why_useless(path, terminology.problems, tags))
     return terminology
+
+
+def why_useless(path: Path, problems: Sequence[str], tags: SemanticTags) -> str:
+    if problems:
+        return f"{problems[0]}. Nothing in it can be used. {FORMATS}"
+    return f"{path}: no active term with the tag {tags}. --semantic-tag and --layers choose other tags. {FORMATS}"

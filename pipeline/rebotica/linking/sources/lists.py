@@ -1,44 +1,41 @@
-"""The open lists that come as JSON or XML."""
+"""The open lists: the Global Patient Set's table, DrugCentral's identifiers and dm+d's ingredients."""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from rebotica.errors import ReboticaError
-from rebotica.formats.files import read_text
-from rebotica.linking.sources.terms import FORMATS, SemanticTags, Terminology, split_tag, without_known_tag
+from rebotica.linking import codes
+from rebotica.linking.sources.rows import Row, is_shifted
+from rebotica.linking.sources.terms import FORMATS, SemanticTags, Terminology, split_tag
 
 
-def read_value_set(path: Path, tags: SemanticTags) -> Terminology:
-    """A FHIR ValueSet, composed or expanded, such as the Global Patient Set."""
+def read_drugcentral(path: Path, headings: list[str], rows: list[Row], tags: SemanticTags) -> Terminology:
     terminology = Terminology(path.name)
-    try:
-        resource = json.loads(read_text(path).removeprefix("\ufeff"))
-        if resource["resourceType"] != "ValueSet":
-            raise ValueError
-        concepts = list(_concepts(resource))
-        # Displays are either all fully specified names or all ordinary terms, a few of which end in brackets.
-        specified = 2 * sum(bool(split_tag(concept.get("display", ""))[1]) for concept in concepts) > len(concepts)
-        for concept in concepts:
-            code, display = str(concept["code"]), concept.get("display", "")
-            name, tag = split_tag(display) if specified else (display, "")
-            if not concept.get("inactive") and terminology.admits(code, tag, tags):
-                others = [without_known_tag(other["value"]) for other in concept.get("designation", [])]
-                terminology.add(code, [name, *others], str(path))
-    except (ValueError, KeyError, TypeError, AttributeError) as error:
-        raise ReboticaError(f"{path}: not a whole FHIR ValueSet. {FORMATS}") from error
+    for place, row in _by_heading(path, headings, rows, terminology):
+        if tags.takes_drug_lists and row["idtype"].upper() == "SNOMEDCT_US":
+            terminology.add(row["identifier"], [row["drugname"]], place)
     return terminology
 
 
-def _concepts(resource: dict[str, Any]) -> Iterator[dict[str, Any]]:
-    for part in resource.get("compose", {}).get("include", []):
-        yield from part.get("concept", [])
-    pending = list(resource.get("expansion", {}).get("contains", []))
-    for concept in pending:
-        pending.extend(concept.get("contains", []))
-        if "code" in concept:
-            yield concept
+def read_patient_set(path: Path, headings: list[str], rows: list[Row], tags: SemanticTags) -> Terminology:
+    terminology = Terminology(path.name)
+    for place, row in _by_heading(path, headings, rows, terminology):
+        code, (name, tag) = codes.tidy(row["conceptid"]), split_tag(row["fsn"])
+        if row["active"].lower() in ("0", "0.0", "0,0", "false", "falso", "no"):
+            terminology.inactive.add(code)
+        elif codes.looks_like_code(code) and terminology.admits(code, tag, tags):
+            terminology.add(code, [row.get("uspreferredterm", ""), name], place)
+    return terminology
+
+
+def _by_heading(
+    path: Path, headings: list[str], rows: list[Row], terminology: Terminology
+) -> Iterator[tuple[str, dict[str, str]]]:
+    for row in rows:
+        if is_shifted(row, len(headings)):
+            terminology.problems.append(f"{path}, row {row.number}: left out, as it has more cells than the header")
+        else:
+            yield f"{path}, row {row.number}", {heading: row.cell(column) for column, heading in enumerate(headings)}
 
 
 def read_dmd(path: Path, tags: SemanticTags) -> Terminology:
@@ -54,6 +51,6 @@ def read_dmd(path: Path, tags: SemanticTags) -> Terminology:
     terminology = Terminology(path.name)
     for ingredient in root.iter("ING"):
         code = ingredient.findtext("ISID")
-        if code and not ingredient.findtext("INVALID", "").strip("0 \r\n"):
+        if tags.takes_drug_lists and code and not ingredient.findtext("INVALID", "").strip("0 \r\n"):
             terminology.add(code, [ingredient.findtext("NM", "")], str(path))
     return terminology

@@ -24,15 +24,29 @@ def is_release(path: Path) -> bool:
 
 
 def snapshot_files(release: Path) -> list[File]:
-    files: list[File]
-    if release.is_dir():
-        files = list(walk(release, ".txt"))
-    else:
-        try:
-            archive = zipfile.ZipFile(release)
-        except (zipfile.BadZipFile, OSError) as error:
-            raise ReboticaError(f"{release}: not a whole zip file. Download it again.") from error
-        files = [zipfile.Path(archive, name) for name in sorted(archive.namelist())]
+    """A folder's own, and those of the zips in it. A file that is there both packed and unpacked counts once."""
+    if not release.is_dir():
+        return _packed_files(release)
+    found: list[File] = [path for path in walk(release, ".txt") if _SNAPSHOT.fullmatch(path.name)]
+    unpacked = {file.name for file in found}
+    for archive in walk(release, ".zip"):
+        if zipfile.is_zipfile(archive) or not unpacked:
+            found += [file for file in _packed_files(archive) if file.name not in unpacked]
+    return found
+
+
+def files_on_disk(release: Path) -> list[Path]:
+    """Those whose change would change what is read."""
+    found = walk(release, ".txt", ".zip") if release.is_dir() else [release]
+    return [path for path in found if path.suffix.lower() != ".txt" or _SNAPSHOT.fullmatch(path.name)]
+
+
+def _packed_files(path: Path) -> list[File]:
+    try:
+        archive = zipfile.ZipFile(path)
+    except (zipfile.BadZipFile, OSError) as error:
+        raise ReboticaError(f"{path}: not a whole zip file. Download it again.") from error
+    files = [zipfile.Path(archive, name) for name in sorted(archive.namelist())]
     return [file for file in files if _SNAPSHOT.fullmatch(file.name)]
 
 
@@ -59,7 +73,8 @@ def read_releases(releases: Sequence[Path], tags: SemanticTags) -> Terminology:
             text, tag = split_tag(text)
             if tag and terminology.admits(code, tag, tags):
                 wanted.add(code)
-        found.append((2 * (language != "es") + (kind == _SYNONYM), Term(code, text)))
+        is_spanish = language.lower().partition("-")[0] == "es"
+        found.append((2 * (not is_spanish) + (kind == _SYNONYM), Term(code, text)))
     found.sort(key=itemgetter(0))  # so that the Spanish fully specified name names a concept
     terminology.terms = list(dict.fromkeys(term for _, term in found if term.code in wanted))
     return terminology
