@@ -100,12 +100,12 @@ class Formulary:
             best.setdefault((concept.system, concept.code), concept)
         return list(best.values())
 
-    def concept_of(self, code: str) -> Concept | None:
-        """Of a local code, which brat files hold without its system."""
-        entry = self._by_code.get(code)
-        if entry is None or not is_local(entry.system):
-            return None
-        return Concept(code, entry.names[0], system=entry.system, display=entry.names[0])
+    def name_of(self, code: str) -> str:
+        return self._by_code[code].names[0] if code in self._by_code else ""
+
+    def system_of(self, code: str) -> str:
+        """Brat files hold a code without its system."""
+        return self._by_code[code].system if code in self._by_code else ""
 
     def _is_sought(self, phrase: Phrase, document: Document, layer: Layer) -> bool:
         written = document.text[phrase.start : phrase.end]
