@@ -51,7 +51,7 @@ def test_a_decision_changes_only_its_own_lines():
 def test_a_deletion_leaves_no_id_dangling():
     others = "R3\tHasDose Arg1:T5 Arg2:T3\nE1\tGive:T5 Theme:T1\nA3\tDoubtful E1\n*\tEquiv T1 T4 T5\n"
     lines = after({"action": "delete", "key": "T1"}, ann=ANN + others).split("\r\n")
-    assert [line.split("\t")[0] for line in lines if line] == ["T3", "T4", "#2", "A2", "T5", "R3", "*", "#3"]
+    assert [line.split("\t")[0] for line in lines if line] == ["T3", "T4", "#2", "A2", "T5", "R3", "#3", "*"]
     assert "*\tEquiv T4 T5" in lines
     assert read_marks(lines).deleted == {(11, 19, DRUG)}
 
@@ -184,7 +184,7 @@ def test_a_case_is_reviewed_from_the_keyboard_and_all_of_it_undone(page, review)
     press(page, "c")
     choose(page, "ácido acetilsalicílico")
     saved(page, ASPIRIN)
-    press(page, "n", "d", "Shift+P", "i")
+    press(page, "n", "d", "i")
     choose(page, "OMEPRAZOL")
     expect(page.locator("dialog[open] h2")).to_contain_text("Type of")
     choose(page)

@@ -157,7 +157,7 @@ class Store:
         if scheme := definitions_in(old):
             for write in writes:
                 scheme.add_lines(split_lines(write.content.decode()))
-            if (new := format_configuration(scheme, old)) != old:
+            if (new := format_configuration(scheme)) != old:
                 write_text(path, new)
 
     def _write_all(self, writes: Sequence[_Write]) -> str:

@@ -1,5 +1,5 @@
 // What a reviewer can decide. Each decision is one save, and one step to undo.
-import { go, redraw } from "../address.js";
+import { go, redraw, view } from "../address.js";
 import { nameOf } from "../data.js";
 import { make } from "../dom.js";
 import { nextCase } from "../moves.js";
@@ -116,10 +116,13 @@ async function record(one, decision, place) {
 const placeOf = (one, { start, end }, label) => ({ case: one.id, at: nameOf(start, end, label) });
 
 // The next chosen mention that is still to review or, if there is none, the same place.
+// Someone who reads whole cases stays in this one, to look for what was missed and finish it.
 function onward(isDecided = () => false) {
   const { results, open, stop } = current();
   if (!stop) return { case: open?.id ?? "", at: "" };
   const isOpen = (other) => other.form && !other.reviewed && other !== stop && !isDecided(other);
-  const next = results.stops.slice(results.placeOf(stop)).find(isOpen) ?? stop;
+  const staysInCase = !results.isFiltered && !view.order;
+  const ahead = staysInCase ? open.mentions.slice(stop.place) : results.stops.slice(results.placeOf(stop));
+  const next = ahead.find(isOpen) ?? (staysInCase ? open.mentions.find(isOpen) : null) ?? stop;
   return { case: next.case.id, at: nameOf(next.start, next.end, next.form?.label) };
 }

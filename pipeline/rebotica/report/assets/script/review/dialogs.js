@@ -1,11 +1,13 @@
 // The dialogs of review. Each gives a promise of the choice, or of null if it is cancelled.
 import { byId, fill, make, reveal } from "../dom.js";
+import { dropWaiting } from "./session.js";
 
 const CONTEXT = 45;
 const PAUSE_MILLISECONDS = 120;
 
 // `build` is given a function that ends the dialog with a choice, and returns the content.
 export function dialog(title, build) {
+  dropWaiting();
   return new Promise((resolve) => {
     const end = (choice) => {
       element.close();

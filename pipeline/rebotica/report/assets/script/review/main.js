@@ -57,6 +57,8 @@ function drawReview() {
     byId("do-likes").firstChild.textContent = likes ? `Same for ${count(likes, "like mention")}…` : "Like mentions";
     drawProgress();
   }
+  const isAllReviewed = Boolean(open && !open.finished) && open.mentions.every((mention) => mention.reviewed);
+  byId("do-finish").classList.toggle("primary", isAllReviewed);
   if (isOtherCase(open?.id) && open) inTurn(() => reread(open));
 }
 
@@ -72,8 +74,11 @@ function drawProgress() {
   byId("progress-words").textContent = `${number(reviewed)} of ${count(mentions, "mention")} reviewed · ${ofCases}`;
 }
 
-// A key that is held down moves on and on, but decides only once.
-performWith((action, event) => (event.repeat && decisions.has(action)) || inTurn(action));
+performWith((action, event) => {
+  // What is typed after "/" is a search, so the box cannot wait its turn. A key that is held down decides only once.
+  if (event.key === "/") action();
+  else if (!(event.repeat && decisions.has(action))) inTurn(action);
+});
 addCommands();
 startPage();
 onView(drawReview);

@@ -11,14 +11,18 @@ const STORAGE_KEY = `steps ${settings.token}`;
 export const steps = JSON.parse(sessionStorage.getItem(STORAGE_KEY)) ?? { undo: [], redo: [] };
 
 let queue = Promise.resolve();
-let failures = 0;
+let interruptions = 0;
 let saving = false;
 
 // Actions run one after another, so that quick keys act on what the earlier ones left.
-// Those that were waiting when a save failed are dropped: they were meant for another state.
 export function inTurn(action) {
-  const failuresThen = failures;
-  queue = queue.then(() => failures === failuresThen && action()).catch(reportError);
+  const interruptionsThen = interruptions;
+  queue = queue.then(() => interruptions === interruptionsThen && action()).catch(reportError);
+}
+
+// After a failed save, or once a dialog opens, the keys that still wait were meant for something else.
+export function dropWaiting() {
+  interruptions += 1;
 }
 
 export async function ask(action, request) {
@@ -51,7 +55,7 @@ export async function reread(one) {
   const { bundle } = await ask("reread", { case: one.id });
   const [fresh, known] = [bundle?.cases[0], run.byId.get(one.id)];
   if (!fresh || (fresh.version === known.version && fresh.problem === known.problem)) return;
-  failures += 1;
+  dropWaiting();
   absorb(bundle);
   redraw();
   notify("This case was changed elsewhere. It is shown as it now is.");
@@ -78,7 +82,7 @@ async function write(action, request, onConflict) {
   saving = false;
   if (bundle) absorb(bundle);
   if (!error) return step;
-  failures += 1;
+  dropWaiting();
   showState("failed", "Not saved");
   warn("Not saved.", bundle ? `${error} It is now shown as it is on disk. Make your change again if it still applies.` : error);
   if (bundle) onConflict?.();
