@@ -6,13 +6,16 @@ SHARED holds score_facts.py and data/. `--errors` prints each miss with its sent
 import runpy
 import sys
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 import rebotica
 from rebotica.document import DETAILS, Document, Mention
+from rebotica.facts.findings import in_scope_by_rule
+from rebotica.facts.stages import Facts
 from rebotica.formats.files import read_lines, read_text
+from rebotica.model import Model, Options
+from rebotica.training.facts import found_in, related_spans, status_at
 
 SHOWS_ERRORS = "--errors" in sys.argv
 TARGETS = ("current medication", "allergy", "role", "status", "dose", "route", "frequency", "value", "unit")
@@ -30,10 +33,12 @@ def around(text: str, mention: Mention, width: int = 90) -> str:
     return f"{before}«{mention.text}»{after}".replace("\n", "¶")
 
 
-def show(name: str, counts: Counter[str]) -> None:
-    right, given, gold = counts["right"], counts["given"], counts["gold"]
-    scores = (right / max(given, 1), right / max(gold, 1), 2 * right / max(given + gold, 1))
-    print(f"| {name} | {' | '.join(f'{score:.3f}' for score in scores)} | {gold} |")
+def show_all(title: str, counts: dict[str, Counter[str]]) -> None:
+    print(f"\n| {title} | Precision | Recall | F1 | Gold |\n|---|---|---|---|---|")
+    for name, tally in (*counts.items(), ("together", sum(counts.values(), Counter()))):
+        right, given, gold = tally["right"], tally["given"], tally["gold"]
+        scores = (right / max(given, 1), right / max(gold, 1), 2 * right / max(given + gold, 1))
+        print(f"| {name} | {' | '.join(f'{score:.3f}' for score in scores)} | {gold} |")
 
 
 def notes(shared: Path) -> None:
@@ -59,19 +64,6 @@ def notes(shared: Path) -> None:
         print(f"| {name} | {' | '.join(f'{scores[target]:.3f}' for target in TARGETS)} |")
 
 
-def related_spans(path: Path) -> tuple[dict[str, tuple[str, Span]], list[tuple[str, str, str]]]:
-    """An .ann file's labelled spans by id, and its relations."""
-    spans, relations = {}, []
-    for line in filter(None, read_lines(path)):
-        key, fields = line.split("\t")[:2]
-        label, *rest = fields.replace(";", " ").split()
-        if key.startswith("T"):
-            spans[key] = (label, (int(rest[0]), int(rest[-1])))
-        elif key.startswith("R"):
-            relations.append((label, rest[0].partition(":")[2], rest[1].partition(":")[2]))
-    return spans, relations
-
-
 def overlap(one: Span, other: Span) -> bool:
     return one[0] < other[1] and other[0] < one[1]
 
@@ -95,13 +87,51 @@ def trials(shared: Path) -> None:
                 if (gold or given) and not is_right:
                     expected = [document.text[start:end] for start, end in gold]
                     miss(fact, expected, getattr(mention, fact), mention.role, around(document.text, mention))
-    print("\n| Clinical trials | Precision | Recall | F1 | Gold |\n|---|---|---|---|---|")
-    for fact, tally in counts.items():
-        show(fact, tally)
-    show("together", sum(counts.values(), Counter()))
+    show_all("Clinical trials", counts)
+
+
+def results(shared: Path) -> None:
+    """Against stated_results.tsv: 300 random mentions of PharmaCoNER dev, model-labelled with where their result stands."""
+    pipeline = rebotica.load(facts=True)
+    counts: dict[str, Counter[str]] = {"figures": Counter(), "words": Counter()}
+    rows = [line.split("\t") for line in read_lines(Path(__file__).with_name("stated_results.tsv"))[1:] if line]
+    for case, labelled in groupby(rows, key=lambda row: row[0]):
+        document = pipeline(read_text(shared / f"data/pharmaconer/dev/{case}.txt"))
+        for _, start, end, *result in labelled:
+            mention = next((m for m in document.mentions if overlap((int(start), int(end)), (m.start, m.end))), None)
+            if mention is None:
+                continue
+            gold = (int(result[0]), int(result[1])) if result[0] else (0, 0)
+            stated = document.text[slice(*gold)]
+            is_right = any(overlap(gold, (item.start, item.end)) for item in mention.evidence if item.fact == "value")
+            kind = "figures" if any(map(str.isdigit, stated or mention.value or "")) else "words"
+            counts[kind].update(right=is_right, given=bool(mention.value), gold=bool(stated))
+            if (stated or mention.value) and not is_right:
+                miss(stated, mention.value, mention.role, around(document.text, mention))
+    show_all("Results in case reports", counts)
+
+
+def scopes(shared: Path) -> None:
+    """For each disease, symptom or procedure that is found in nubes/dev, by whether it starts inside a labelled scope."""
+    model = Model(Options.of(layers="diseases,symptoms,procedures", facts=True))
+    sentences = list(found_in(model, shared / "data/nubes/dev"))
+    assert model.facts
+    rules_alone = Facts(model.facts.rules, model.facts.grammar, in_scope_by_rule)
+    for name, facts in (("rules alone", rules_alone), ("rules with the learnt scopes", model.facts)):
+        counts: dict[str, Counter[str]] = {"negated": Counter(), "possible": Counter()}
+        for document, labelled in sentences:
+            for mention in facts.status(facts.sections(document)).mentions:
+                gold = status_at(labelled, mention.start)
+                for status, tally in counts.items():
+                    tally.update(
+                        right=gold == status == mention.status, given=mention.status == status, gold=gold == status
+                    )
+                if facts is model.facts and gold != mention.status and {gold, mention.status} & counts.keys():
+                    miss(gold, mention.status, mention.label, around(document.text, mention))
+        show_all(f"NUBes, {name}", counts)
 
 
 if __name__ == "__main__":
-    benchmarks = {benchmark.__name__: benchmark for benchmark in (notes, trials)}
+    benchmarks = {benchmark.__name__: benchmark for benchmark in (notes, trials, results, scopes)}
     for name in [name for name in sys.argv[2:] if name in benchmarks] or benchmarks:
         benchmarks[name](Path(sys.argv[1]))

@@ -71,4 +71,4 @@ def _cue(meaning: str, row: Mapping[str, str]) -> Cue:
     per_day = row.get("per_day", "").replace(",", ".")
     if per_day and not per_day.replace(".", "", 1).isdecimal():
         raise ValueError("its per_day must be a number")
-    return Cue(meaning, direction, applies_to, per_day=float(per_day) if per_day else None)
+    return Cue(meaning, direction, applies_to, per_day=float(per_day) if per_day else None, is_own=True)

@@ -37,7 +37,7 @@ def dosage_of(pieces: Sequence[Piece], at: int) -> Dosage:
             measure = dose.measure._replace(ucum=dose.measure.ucum and f"{dose.measure.ucum}/d")
             dose, frequency = replace(dose, end=dose.daily_end, measure=measure), divided
     route = _first(own, "route")
-    shared = [] if route or frequency else _shared(pieces, last, has_dose=dose is not None)
+    shared = [] if route or frequency else _shared(pieces, last, has_dose=bool(dose or _first(own, "dose")))
     route, frequency = route or _first(shared, "route"), frequency or _first(shared, "frequency")
     return Dosage(dose or _first(own, "dose"), route, frequency, _first([*own, *shared], "duration"))
 
@@ -77,14 +77,18 @@ def _before(pieces: Sequence[Piece], at: int) -> list[Piece]:
     place = at - 1
     while place >= 0 and pieces[place].kind == "filler" and at - place <= 3:
         place -= 1
+    if place >= 1 and pieces[place].text in (",", ":") and pieces[place - 1].kind == "as_needed" and place < 3:
+        return [pieces[place - 1]]  # si fiebre, A
     joining = {piece.text for piece in pieces[place + 1 : at]}
     found: list[Piece] = []
     while place >= 0 and (pieces[place].kind in DOSAGE or (found and pieces[place].kind == "filler")):
-        if pieces[place].kind in DOSAGE and pieces[place].use not in ("bare", "level"):
+        if pieces[place].kind in DOSAGE and pieces[place].use not in ("bare", "level") and pieces[place].text != "dia":
             found.insert(0, pieces[place])
         place -= 1
     follows_a_name = place >= 0 and pieces[place].kind in ("mention", "close")
-    if follows_a_name and not (found and found[0].kind == "amount" and pieces[place + 1].kind == "filler" and "de" in joining):
+    if follows_a_name and not (
+        found and found[0].kind == "amount" and pieces[place + 1].kind == "filler" and "de" in joining
+    ):
         return found[-1:] if "de" in joining and len(found) > 1 and found[-1].kind == "amount" else []
     if joining & _OF:
         return found if "con" not in joining else [piece for piece in found if piece.kind in ("route", "duration")]
@@ -112,7 +116,7 @@ def _after(pieces: Sequence[Piece], at: int) -> list[Piece]:
                 is_stray = pieces[place - 1].text not in _UP_TO
             if piece.use == "bare" and place + 1 < len(pieces) and pieces[place + 1].text in _COUNTED:
                 is_stray = True
-            is_stray |= piece.text in _VAGUE_TIMES and unknown > 0
+            is_stray |= piece.text in _VAGUE_TIMES and (unknown > 0 or (piece.text == "dia" and not found))
             if not is_stray and not (skips_figure and (is_figure or depth > 0)):
                 found.append(piece)
                 unknown, after_separator = 0, False
@@ -190,7 +194,7 @@ def _shared(pieces: Sequence[Piece], at: int, has_dose: bool) -> list[Piece]:
             last = place
         elif piece.kind in SEPARATORS:
             joiners.add(piece.text)
-        elif piece.kind not in ("amount", "filler"):
+        elif piece.kind not in ("amount", "dose", "filler"):
             break
     if last == at:
         return []
@@ -200,7 +204,7 @@ def _shared(pieces: Sequence[Piece], at: int, has_dose: bool) -> list[Piece]:
     words = {piece.text for piece in pieces[last + 1 : last + 6]}
     if words & _ALL or (route and route.text.endswith(("os", "as", "ales"))):
         return found
-    is_alike = has_dose == bool(_first(theirs, "amount"))
+    is_alike = has_dose == any(piece.kind in ("amount", "dose") for piece in theirs)
     is_own_route = route is not None and route.text.startswith(_ROUTES_OF_ONE_DRUG)
     is_regimen = joiners <= {"+", "mas"} and has_dose
     is_pair = not has_dose and route is not None and route.text.startswith("por via") and "," not in joiners

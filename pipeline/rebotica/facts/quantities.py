@@ -27,6 +27,7 @@ _DATE = (
     rf"\d{{4}}-\d\d-\d\d|(?:[0-2]?\d|3[01])(?:/(?:0?[1-9]|1[0-2])/|\.(?:0?[1-9]|1[0-2])\.)(?:\d{{4}}|\d\d)(?![\d]|\s?mg)"
     rf"|\d\d?-(?:\d\d?-\d{{4}}|0[1-9]-\d\d|1[12]-[12]\d)(?!\d)|\d\d?/(?:19|20)\d\d(?!\d|\s?[mu])|[0-3]?\d/0[1-9](?![\d.,]\d|\d)"
     rf"|(?:\d\d? de )?{_MONTH_NAME}{_END}(?:(?: del?)? \d{{4}})?|(?:en|desde|ano) (?:19|20)\d\d(?!\d|\s?[mnpu])"
+    r"|(?:el|del|desde el|dia) [0-3]?\d/(?:0?[1-9]|1[0-2])(?:/\d{4}|/\d\d)?(?![\d.,]\d|\d)"
     rf"|(?:a las? )?\d\d?:\d\d(?:\s?{_HOURS}{_END})?|a l[ae]s \d\d?(?:\.\d\d)?\s?{_HOURS}{_END}"
     rf"|(?:hace|fa|tras|a los|a las|al cabo de|despues de|en|de|ultim[oa]s|primer[oa]s)\s+{_COUNTS}\s*{_HOURS}{_END}"
     rf"|(?:hace|fa|tras|a los|a las|al cabo de|despues de|dentro de|en)\s+(?:un[oa]s\s+)?{_COUNTS}\s*{_PERIOD}"
@@ -92,10 +93,9 @@ class Grammar:
             rf"(?=(?P<daily>{per_day})?))?"
         )
         openers = rf"[\d½¼¾<>≤≥/]|{SPELLED}|{_MONTH_NAME}|[cqxd](?![a-z])|a l|al c|(?:en|de|fa|por|mas|ano|dias?) "
-        openers += (
-            "|cada|desde|hace|tras|desp|dentro|ultim|primer|ciclo|semana|repart|divid|duran|men|mayor|infer|super"
-        )
+        openers += "|auc|del? |el |cada|desde|hace|tras|desp|dentro|ultim|primer|ciclo|semana|repart|divid|duran|men|mayor|infer|super"
         figures = {
+            "dose": r"auc\s?(?:=|de)?\s?\d(?:[.,]\d)?",
             "times": _TIMES,
             "date": _DATE,
             "intakes": _INTAKES,
@@ -109,7 +109,10 @@ class Grammar:
 
     def measure(self, written: str) -> Measure:
         """Of a unit that `scan` matched."""
-        parts = [part.replace(" ", "").replace(".", "") for part in _UNIT_PART.findall(_PER.sub("/", written).replace("-1", ""))]
+        parts = [
+            part.replace(" ", "").replace(".", "")
+            for part in _UNIT_PART.findall(_PER.sub("/", written).replace("-1", ""))
+        ]
         known = [self._units.get(part) or _scaled(part) for part in parts]
         if written.lstrip().startswith("/"):
             known.insert(0, ("", "measure"))

@@ -12,14 +12,23 @@ _MOST_UNKNOWN_WORDS = 5
 _FIGURE = re.compile(rf"[<>]?\s?{DIGITS}")
 _RANGE = re.compile(rf"{DIGITS}\s?-\s?{DIGITS}")
 _LEADS_TO_FIGURE = frozenset(["de", "en", "a", "hasta", "fue", "era", "es", ":", "=", "(", "del"])
-_LEADS_TO_NAMES = frozenset(["para", "a", "frente", "con", "de", "per", ":", "al", "del"])
+_LEADS_TO_NAMES = frozenset(["para", "a", "frente", "con", "de", "per", ":", "al", "del", "incluyendo"])
 
 
 def result_of(pieces: Sequence[Piece], at: int) -> Piece | None:
+    if threshold_cue(pieces, at):
+        return None
     first, last = _run_of_names(pieces, at)
     if first < last:
         return _result_in_run(pieces, at, first, last)
     return _respective(pieces, at) or _figure_before(pieces, at) or _after(pieces, at) or _shared_word(pieces, at)
+
+
+def threshold_cue(pieces: Sequence[Piece], at: int) -> Piece | None:
+    """The word that makes a test's figure a condition or a goal: `si K > 5,5`, `objetivo de LDL < 55`."""
+    earlier = next((pieces[place] for place in leftward(pieces, at) if pieces[place].kind != "filler"), None)
+    is_goal = earlier is not None and earlier.text in ("objetivo", "meta", "diana", "mantener")
+    return earlier if earlier and (is_goal or earlier.text in ("si", "en caso de")) else None
 
 
 def _run_of_names(pieces: Sequence[Piece], at: int) -> tuple[int, int]:
@@ -58,9 +67,14 @@ def _after(pieces: Sequence[Piece], at: int) -> Piece | None:
             if is_aside:
                 is_reference = is_reference and depth > 0
                 continue
-            if not is_led or piece.use == "form" or _belongs_to_next(pieces, place, at):
+            if (
+                not is_led
+                or piece.use == "form"
+                or pieces[place - 1].text == "durante"
+                or _belongs_to_next(pieces, place, at)
+            ):
                 break
-            if after_comma and (word or piece.use != "level"):
+            if after_comma and (word or not (piece.use == "level" or _stands_alone(pieces, place))):
                 break
             if piece.use == "bare" and piece.text[-1].isdigit() and _counts_something(pieces, place):
                 break
@@ -68,6 +82,8 @@ def _after(pieces: Sequence[Piece], at: int) -> Piece | None:
         if piece.kind == "result":
             if word and depth > 0 and piece.text.startswith("normal"):
                 is_reference = True
+            elif _is_noun(piece) and (unknown or _leads_to_names(pieces, place) or piece.text.endswith(("de", "del"))):
+                unknown += 1
             elif after_comma or (_leads_to_names(pieces, place) and _is_listed_before(pieces, at)):
                 break
             elif not word:
@@ -85,12 +101,17 @@ def _after(pieces: Sequence[Piece], at: int) -> Piece | None:
         elif piece.kind == "semicolon" or piece.meaning == "stop" or (piece.kind == "and" and depth <= 0):
             break
         elif piece.kind == "comma":
-            after_comma = depth <= 0
+            after_comma = depth <= 0 and [ahead.text for ahead in pieces[place + 1 : place + 2]] != ["que"]
         elif piece.kind in ("word", "link", "route"):
             unknown += depth <= 0 or bool(word)
             if after_comma or unknown > (1 if word else _MOST_UNKNOWN_WORDS):
                 break
     return word
+
+
+def _stands_alone(pieces: Sequence[Piece], at: int) -> bool:
+    """`sodio, 138; potasio, 4`."""
+    return pieces[at - 2].kind == "mention" and all(ahead.kind == "semicolon" for ahead in pieces[at + 1 : at + 2])
 
 
 def _closes(pieces: Sequence[Piece], at: int) -> bool:
@@ -130,7 +151,7 @@ def _figure_before(pieces: Sequence[Piece], at: int) -> Piece | None:
     if at < 2 or pieces[at - 1].text != "de" or pieces[at - 2].kind != "amount":
         return None
     follows_a_name = at > 2 and pieces[at - 3].kind == "mention"
-    return None if follows_a_name else pieces[at - 2]
+    return None if follows_a_name or pieces[at - 2].text.endswith("mm") else pieces[at - 2]
 
 
 def _leads_to_names(pieces: Sequence[Piece], at: int) -> bool:
@@ -154,21 +175,33 @@ def _word_before(pieces: Sequence[Piece], at: int) -> Piece | None:
     for place in leftward(pieces, at):
         piece = pieces[place]
         if piece.kind == "result":
-            ahead = pieces[place + 1 : place + 5]
-            is_noun = piece.text.endswith(("dad", "dades"))
-            leads = [word.text in _LEADS_TO_NAMES for word in ahead]
-            follows_name = place > 0 and pieces[place - 1].kind == "mention"
-            follows_verb = place > 0 and pieces[place - 1].text in ("siendo", "fueron", "resultaron", "resultando")
-            has_lead = (any(leads) if is_noun else any(leads[:2])) and not follows_name
-            return piece if has_lead or (follows_verb and is_plural(piece) and ahead[0].kind != "comma") else None
+            return piece if _heads_list(pieces, place, unknown) else None
         if piece.kind in SEPARATORS or piece.kind == "mention":
             unknown = 0
-        elif piece.kind == "word":
+        elif piece.kind in ("word", "link"):
             unknown += 1
-        if unknown > 3 or piece.kind == "semicolon" or piece.use in ("level", "dose") or piece.kind == "cue":
-            if piece.meaning != "role":
-                return None
+        is_other_cue = piece.kind == "cue" and not (piece.cue and piece.cue.role == "test")
+        if unknown > 3 or is_other_cue or piece.kind == "semicolon" or piece.use in ("level", "dose"):
+            break
     return None
+
+
+def _heads_list(pieces: Sequence[Piece], at: int, unknown: int) -> bool:
+    """Whether a result speaks of the names after it, the first of them `unknown` words away."""
+    result, following = pieces[at], pieces[at + 1]
+    earlier = pieces[at - 1] if at else following
+    if result.text in ("bajo", "baja", "alto") or following.kind in SEPARATORS:
+        return False
+    if _is_noun(result):
+        return unknown <= (3 if result.text.endswith("dad") else 1)
+    follows_verb = earlier.text in ("siendo", "fueron", "resultaron", "resultando") or following.text in ("los", "las")
+    if follows_verb and is_plural(result):
+        return True
+    return earlier.kind != "mention" and any(piece.text in _LEADS_TO_NAMES for piece in pieces[at + 1 : at + 3])
+
+
+def _is_noun(result: Piece) -> bool:
+    return result.text.split()[0].endswith(("tividad", "cion", "enso", "aumento"))
 
 
 def _word_after_list(pieces: Sequence[Piece], at: int) -> Piece | None:
@@ -181,8 +214,8 @@ def _word_after_list(pieces: Sequence[Piece], at: int) -> Piece | None:
         elif depth > 0:
             continue
         elif piece.kind == "result":
-            covers_list = is_plural(piece) or depth < 0 or " " in piece.text
-            return piece if covers_list and not _leads_to_names(pieces, place) else None
+            covers_list = is_plural(piece) or depth < 0 or " " in piece.text or pieces[place - 1].text == "resultado"
+            return piece if covers_list and not _is_noun(piece) and not _leads_to_names(pieces, place) else None
         elif piece.kind in SEPARATORS or piece.kind == "mention":
             unknown = 0
         elif piece.kind == "word":

@@ -22,7 +22,8 @@ def role_cue(pieces: Sequence[Piece], at: int) -> Piece | None:
         return cue.role is not None
 
     after, before = cue_after(pieces, at, tells_role), cue_before(pieces, at, tells_role)
-    cues = [pieces[place] for place in (after, before) if place is not None]
+    places = sorted((place for place in (before, after) if place is not None), key=lambda place: abs(place - at))
+    cues = [pieces[place] for place in places]
     allergy = next((piece for piece in cues if piece.cue and piece.cue.role == "allergen"), None)
     return allergy or next(iter(cues), None) or _allergy_excepted(pieces, at)
 
@@ -69,7 +70,7 @@ def role_of(pieces: Sequence[Piece], at: int, mention: Mention, usual_role: Usua
         return said, cue
     if result and lent != "medication":
         is_in_panel = lent == "test" or _follows_result(pieces, at, usual_role)
-        if is_in_panel or (result.kind == "result" and not is_drug):
+        if is_in_panel or (result.kind == "result" and not is_drug and said is None):
             return "test", result
     if is_drug or lent == "medication":
         return "medication", None
@@ -104,7 +105,7 @@ def _of_analyte(
     is_by_weight = dose and dose.measure and "/kg" in (dose.measure.ucum or "")
     if dose and (is_given or is_by_weight or dose.use == "form" or (schedule and not _is_daily_output(dose))):
         return "medication", dose
-    if schedule and schedule.kind == "route" and not result:
+    if schedule and schedule.kind == "route" and (not result or result.use == "either"):
         return "medication", schedule
     if is_given and (schedule or not result or (said and result.use == "either")):
         return "medication", cue or schedule

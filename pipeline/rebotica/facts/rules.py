@@ -78,6 +78,7 @@ class Cue:
     reach: int = 3
     per_day: float | None = None
     mood: str | None = None  # of a switch: whether it is denied or only considered
+    is_own: bool = False  # from a hospital's file
 
 
 def listed(phrases: str) -> list[str]:

@@ -28,12 +28,15 @@ def leftward(pieces: Sequence[Piece], at: int) -> Iterator[int]:
 def cue_before(pieces: Sequence[Piece], at: int, wanted: Wanted) -> int | None:
     """The place of the nearest wanted cue whose scope, a mention or a list of them, holds the piece at `at`."""
     unknown = 0  # words since the last mention or separator
-    in_own_item, item_is_empty, crossed_comma, passed_dosage = True, False, False, False
+    in_own_item = True
+    item_is_empty = crossed_comma = passed_dosage = passed_link = False
     for place in leftward(pieces, at):
         piece = pieces[place]
         if piece.kind == "semicolon" or piece.meaning == "stop":
             return None
         if piece.cue and piece.kind == "cue" and wanted(piece.cue):
+            if passed_link and piece.meaning != "switch" and piece.meaning not in AFFIRMING:
+                return None  # se suspende por interacción con A
             if unknown > piece.cue.reach or item_is_empty or points_back(pieces, place):
                 return None
             # In `suspender A, B 1 g/8 h`, B is a prescription of its own.
@@ -46,6 +49,8 @@ def cue_before(pieces: Sequence[Piece], at: int, wanted: Wanted) -> int | None:
             in_own_item = in_own_item and piece.kind == "mention"
             crossed_comma |= piece.kind == "comma"
         elif piece.kind in _UNKNOWN or piece.meaning in ("ignore", "condition"):
+            is_object = unknown > 0 and pieces[at - 1].text in ("el", "la", "los", "las")  # se retira por tos el A
+            passed_link |= piece.kind == "link" and in_own_item and not is_object
             unknown, item_is_empty = unknown + 1, False
         elif piece.kind in DOSAGE:
             passed_dosage |= not in_own_item
@@ -76,9 +81,9 @@ def points_back(pieces: Sequence[Piece], at: int) -> bool:
         return not ahead or ahead[0].kind != "mention" or pieces[at + 1].text not in _ARTICLES
     if not ahead:
         return True
-    if ahead[0].kind == "word":
+    if ahead[0].kind in ("word", "route"):
         is_attached = earlier[-1].kind not in SEPARATORS and earlier[-1].kind != "word"
-        return cue.reach > 0 and (is_attached or pieces[at + 1].text in ("en", "a", "al", "con"))
+        return cue.reach > 0 and (is_attached or pieces[at + 1].text in ("en", "a", "al"))
     return ahead[0].kind != "mention" and (cue.reach > 0 or ahead[0].kind in ("comma", "close", "semicolon", "open"))
 
 

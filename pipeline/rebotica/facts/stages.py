@@ -52,7 +52,7 @@ class _Site:
 
 class Facts:
     def __init__(self, rules: Rules, grammar: Grammar, in_scope: ScopeTest) -> None:
-        self.rules, self._grammar, self._in_scope = rules, grammar, in_scope
+        self.rules, self.grammar, self._in_scope = rules, grammar, in_scope
         self._passage = lru_cache(_CACHED_PASSAGES)(self._read_passage)
         self._wording = lru_cache(8)(lambda text: Wording(text, rules))
         self._usual_role = lru_cache(_CACHED_PASSAGES)(rules.usual_role)
@@ -60,7 +60,9 @@ class Facts:
     def sections(self, document: Document) -> Document:
         """Adds the sections and clauses, and each mention's `section` and `sentence`."""
         text, lines = document.text, find_lines(document.text)
-        sections = find_sections(text, lines, self.rules.read_heading, self.rules.brief_sections, self.rules.inline_sections)
+        sections = find_sections(
+            text, lines, self.rules.read_heading, self.rules.brief_sections, self.rules.inline_sections
+        )
         line_openings = {(BULLET.match(text, line.start) or line).start for line in lines}
         cuts = [section.start for section in sections if section.start not in line_openings]
         cuts = [cut for cut in cuts if any(map(str.isalpha, text[max(cut - 40, 0) : cut].rpartition("\n")[2]))]
@@ -109,7 +111,7 @@ class Facts:
             else:
                 apart.append((start, end))
             owners.append(len(apart) - 1)
-        pieces = cut_into_pieces(folded, apart, self.rules, self._grammar)
+        pieces = cut_into_pieces(folded, apart, self.rules, self.grammar)
         places = [place for place, piece in enumerate(pieces) if piece.kind == "mention"]
         return Passage(folded, pieces, [places[owner] for owner in owners])
 
@@ -121,7 +123,11 @@ class Facts:
             is_near = clause.end - clause.start <= _LONGEST_ADDED_CLAUSE and are_adjacent(
                 document, clauses[last], clause
             )
-            if not is_near or not _goes_on(self._passage(document.text[clause.start : clause.end], ()).pieces):
+            if (
+                not is_near
+                or document.text[clause.end - 1] == ":"
+                or not _goes_on(self._passage(document.text[clause.start : clause.end], ()).pieces)
+            ):
                 break
             last = number
         return clauses[last].end
@@ -157,10 +163,18 @@ class Facts:
             evidence = above.evidence("status", piece)
         default, heading = self._section_default(site.document, mention, "status")
         is_about_patient = piece is not None and piece.meaning in ("start", "switch", "past") and status != "present"
+        if default == "other_person" and piece and status != default:
+            is_about_patient |= not self._follows_relative(site, heading[0].start)
         is_overridden = status is not None and (default != "other_person" or status == default or is_about_patient)
         if default and not is_overridden:
             status, evidence = default, heading
         return _with(mention, evidence, status=status or "present")
+
+    def _follows_relative(self, site: _Site, heading: int) -> bool:
+        """False after `AF: sin interés.`, where the line goes on about the patient."""
+        clause = site.document.clauses[clause_number(site.document.clauses, heading)]
+        words = [piece.text for piece in self._passage(site.document.text[clause.start : clause.end], ()).pieces]
+        return site.mention.start < clause.end or not {"sin", "no", "niega", "sense"} & set(words)
 
     def _with_finding_status(self, document: Document, mention: Mention) -> Mention:
         if not document.clauses:
@@ -195,7 +209,8 @@ def _goes_on(pieces: Sequence[Piece]) -> bool:
         if looks_back and (len(telling) == 1 or telling[1].kind in ("link", "date")):
             return True
         first = telling[1] if first.cue.role == "medication" and len(telling) > 1 else first
-    is_dosage = first.kind in DOSAGE and first.use not in ("bare", "either")
+    is_age = first.kind == "duration" and pieces[0].text not in ("duracion", first.text)
+    is_dosage = first.kind in DOSAGE and not is_age and first.use not in ("bare", "either")
     return is_dosage and 2 * sum(piece.kind == "word" for piece in telling) < len(telling)
 
 

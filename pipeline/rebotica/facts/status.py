@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from rebotica.facts.pieces import DOSAGE, Piece
-from rebotica.facts.results import result_of
+from rebotica.facts.results import result_of, threshold_cue
 from rebotica.facts.role import Verdict
 from rebotica.facts.rules import AFFIRMING, STATUS_MEANINGS, Cue
 from rebotica.facts.scopes import cue_after, cue_before, leftward, points_back
@@ -23,6 +23,8 @@ def status_of(pieces: Sequence[Piece], at: int, role: str | None) -> Verdict:
 
     if relative := _relative(pieces, at):
         return "other_person", relative
+    if role == "test" and (threshold := threshold_cue(pieces, at)) and threshold.meaning == "condition":
+        return "possible", threshold
     result = result_of(pieces, at) if role in ("test", "allergen") else None
     if result and role == "test":
         return "present", None
@@ -68,7 +70,7 @@ def _is_over(pieces: Sequence[Piece], cue: int, at: int) -> bool:
         piece = pieces[place]
         if piece.text.startswith(("desde", "des de")) or (place > at and piece.kind in ("cue", "semicolon")):
             break
-        if piece.kind == "duration" or (piece.kind == "date" and _LONG_AGO.match(piece.text)):
+        if (piece.kind == "duration" and place > cue) or (piece.kind == "date" and _LONG_AGO.match(piece.text)):
             return True
     return False
 
@@ -84,9 +86,11 @@ def ended_by(pieces: Sequence[Piece], at: int) -> Piece | None:
 
 def _excepted(pieces: Sequence[Piece], place: int, target: str) -> str:
     """An exception from what is denied holds, and one from what is taken does not."""
-    meanings = (pieces[earlier].meaning for earlier in leftward(pieces, place))
-    rule = next((meaning for meaning in meanings if meaning in STATUS_MEANINGS), None)
-    return "present" if rule in ("negated", "past") or target != "medication" else "negated"
+    cues = (pieces[earlier].cue for earlier in leftward(pieces, place))
+    rule = next((cue for cue in cues if cue and cue.meaning in STATUS_MEANINGS), None)
+    if target != "medication" or (rule and rule.meaning in ("negated", "past")):
+        return "present"
+    return "past" if rule and rule.direction == "both" else "negated"  # mantener todo salvo A
 
 
 def _is_replaced(pieces: Sequence[Piece], switch: int, at: int) -> bool:

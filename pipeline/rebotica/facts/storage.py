@@ -1,4 +1,4 @@
-"""The part `facts` of a model: rules as TOML files."""
+"""The part `facts` of a model: rules as TOML files, and the weights learnt from NUBes."""
 
 import tomllib
 from collections.abc import Iterable
@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from rebotica.errors import ReboticaError
 from rebotica.facts.cue_files import add_cue_file
 from rebotica.facts.findings import in_scope_by_rule
+from rebotica.facts.learnt_scopes import LearntScopes
 from rebotica.facts.quantities import Grammar
 from rebotica.facts.rules import Cue, Rules, StoredRules, listed
 from rebotica.facts.stages import Facts
@@ -16,6 +17,7 @@ from rebotica.formats.records import describe
 from rebotica.parts import Part
 
 KIND = "cue-rules"
+SCOPE_WEIGHTS = "nubes-scopes.json"
 
 
 def load_facts(part: Part, cue_files: Iterable[Path] = ()) -> Facts:
@@ -24,7 +26,9 @@ def load_facts(part: Part, cue_files: Iterable[Path] = ()) -> Facts:
     rules, grammar = read_rules(part.folder / name for name in part.record.files if name.endswith(".toml"))
     for path in cue_files:
         add_cue_file(rules, path)
-    return Facts(rules, grammar, in_scope_by_rule)
+    if SCOPE_WEIGHTS not in part.record.files:
+        return Facts(rules, grammar, in_scope_by_rule)
+    return Facts(rules, grammar, LearntScopes(part.folder / SCOPE_WEIGHTS))
 
 
 def read_rules(paths: Iterable[Path]) -> tuple[Rules, Grammar]:

@@ -30,7 +30,9 @@ _TITLES = _words("""ac acs ag anti aprox bil dr dra dres ej fact fig fosf inh pr
 # After these it ends one, unless what follows goes on with the dosage.
 _SHORT_FORMS = _words("""mg mgr mgrs g gr grs mcg ug ml cc ui u meq kg h hs hr hrs min comp comps compr cp cps cap caps
     amp sob sol iny tab tabs gts v o c m iv vo sc im ev sl tto trat tt sem max dl l sp spp hb cr creat col seg""")
-_GOES_ON = _words("cada c al con de del en por durante x y e o a via vo iv sc im ev oral si diario diarios dia semanal noche ( / ,")
+_GOES_ON = _words(
+    "cada c al con de del en por durante x y e o a via vo iv sc im ev oral si diario diarios dia semanal noche ( / ,"
+)
 _OPENS_STATEMENT = _words("no ni se sin niega refiere toma dice alergia alergico alergica su plan evitar suspendo")
 _LEAVES_OPEN = _words("a al con de del e el en la las los ni o para por que se sin su un una y cada no amb i amb , + (")
 

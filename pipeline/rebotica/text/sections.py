@@ -27,7 +27,11 @@ class _Heading(NamedTuple):
 
 
 def find_sections(
-    text: str, lines: Sequence[Line], read_heading: HeadingReader, brief_kinds: Collection[str], inline_kinds: Collection[str]
+    text: str,
+    lines: Sequence[Line],
+    read_heading: HeadingReader,
+    brief_kinds: Collection[str],
+    inline_kinds: Collection[str],
 ) -> tuple[Section, ...]:
     """In the order of their headings.
 
