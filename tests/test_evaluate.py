@@ -3,7 +3,8 @@ import zipfile
 
 import pytest
 
-from samples import mention_in, write, write_case
+from rebotica.formats import brat
+from samples import ROOT, mention_in, read, write, write_case
 
 TEXT = "Toma heparina, ácido fólico, hierro y zinc con leche; tiene ferritina alta."
 
@@ -95,3 +96,107 @@ def test_faults_name_the_file(cli, folders):
     assert "nowhere: no such folder" in cli("evaluate", "ner", "gold", "nowhere", status=2).err
     write("run/a.ann", "T1\tA 5\theparina\n")
     assert "a.ann, line 1: not a brat annotation" in cli("evaluate", "ner", "gold", "run", status=2).err
+
+
+def scored(cli, *arguments):
+    outcome = cli("evaluate", *arguments, "--json")
+    summary = json.loads(outcome.out)
+    return (summary["correct"], summary["predicted"], summary["gold"]), summary, outcome.err
+
+
+LINES = "Caso.\nToma heparina.\n\nY ácido\nfólico.\n"
+
+
+@pytest.mark.parametrize("other", [LINES.replace("\n", "\r\n"), "\ufeff" + LINES, LINES.replace("\n", "\r\n", 2)])
+def test_other_line_ends_are_named_and_cost_nothing(cli, other):
+    for folder, text in (("one", LINES), ("other", other)):
+        folic = text[text.index("ácido") : text.rindex(".")]
+        write_case(f"{folder}/a", text, [mention_in(text, "heparina"), mention_in(text, folic)])
+    for sides in (("one", "other"), ("other", "one")):
+        counts, _, messages = scored(cli, "ner", *sides)
+        assert counts == (2, 2, 2) and "line ends" in messages
+
+
+def test_offsets_are_believed_where_only_the_text_file_was_converted_or_is_absent(cli):
+    windows = LINES.replace("\n", "\r\n")
+    write_case("gold/a", LINES, [mention_in(LINES, "heparina")])
+    write_case("run/a", LINES, [mention_in(LINES, "heparina")])
+    write("gold/a.txt", windows)
+    write("bare/a.ann", brat.format_ann(windows, [mention_in(windows, "heparina")]))
+    assert scored(cli, "ner", "gold", "run")[0] == scored(cli, "ner", "gold", "bare")[0] == (1, 1, 1)
+
+
+def test_another_text_is_named(cli, folders):
+    write("run/a.txt", "Informe. " + TEXT)
+    assert "another text than in the gold standard" in cli("evaluate", "ner", "gold", "run").err
+
+
+@pytest.mark.parametrize(
+    ("written", "correct"), [("372877000.0", 1), ("372877000,00", 1), ("372.877.000", 1), ("3,72877E+08", 0)]
+)
+def test_a_code_that_a_spreadsheet_rewrote_is_named(cli, written, correct):
+    write_case("gold/a", TEXT, [mention_in(TEXT, "heparina", code="372877000")])
+    write_case("run/a", TEXT, [mention_in(TEXT, "heparina", code=written)])
+    write("codes/a.tsv", f"a\t{written}\n")
+    for track, run in (("indexing", "run"), ("indexing", "codes"), ("linking", "run")):
+        counts, _, messages = scored(cli, track, "gold", run)
+        assert counts == (correct, 1, 1) and "spreadsheet" in messages and written in messages
+
+
+CASE = "Dolor por úlcera gástrica y anemia; toma heparina. Gastroscopia y biopsia."
+
+
+def write_layers(folder, *mentions):
+    write_case(f"{folder}/a", CASE, [mention_in(CASE, *mention) for mention in mentions])
+
+
+def test_layers_that_the_gold_lacks_are_left_out_and_facts_are_no_mentions(cli):
+    write_layers("gold", ("heparina", "NORMALIZABLES", "100"))
+    write_layers("run", ("heparina", "NORMALIZABLES", "100"), ("Dolor", "PROTEINAS"), ("anemia", "ENFERMEDAD", "200"))
+    write("run/a.ann", read("run/a.ann") + "T9\tCue 36 40\ttoma\nR1\tHasCue Arg1:T1 Arg2:T9\nA1\tStatus T1 present\n")
+    counts, summary, messages = scored(cli, "ner", "gold", "run")
+    assert (counts, summary["left_out"]) == ((1, 2, 1), {"ENFERMEDAD": 1}) and "Left out: 1 ENFERMEDAD" in messages
+    assert scored(cli, "indexing", "gold", "run")[0] == (1, 1, 1)
+    assert scored(cli, "ner", "gold", "run", "--layers", "all")[0] == (1, 3, 1)
+
+
+def test_a_layer_that_the_run_lacks_counts_as_missed_unless_layers_are_chosen(cli):
+    write_layers("gold", ("Dolor", "SINTOMA"), ("anemia", "ENFERMEDAD"))
+    write_layers("run", ("anemia", "ENFERMEDAD"))
+    counts, _, messages = scored(cli, "ner", "gold", "run")
+    assert counts == (1, 1, 2) and "--layers diseases" in messages
+    assert scored(cli, "ner", "gold", "run", "--layers", "diseases")[0] == (1, 1, 1)
+
+
+def test_overlapping_mentions_of_different_layers_are_no_boundary_error(cli):
+    write_layers("gold", ("Dolor por úlcera", "SINTOMA"), ("anemia", "ENFERMEDAD"))
+    write_layers("run", ("úlcera gástrica", "ENFERMEDAD"), ("anemia", "SINTOMA"))
+    _, summary, _ = scored(cli, "ner", "gold", "run", "--errors", "--train", "gold")
+    assert [error["kind"] for error in summary["errors"]] == ["missed", "spurious", "type"]
+
+
+def test_a_missing_gold_code_is_unknown_and_a_composite_is_a_set(cli):
+    disease, procedure = "ENFERMEDAD", "PROCEDIMIENTO"
+    write_layers(
+        "gold",
+        *(("úlcera gástrica", disease, "100+200"), ("anemia", disease), ("Dolor", disease, "300")),
+        ("Gastroscopia", procedure),
+    )
+    write_layers(
+        "run",
+        *(("úlcera gástrica", disease, "200+100"), ("anemia", disease, "400"), ("Dolor", disease, "301")),
+        *(("heparina", disease, "500"), ("Gastroscopia", procedure, "600"), ("biopsia", procedure, "700")),
+    )
+    counts, summary, messages = scored(cli, "linking", "gold", "run")
+    assert counts == (1, 3, 2) and list(summary["types"]) == [disease] and "2 mentions have no code" in messages
+    assert summary["types"][disease]["f1"] == 0.4
+    assert scored(cli, "indexing", "gold", "run")[0] == (1, 3, 2)
+    errors = scored(cli, "ner", "gold", "run", "--errors", "--train", "gold")[1]["errors"]
+    assert [error["gold"]["text"] for error in errors if error["kind"] == "code"] == ["Dolor"]
+
+
+def test_seen_is_what_the_models_linker_learnt(cli):
+    write_layers("gold", ("heparina", "NORMALIZABLES"), ("Gastroscopia", "NORMALIZABLES"))
+    for model in ([], ["--model", ROOT / "tests/released/format-1/model"]):
+        novelty = scored(cli, "ner", "gold", "gold", "--errors", *model)[1]["novelty"]
+        assert (novelty["seen"]["gold"], novelty["unseen"]["gold"]) == (1, 1)

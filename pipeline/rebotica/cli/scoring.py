@@ -14,7 +14,7 @@ log = logging.getLogger("rebotica")
 
 
 def evaluate(
-    track: Annotated[Track, Argument(help="Mentions, or each case's codes.")],
+    track: Annotated[Track, Argument(help="Mentions, each case's codes, or mentions with their codes.")],
     gold: Annotated[Path, Argument(help="A brat folder, a CoNLL file or, for indexing, a folder of .tsv files.")],
     runs: Annotated[list[Path], Argument(metavar="RUN...", help="Later runs are tested against the first.")],
     as_json: options.Json = False,
@@ -24,11 +24,18 @@ def evaluate(
     train: Annotated[Path | None, Option(help="The training corpus, which tells seen from unseen.")] = None,
     model: Annotated[Path | None, Option(help="In place of --train: the model that made the run.")] = None,
     gold_mentions: Annotated[Path | None, Option(help="The brat folder behind gold .tsv files.")] = None,
+    layers: Annotated[
+        list[str] | None, Option(metavar="NAME,…|all", help="The layers to score.", show_default="those of GOLD")
+    ] = None,
 ) -> None:
     """Score runs as the task's official scorers do."""
     from rebotica import bundled
-    from rebotica.evaluation.summary import Evaluation, seen_by_model, seen_in_corpus
+    from rebotica.evaluation.scope import Scope
+    from rebotica.evaluation.seen import seen_by_model, seen_in_corpus
+    from rebotica.evaluation.summary import Evaluation
 
+    scope = Scope.of(bundled.DEFAULT_MODEL, *filter(None, [model]))
+    chosen = frozenset(scope.named(",".join(layers).lower().replace(" ", "").split(","))) if layers else None
     seen = None
     if train:
         seen = seen_in_corpus(train, track)
@@ -36,5 +43,6 @@ def evaluate(
         if not model:
             log.info("'Seen' means seen by the default model. --train or --model changes that.")
         seen = seen_by_model(model or bundled.DEFAULT_MODEL, track)
-    for summary in Evaluation(track, scorer, skip_missing, errors, seen).summaries(gold, runs, gold_mentions):
+    evaluation = Evaluation(track, scorer, skip_missing, errors, seen, chosen, scope)
+    for summary in evaluation.summaries(gold, runs, gold_mentions):
         (print_json if as_json else print_summary)(summary)

@@ -4,9 +4,11 @@ from collections.abc import Iterator, Set
 from typing import NamedTuple
 
 from rebotica.document import Mention
-from rebotica.evaluation.scores import Case, Cases, Counts, Scorer, gold_codes, scored_mentions
+from rebotica.evaluation.scope import Scope, is_coded
+from rebotica.evaluation.scores import Case, Cases, Counts, Scorer, gold_codes, mention_counts, scored_mentions
 
 KINDS = ("missed", "spurious", "boundary", "type", "code")
+_ONE_LAYER = Scope({})
 
 
 class Error(NamedTuple):
@@ -26,29 +28,32 @@ class Error(NamedTuple):
         }
 
 
-def mention_errors(gold: Case, run: Case, scorer: Scorer, with_codes: bool) -> list[Error]:
-    """In the order of the text. A wrong mention is paired with the gold one that it overlaps, if there is one."""
+def mention_errors(gold: Case, run: Case, scorer: Scorer, with_codes: bool, scope: Scope = _ONE_LAYER) -> list[Error]:
+    """In text order. A wrong mention is paired with gold ones of its span, or of its layer that overlap."""
     expected, found = scored_mentions(gold, scorer), scored_mentions(run, scorer)
     errors = [
         Error("code", mention, found[key])
         for key, mention in expected.items()
-        if with_codes and key in found and mention.code != found[key].code
+        if with_codes and key in found and is_coded(mention) and mention.code != found[key].code
     ]
     wrong = [mention for key, mention in found.items() if key not in expected]
     paired = set()
     for mention in (mention for key, mention in expected.items() if key not in found):
-        near = list(filter(mention.overlaps, wrong))
+        near = [
+            other
+            for other in filter(mention.overlaps, wrong)
+            if _has_same_span(mention, other) or scope.layer_of(other.label) == scope.layer_of(mention.label)
+        ]
         paired.update(near)
-        for other in near:
-            errors.append(
-                Error(
-                    "type" if (other.start, other.end) == (mention.start, mention.end) else "boundary", mention, other
-                )
-            )
+        errors += [Error("type" if _has_same_span(mention, other) else "boundary", mention, other) for other in near]
         if not near:
             errors.append(Error("missed", mention, None))
     errors += [Error("spurious", None, mention) for mention in wrong if mention not in paired]
     return sorted(errors, key=lambda error: error.mention.start)
+
+
+def _has_same_span(one: Mention, other: Mention) -> bool:
+    return (one.start, one.end) == (other.start, other.end)
 
 
 def code_errors(gold: Case, run: Case, scorer: Scorer) -> Iterator[tuple[str, str]]:
@@ -65,13 +70,11 @@ def spelling_of(text: str) -> str:
     return " ".join(text.lower().split())
 
 
-def by_spelling(gold: Cases, run: Cases, scorer: Scorer, seen: Set[str]) -> dict[str, Counts]:
+def by_spelling(gold: Cases, run: Cases, scorer: Scorer, seen: Set[str], with_codes: bool = False) -> dict[str, Counts]:
     counts = {"seen": Counts(), "unseen": Counts()}
     for name, case in gold.items():
-        expected, found = scored_mentions(case, scorer), scored_mentions(run.get(name, Case()), scorer)
-        for key, mention in (found | expected).items():
-            group = "seen" if spelling_of(mention.text) in seen else "unseen"
-            counts[group] += Counts(key in expected and key in found, key in found, key in expected)
+        for mention, added in mention_counts(case, run.get(name, Case()), scorer, with_codes):
+            counts["seen" if spelling_of(mention.text) in seen else "unseen"] += added
     return counts
 
 

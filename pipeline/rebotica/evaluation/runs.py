@@ -1,15 +1,19 @@
 """Reading gold standards and runs for scoring."""
 
 import logging
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
+from rebotica.document import Concept, Mention
 from rebotica.errors import ReboticaError
-from rebotica.evaluation.scores import Case, Cases
+from rebotica.evaluation.scores import Case, Cases, as_set
 from rebotica.formats import brat
 from rebotica.formats.conll import read_conll
 from rebotica.formats.corpus import track_folder
 from rebotica.formats.files import name_in, walk
 from rebotica.formats.submission import read_codes
+from rebotica.linking import codes
 
 log = logging.getLogger("rebotica")
 
@@ -34,6 +38,39 @@ def read_indexing(path: Path) -> dict[str, Case]:
     return cases or read_mentions(path)
 
 
+def with_plain_codes(cases: Cases, path: Path) -> Cases:
+    """A composite in one order, and a code without what a spreadsheet has added. What one has ruined is reported."""
+    holders = {code: name for name, case in reversed(list(cases.items())) for code in case.codes}
+    restored = {code: tidied for code in holders if (tidied := _restored(code)) != code}
+    if restored:
+        code = min(restored)
+        log.warning(
+            "%s: %d codes look as if a spreadsheet has rewritten them, such as %s in %s. They are read here as %s, "
+            "which the official scorers would not do. Keep codes as text.",
+            *(path, len(restored), code, holders[code], restored[code]),
+        )
+    if rounded := sorted(code for code in holders if codes.is_rounded(restored.get(code, code))):
+        log.warning(
+            "%s: a spreadsheet has rounded %d codes, such as %s in %s, so they count as wrong. Keep codes as text.",
+            *(path, len(rounded), rounded[0], holders[rounded[0]]),
+        )
+    plain = {code: as_set(restored.get(code, code)) for code in holders}
+    return {
+        name: Case([_recoded(mention, plain) for mention in case.mentions], {plain[code] for code in case.codes})
+        for name, case in cases.items()
+    }
+
+
+def _restored(code: str) -> str:
+    tidied = codes.tidy(code)
+    return tidied if tidied.isdecimal() else code
+
+
+def _recoded(mention: Mention, plain: Mapping[str, str]) -> Mention:
+    code = mention.code
+    return replace(mention, concept=Concept(plain[code])) if code and plain.get(code, code) != code else mention
+
+
 def with_gold_mentions(gold: Cases, path: Path, mentions: Path | None) -> Cases:
     """CodaLab's rule on UNCLEAR needs the mentions behind .tsv files. They are looked for beside them."""
     if mentions is None and any(case.mentions for case in gold.values()):
@@ -45,7 +82,7 @@ def with_gold_mentions(gold: Cases, path: Path, mentions: Path | None) -> Cases:
     if mentions is None and not (beside.is_dir() and any(walk(beside, ".ann"))):
         log.warning("%s: no brat files lie beside it, so codes of UNCLEAR mentions count. Give --gold-mentions.", path)
         return gold
-    annotated = read_mentions(mentions or beside)
+    annotated = with_plain_codes(read_mentions(mentions or beside), mentions or beside)
     return {name: Case(annotated.get(name, Case()).mentions, case.codes) for name, case in gold.items()}
 
 

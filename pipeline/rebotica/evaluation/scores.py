@@ -1,7 +1,7 @@
-"""The task's scores, by the rules of its two official scorers."""
+"""The task's scores, by the rules of its two official scorers; and a score for spans and codes together."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -13,6 +13,7 @@ UNSCORED_LABEL = "UNCLEAR"
 class Track(StrEnum):
     NER = "ner"
     INDEXING = "indexing"
+    LINKING = "linking"
 
 
 class Scorer(StrEnum):
@@ -90,12 +91,51 @@ def indexing_counts(gold: Cases, run: Cases, scorer: Scorer = Scorer.CODALAB) ->
     return [Counts.between(gold_codes(case, scorer), run.get(name, Case()).codes) for name, case in gold.items()]
 
 
-def counts_by_label(gold: Cases, run: Cases, scorer: Scorer = Scorer.CODALAB) -> dict[str, Counts]:
+def unjudged(gold: Case, run: Case) -> set[Mention]:
+    """The run's mentions whose code is unknown: the gold case leaves that mention uncoded, or its whole type."""
+    uncoded = {(m.label, m.start, m.end) for m in gold.mentions if not m.code}
+    uncoded_types = {m.label for m in gold.mentions} - {m.label for m in gold.mentions if m.code}
+    return {m for m in run.mentions if m.label in uncoded_types or (m.label, m.start, m.end) in uncoded}
+
+
+def coded_only(gold: Cases, run: Cases) -> tuple[Cases, Cases]:
+    """The mentions of each side that count for linking."""
+    of_gold, of_run = {}, {}
+    for name, case in gold.items():
+        found = run.get(name, Case())
+        unknown = unjudged(case, found)
+        of_gold[name] = Case.of([mention for mention in case.mentions if mention.code])
+        of_run[name] = Case.of([mention for mention in found.mentions if mention.code and mention not in unknown])
+    return of_gold, of_run
+
+
+def linking_counts(gold: Cases, run: Cases, scorer: Scorer = Scorer.CODALAB) -> list[Counts]:
+    """A mention is right if its type, its span and its code all are."""
+    gold, run = coded_only(gold, run)
+    return [total(counts for _, counts in mention_counts(gold[name], run[name], scorer, True)) for name in gold]
+
+
+def mention_counts(gold: Case, run: Case, scorer: Scorer, with_codes: bool) -> Iterator[tuple[Mention, Counts]]:
+    """What each mention of either side adds to a score."""
+    expected, found = scored_mentions(gold, scorer), scored_mentions(run, scorer)
+    for key, mention in (found | expected).items():
+        is_right = key in expected and key in found
+        is_right = is_right and (not with_codes or as_set(mention.code or "") == as_set(found[key].code or ""))
+        yield mention, Counts(int(is_right), int(key in found), int(key in expected))
+
+
+def as_set(code: str) -> str:
+    """A composite code, whatever the order of its parts."""
+    return "+".join(sorted(set(code.split("+"))))
+
+
+def counts_by_label(
+    gold: Cases, run: Cases, scorer: Scorer = Scorer.CODALAB, with_codes: bool = False
+) -> dict[str, Counts]:
     counts: dict[str, Counts] = defaultdict(Counts)
     for name, case in gold.items():
-        expected, found = scored_mentions(case, scorer), scored_mentions(run.get(name, Case()), scorer)
-        for key in expected.keys() | found.keys():
-            counts[key[0]] += Counts(key in expected and key in found, key in found, key in expected)
+        for mention, added in mention_counts(case, run.get(name, Case()), scorer, with_codes):
+            counts[mention.label] += added
     return dict(sorted(counts.items()))
 
 
