@@ -8,7 +8,7 @@ from rebotica.facts.pieces import DOSAGE, SEPARATORS, Piece
 _MOST_UNKNOWN_WORDS = 5
 _OF = frozenset(["de", "del", "d", "con"])
 _UP_TO = frozenset(["a", "hasta", "por", "fins"])
-_COUNTED = frozenset(["pacientes", "casos", "veces", "episodios", "grupos", "o", "cm"])
+_COUNTED = frozenset(["pacientes", "casos", "veces", "episodios", "grupos", "o", "cm", "°", "gy", "kg"])
 _VAGUE_TIMES = frozenset(["dia", "noche", "cena", "desayuno", "almuerzo", "co", "ce"])
 _ALL = frozenset(["todos", "todas", "ambos", "ambas"])
 _ROUTES_OF_ONE_DRUG = ("sc", "subc", "inh", "neb", "top", "sl", "transd", "td")
@@ -111,12 +111,7 @@ def _after(pieces: Sequence[Piece], at: int) -> list[Piece]:
             return [own for own in found if not any(own is other for other in theirs)]
         if piece.kind in DOSAGE:
             is_figure = piece.kind == "amount"
-            is_stray = piece.use in ("bare", "level", "either") and (unknown > 1 or after_separator)
-            if piece.use == "bare" and (unknown or found):
-                is_stray = pieces[place - 1].text not in _UP_TO
-            if piece.use == "bare" and place + 1 < len(pieces) and pieces[place + 1].text in _COUNTED:
-                is_stray = True
-            is_stray |= piece.text in _VAGUE_TIMES and (unknown > 0 or (piece.text == "dia" and not found))
+            is_stray = _is_stray(pieces, place, is_first=not found, is_apart=after_separator or unknown > 0)
             if not is_stray and not (skips_figure and (is_figure or depth > 0)):
                 found.append(piece)
                 unknown, after_separator = 0, False
@@ -135,6 +130,23 @@ def _after(pieces: Sequence[Piece], at: int) -> list[Piece]:
             if is_another_item or unknown > (2 if found else _MOST_UNKNOWN_WORDS):
                 break
     return found
+
+
+def _is_stray(pieces: Sequence[Piece], at: int, is_first: bool, is_apart: bool) -> bool:
+    """A figure without a dose's unit, or a vague word, counts only right beside the name or the other details."""
+    piece, earlier = pieces[at], pieces[at - 1]
+    if piece.text in _VAGUE_TIMES:
+        return earlier.kind in ("word", "link") or (piece.text == "dia" and is_first)
+    if piece.use in ("level", "either"):
+        return earlier.kind in SEPARATORS or (is_apart and (piece.use == "either" or not is_first))
+    if piece.use != "bare":
+        return False
+    is_citation = earlier.kind == "mention" and earlier.end == piece.start and len(piece.text) != 3
+    if is_citation or (at + 1 < len(pieces) and pieces[at + 1].text in _COUNTED):
+        return True
+    follows_maker = earlier.kind == "word" and pieces[at - 2].kind == "mention"  # Omeprazol Cinfa 20
+    is_near = is_first and (follows_maker or (not is_apart and earlier.kind != "word"))
+    return not is_near and (earlier.text not in _UP_TO or is_first)
 
 
 def _dose(pieces: Sequence[Piece], own: Sequence[Piece]) -> Piece | None:

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import product
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from rebotica.facts.folded import Folded, words_of
 from rebotica.text.folding import CACHED_WORDS
@@ -16,6 +16,7 @@ from rebotica.text.folding import CACHED_WORDS
 T = TypeVar("T")
 Slots = tuple[frozenset[str], ...]
 MOST_OPTIONAL_WORDS = 6
+_NONE: tuple[list[Any], frozenset[str]] = ([], frozenset())
 
 
 def spellings(phrase: str, word_sets: Mapping[str, frozenset[str]]) -> Iterator[Slots]:
@@ -68,9 +69,12 @@ class Phrases(Generic[T]):
 
     def longest(self, words: Sequence[str], start: int = 0) -> tuple[int, T] | None:
         """Where the phrase stops, and its value."""
-        candidates = self._starting(words[start])
+        candidates, second_words = self._starting(words[start])
         if not candidates:
             return None
+        if start + 1 == len(words) or second_words.isdisjoint(self._keys(words[start + 1])):
+            rest, value = candidates[-1]
+            return None if rest else (start + 1, value)
         following = [self._keys(word) for word in words[start + 1 : start + 1 + len(candidates[0][0])]]
         for rest, value in candidates:
             if len(rest) <= len(following) and not any(map(frozenset.isdisjoint, rest, following)):
@@ -81,7 +85,12 @@ class Phrases(Generic[T]):
         stems = (word[:length] + "*" for length in range(1, min(len(word), 30) + 1))
         return (word, *filter(self._stems.__contains__, stems))
 
-    def _starting_with(self, word: str) -> tuple[tuple[Slots, T], ...]:
+    def _starting_with(self, word: str) -> tuple[list[tuple[Slots, T]], frozenset[str]]:
+        """The rest of each phrase that may start at the word, best first, and all their second words."""
         found = [entry for key in self._keys(word) for entry in self._by_first.get(key, ())]
+        if not found:
+            return _NONE
         found.sort(key=lambda entry: (len(entry[1]), entry[0]), reverse=True)
-        return tuple((rest, value) for _, rest, value in found)
+        longer = [(rest, value) for _, rest, value in found if rest]
+        single = [(rest, value) for _, rest, value in found if not rest]
+        return longer + single[:1], frozenset().union(*(rest[0] for rest, _ in longer))

@@ -14,7 +14,7 @@ DOSAGE = frozenset(["amount", "dose", "route", "frequency", "as_needed", "durati
 _OWN_KINDS = frozenset(["filler", "link", "dose", "route", "frequency", "as_needed", "duration", "result", "reference"])
 _SCHEDULES = frozenset(["intakes", "interval", "times", "period"])
 _KIND_OF_WORD = {
-    **dict.fromkeys(["y", "e", "i", "o", "u", "ni", "+", "mas"], "and"),
+    **dict.fromkeys(["y", "e", "i", "o", "u", "ni", "+", "mas", "vs", "versus"], "and"),
     **dict.fromkeys("([{", "open"),
     **dict.fromkeys(")]}", "close"),
     **dict.fromkeys(["->", "-->", "=>", "→", "⇒"], "arrow"),
@@ -23,9 +23,10 @@ _KIND_OF_WORD = {
     "/": "slash",
 }
 # What one cue makes of the cue that follows it: no + suspender, valorar + iniciar.
+_STILL_TAKEN = {"past": "adjust", "negated": "present", "adjust": "adjust"}
 _COMBINED = {
-    "negated": dict.fromkeys([*AFFIRMING, "possible"], "negated") | {"past": "present", "negated": "present"},
-    "possible": dict.fromkeys([*AFFIRMING, "possible"], "possible") | {"past": "present", "negated": "present"},
+    "negated": dict.fromkeys([*AFFIRMING, "possible"], "negated") | _STILL_TAKEN,
+    "possible": dict.fromkeys([*AFFIRMING, "possible"], "possible") | _STILL_TAKEN,
     "past": dict.fromkeys([*AFFIRMING, "past"], "past"),
 }
 _CELL_BORDERS = frozenset(";|")
@@ -75,13 +76,41 @@ def cut_into_pieces(folded: Folded, mentions: Sequence[Span], rules: Rules, gram
             piece = Piece(kind, piece.start, scanned[stop - 1].end, " ".join(words[at:stop]), cue, cue.per_day)
         elif piece.kind == "mention":
             piece.text = folded.text[piece.start : piece.end]
+            if route := _route_in_name(piece, rules):
+                pieces.append(piece)
+                piece = route
         elif piece.kind in ("word", "sign"):
             piece.kind = _KIND_OF_WORD.get(piece.text, piece.kind)
         _append(pieces, piece)
         at = stop
+    _reread_signs(pieces)
     if len(pieces) > 2 and pieces[-1].text == "de" and (pieces[-2].kind in DOSAGE or pieces[-2].text in _CELL_BORDERS):
         pieces[-1].kind, pieces[-1].per_day = "frequency", 1  # desayuno, in the last column of an order
     return pieces
+
+
+def _route_in_name(name: Piece, rules: Rules) -> Piece | None:
+    """Hierro intravenoso."""
+    head, _, last = name.text.rpartition(" ")
+    found = rules.of_substances.longest([last]) if head and last else None
+    is_route = found and found[1].meaning == "route" and (len(last) > 2 or len(head) > 9)  # not factor IV
+    return Piece("route", name.end - len(last), name.end, last) if is_route else None
+
+
+def _reread_signs(pieces: Sequence[Piece]) -> None:
+    """After a name, a sign is a charge (K+ 4,1) or a result (CD34+), unless it joins two names."""
+    for at in range(1, len(pieces)):
+        sign, name = pieces[at], pieces[at - 1]
+        if sign.text in ("+", "-", "+ +", "2") and name.kind == "mention":
+            following = pieces[at + 1] if at + 1 < len(pieces) else None
+            is_glued = sign.start == name.end
+            if sign.text == "2":
+                if is_glued and following and following.text == "+":
+                    sign.kind = following.kind = "filler"
+            elif following is None or following.kind in ("comma", "close", "semicolon") or following.text == "y":
+                sign.kind = "result"
+            elif is_glued and (following.kind in ("amount", "filler", "slash") or following.text in ":="):
+                sign.kind = "filler"
 
 
 def _scan(text: str, mentions: Sequence[Span], grammar: Grammar) -> Iterator[Piece]:
@@ -130,7 +159,9 @@ def _append(pieces: list[Piece], piece: Piece) -> None:
     if piece.kind == "cue" and piece.cue and at >= 0:
         earlier = pieces[at]
         first = Cue("negated") if earlier.text == "ni" and piece.meaning != "role" else earlier.cue
-        if first and (cue := _combined(first, piece.cue)):
+        # Reacción tras + tomar is still an allergy, and reacción + tratada is not.
+        takes_verb = earlier.text.endswith((" tras", " al", " por")) and piece.meaning in AFFIRMING
+        if first and (cue := first if takes_verb and first.role == "allergen" else _combined(first, piece.cue)):
             words = " ".join(joined.text for joined in (*pieces[at:], piece))
             pieces[at:] = [Piece("cue", earlier.start, piece.end, words, cue)]
             return
@@ -140,13 +171,13 @@ def _append(pieces: list[Piece], piece: Piece) -> None:
 def _combined(first: Cue, second: Cue) -> Cue | None:
     if first.meaning not in STATUS_MEANINGS or first.direction == "backward":
         return None
+    if first.role == "allergen" and second.role == "medication" and second.meaning != "role":
+        return None
     role = "allergen" if first.role == "allergen" else second.role or first.role
     if second.meaning == "switch" and first.meaning in ("negated", "possible"):
         return replace(second, mood=first.meaning)
     if second.meaning == "role" and first.meaning in (*_COMBINED, *AFFIRMING):
         return replace(first, role=role, reach=second.reach, applies_to=first.applies_to | {role or "other"})
-    if first.role == "allergen" and second.meaning in AFFIRMING:  # reacción tras + tomar
-        return first
     meaning = _COMBINED.get(first.meaning, {}).get(second.meaning)
     if not meaning:
         return None

@@ -24,14 +24,17 @@ _INTAKE_WITH_UNIT = rf"{_INTAKE}(?:\s?(?:mg|mcg|ui|u)(?![a-z]))?"
 _MONTH_NAME = "(?:enero|febrero|marzo|abril|mayo|junio|julio|agosto|sep?tiembre|octubre|noviembre|diciembre)"
 
 _DATE = (
+    r"(?:19|20)\d\d ?[-/] ?20\d\d(?!\s?[mu])|"
     rf"\d{{4}}-\d\d-\d\d|(?:[0-2]?\d|3[01])(?:/(?:0?[1-9]|1[0-2])/|\.(?:0?[1-9]|1[0-2])\.)(?:\d{{4}}|\d\d)(?![\d]|\s?mg)"
     rf"|\d\d?-(?:\d\d?-\d{{4}}|0[1-9]-\d\d|1[12]-[12]\d)(?!\d)|\d\d?/(?:19|20)\d\d(?!\d|\s?[mu])|[0-3]?\d/0[1-9](?![\d.,]\d|\d)"
     rf"|(?:\d\d? de )?{_MONTH_NAME}{_END}(?:(?: del?)? \d{{4}})?|(?:en|desde|ano) (?:19|20)\d\d(?!\d|\s?[mnpu])"
     r"|(?:el|del|desde el|dia) [0-3]?\d/(?:0?[1-9]|1[0-2])(?:/\d{4}|/\d\d)?(?![\d.,]\d|\d)"
+    rf"|(?:durante |en )?{_COUNTS}\s*{_MINUTES}{_END}"
+    r"|1(?:/6)? ?m(?![a-z\d])"  # not a date, but as little a dose or a result: the molarity of bicarbonate
     rf"|(?:a las? )?\d\d?:\d\d(?:\s?{_HOURS}{_END})?|a l[ae]s \d\d?(?:\.\d\d)?\s?{_HOURS}{_END}"
     rf"|(?:hace|fa|tras|a los|a las|al cabo de|despues de|en|de|ultim[oa]s|primer[oa]s)\s+{_COUNTS}\s*{_HOURS}{_END}"
     rf"|(?:hace|fa|tras|a los|a las|al cabo de|despues de|dentro de|en)\s+(?:un[oa]s\s+)?{_COUNTS}\s*{_PERIOD}"
-    rf"|{_COUNTS}\s*{_PERIOD}\s+(?:antes|despues|abans|previ[oa]s|mas tarde|de evolucion|de edad|de vida){_END}"
+    rf"|{_COUNTS}\s*{_PERIOD}\s+(?:antes|despues|de seguimiento|abans|previ[oa]s|mas tarde|de evolucion|de edad|de vida){_END}"
     rf"|(?:dias?|ciclo|semana|d)\s?\+?\d\d?(?:(?:\s?-\s?|, ?| y | al? )\d\d?){{0,4}}(?![\d.,]\d|\d|\s?(?:[mgu]|-\d))"
     rf"|\d\d?\.?(?:o|a|er)(?= (?:dia|ciclo|linea|dosis|hora|semana|mes))"
 )
@@ -47,7 +50,7 @@ _TIMES = (
 _PER_PERIOD = rf"/\s*(?:{_DAYS}|{_WEEKS}|{_MONTHS}|noche){_END}"
 _DURATION = (
     rf"(?:(?:durante|durant|por|x)\s*(?:(?:un[oa]s|otr[oa]s|l[oa]s|al menos)\s+)?)?"
-    rf"(?P<length>{_COUNTS}\s*(?:{_PERIOD}|(?:ciclos?|cicles?|sesiones|dosis){_END}))"
+    rf"(?!una dosis)(?P<length>{_COUNTS}\s*(?:{_PERIOD}|(?:ciclos?|cicles?|sesiones|dosis){_END}))"
 )
 _BOUND = r"(?:[<>]\s?=?|[≤≥]|(?:menor|mayor|inferior|superior)(?:es)?\s+(?:de|a|que)|(?:menos|mas)\s+de)\s*"
 _FIGURES = (

@@ -1,7 +1,7 @@
 """A test's result: the figure or the word that is its own."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from rebotica.facts.numbers import DIGITS
@@ -63,7 +63,8 @@ def _after(pieces: Sequence[Piece], at: int) -> Piece | None:
         piece = pieces[place]
         if piece.kind == "amount":
             is_led = not unknown or pieces[place - 1].text in _LEADS_TO_FIGURE or piece.use == "level" or unknown == 1
-            is_aside = is_reference or (depth > 0 and _RANGE.match(piece.text))
+            is_earlier = pieces[place - 1].text in ("basal", "previa", "previo", "anterior", "habitual")
+            is_aside = is_reference or (depth > 0 and (is_earlier or _RANGE.match(piece.text)))
             if is_aside:
                 is_reference = is_reference and depth > 0
                 continue
@@ -166,7 +167,8 @@ def _is_listed_before(pieces: Sequence[Piece], at: int) -> bool:
 
 
 def _shared_word(pieces: Sequence[Piece], at: int) -> Piece | None:
-    return _word_before(pieces, at) or _word_after_list(pieces, at)
+    before = _word_before(pieces, at)
+    return before if before and not _is_noun(before) else _word_after_list(pieces, at) or before
 
 
 def _word_before(pieces: Sequence[Piece], at: int) -> Piece | None:
@@ -228,13 +230,10 @@ def _word_after_list(pieces: Sequence[Piece], at: int) -> Piece | None:
 
 def _respective(pieces: Sequence[Piece], at: int) -> Piece | None:
     """`A y B de 12 y 30 U/l`, with or without `respectivamente`."""
-    first = last = at
-    while first >= 2 and pieces[first - 1].kind in SEPARATORS and pieces[first - 2].kind == "mention":
-        first -= 2
-    while last + 2 < len(pieces) and pieces[last + 1].kind in SEPARATORS and pieces[last + 2].kind == "mention":
-        last += 2
-    if first == last:
+    names = [*reversed(list(_listed_names(pieces, at, -1))), at, *_listed_names(pieces, at, 1)]
+    if len(names) == 1:
         return None
+    last = names[-1]
     figures: list[Piece] = []
     for piece in pieces[last + 1 : last + 16]:
         if piece.kind == "amount":
@@ -243,7 +242,19 @@ def _respective(pieces: Sequence[Piece], at: int) -> Piece | None:
             if piece.kind == "word" and piece.text != "respectivamente":
                 return None  # 12 y 9.000 leucocitos
             break
-    if len(figures) != (last - first) // 2 + 1:
+    if len(figures) != len(names):
         return None
-    own, final = figures[(at - first) // 2], figures[-1]
+    own, final = figures[names.index(at)], figures[-1]
     return own if own.measure else replace(own, measure=final.measure, unit_start=final.unit_start, end=final.end)
+
+
+def _listed_names(pieces: Sequence[Piece], at: int, step: int) -> Iterator[int]:
+    """The places of the names that are listed with this one, in one direction."""
+    is_parted = False
+    for place in range(at + step, max(at - 16, -1) if step < 0 else min(at + 16, len(pieces)), step):
+        kind = pieces[place].kind
+        if kind == "mention" and is_parted:
+            yield place
+        elif kind != "filler" and kind not in SEPARATORS:
+            return
+        is_parted = kind in SEPARATORS or (is_parted and kind == "filler")

@@ -25,7 +25,16 @@ def role_cue(pieces: Sequence[Piece], at: int) -> Piece | None:
     places = sorted((place for place in (before, after) if place is not None), key=lambda place: abs(place - at))
     cues = [pieces[place] for place in places]
     allergy = next((piece for piece in cues if piece.cue and piece.cue.role == "allergen"), None)
+    if allergy and allergy.start < pieces[at].start and _is_remedy(pieces, at):
+        return None
     return allergy or next(iter(cues), None) or _allergy_excepted(pieces, at)
+
+
+def _is_remedy(pieces: Sequence[Piece], at: int) -> bool:
+    """`Alergia al polen con A`, `alergia estacional: A`."""
+    if at < 2 or pieces[at - 1].text not in ("con", ":") or pieces[at - 2].kind != "word":
+        return False
+    return pieces[at - 1].text == "con" or not pieces[at - 2].text.startswith(("farmac", "medic"))
 
 
 def _allergy_excepted(pieces: Sequence[Piece], at: int) -> Piece | None:
@@ -48,19 +57,22 @@ def role_of(pieces: Sequence[Piece], at: int, mention: Mention, usual_role: Usua
     is_drug = usual == "medication" or (usual is None and bool(mention.ingredients or mention.atc))
     is_analyte = usual == "test" or (usual is None and mention.label == _PROTEIN and not is_drug)
     is_measured = result is not None and result.use == "level"
-    if not (is_analyte and (result or mention.label == _PROTEIN)):
+    is_prescribed = bool(dosage.dose and dosage.frequency)
+    if not is_prescribed and not (is_analyte and (result or mention.label == _PROTEIN)):
         if said == "allergen":
             return said, cue
-        if lent == "allergen" and not said and not (dosage.dose and dosage.frequency):
+        if lent == "allergen" and not said:
             return lent, None
+    said = None if said == "allergen" else said
     if usual == "other" and not (said == "test" or is_measured or (result and result.kind == "result")):
         return ("medication", cue) if said == "medication" and dose and dosage.route else ("other", None)
     if said == "other" and not dose and not is_measured:
         return said, cue
     if is_analyte:
         return _of_analyte(dose, schedule, result, cue, lent)
-    is_only_requested = is_drug and cue is not None and cue.meaning != "role"
-    if said == "test" and not is_only_requested and not (dose and schedule) and (result or not dose):
+    is_scheduled = dose and schedule and not _is_daily_output(dose)
+    is_only_requested = is_drug and cue is not None and cue.meaning != "role" and not _has_tests(pieces, usual_role)
+    if said == "test" and not is_only_requested and not is_scheduled and (result or not dose):
         return said, cue
     if dose or (schedule and (dosage.dose or not is_measured)):
         return "medication", dose or schedule
@@ -77,6 +89,11 @@ def role_of(pieces: Sequence[Piece], at: int, mention: Mention, usual_role: Usua
     if lent or mention.label in _LOOSE_LABELS:
         return lent, None
     return "medication", None
+
+
+def _has_tests(pieces: Sequence[Piece], usual_role: UsualRole) -> bool:
+    names = (piece.text for piece in pieces if piece.kind == "mention")
+    return any(usual_role(name) == "test" or name.startswith("vit") for name in names)
 
 
 def _follows_result(pieces: Sequence[Piece], at: int, usual_role: UsualRole) -> bool:
@@ -102,8 +119,11 @@ def _of_analyte(
         return ("medication", schedule) if schedule and is_given and _is_strength(result) else ("test", result)
     if said == "test" or (lent == "test" and not said):
         return "test", cue or result
+    is_volume = dose and dose.measure and dose.measure.ucum in ("mL", "L")
     is_by_weight = dose and dose.measure and "/kg" in (dose.measure.ucum or "")
-    if dose and (is_given or is_by_weight or dose.use == "form" or (schedule and not _is_daily_output(dose))):
+    if dose and (
+        is_given or is_by_weight or is_volume or dose.use == "form" or (schedule and not _is_daily_output(dose))
+    ):
         return "medication", dose
     if schedule and schedule.kind == "route" and (not result or result.use == "either"):
         return "medication", schedule

@@ -19,11 +19,11 @@ Direction = Literal["forward", "backward", "both"]
 # The stored rules explain each meaning where they use it.
 Meaning = Literal[
     Status,
-    Literal["start", "given", "switch", "condition", "except", "stop", "ignore", "role", "filler", "link"],
+    Literal["start", "given", "adjust", "switch", "condition", "except", "stop", "ignore", "role", "filler", "link"],
     Literal["dose", "route", "frequency", "as_needed", "duration", "result", "reference"],
 ]
-STATUS_MEANINGS = frozenset([*STATUSES, "start", "given", "switch"])
-AFFIRMING = frozenset(["present", "start", "given"])
+STATUS_MEANINGS = frozenset([*STATUSES, "start", "given", "adjust", "switch"])
+AFFIRMING = frozenset(["present", "start", "given", "adjust"])
 CLINICAL_TARGETS = frozenset(["finding", "procedure"])
 TARGETS: tuple[str, ...] = get_args(Target)
 _BETWEEN_PHRASES = re.compile(r",\s+|\s*\n\s*")

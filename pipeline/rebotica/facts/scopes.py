@@ -1,6 +1,7 @@
 """Which cue governs a substance: the walks to the left and to the right along a passage's pieces."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 
 from rebotica.facts.pieces import DOSAGE, SEPARATORS, Piece
 from rebotica.facts.rules import AFFIRMING, Cue
@@ -37,11 +38,14 @@ def cue_before(pieces: Sequence[Piece], at: int, wanted: Wanted) -> int | None:
         if piece.cue and piece.kind == "cue" and wanted(piece.cue):
             if passed_link and piece.meaning != "switch" and piece.meaning not in AFFIRMING:
                 return None  # se suspende por interacción con A
+            if piece.meaning == "negated" and unknown and _is_circumstance(pieces, place, at):
+                return None
             if unknown > piece.cue.reach or item_is_empty or points_back(pieces, place):
                 return None
             # In `suspender A, B 1 g/8 h`, B is a prescription of its own.
             is_own_order = not in_own_item and not passed_dosage and _has_dosage(pieces, at, crossed_comma)
-            return None if is_own_order and piece.meaning not in (*AFFIRMING, "role") else place
+            is_affirmed = piece.meaning in (*AFFIRMING, "role") and piece.cue.role != "allergen"
+            return None if is_own_order and not is_affirmed else place
         if piece.kind in SEPARATORS or piece.kind == "mention":
             if unknown > (0 if in_own_item else _LONGEST_ITEM):
                 return None
@@ -57,6 +61,12 @@ def cue_before(pieces: Sequence[Piece], at: int, wanted: Wanted) -> int | None:
         elif piece.kind == "open":
             unknown = 0
     return None
+
+
+def _is_circumstance(pieces: Sequence[Piece], cue: int, at: int) -> bool:
+    """`No tiene mialgias con A` denies the symptom."""
+    between = pairwise(pieces[cue + 1 : at])
+    return any(earlier.kind == "word" and later.text in ("con", "amb") for earlier, later in between)
 
 
 def _has_dosage(pieces: Sequence[Piece], at: int, dose_is_enough: bool) -> bool:
@@ -77,6 +87,8 @@ def points_back(pieces: Sequence[Piece], at: int) -> bool:
     if not any(piece.kind == "mention" for piece in earlier):
         return False
     ahead = [piece for piece in pieces[at + 1 : at + 8] if piece.kind not in ("filler", "date", "sign", "duration")]
+    if earlier[-1].kind == "link" or pieces[at - 1].text == "para" or earlier[-1].meaning == "condition":
+        return False  # a cause: A por alergia
     if earlier[-1].text == "que":
         return not ahead or ahead[0].kind != "mention" or pieces[at + 1].text not in _ARTICLES
     if not ahead:

@@ -30,6 +30,8 @@ def status_of(pieces: Sequence[Piece], at: int, role: str | None) -> Verdict:
         return "present", None
     if result and result.text.startswith("neg"):  # a skin test
         return "negated", result
+    if role == "medication" and (arrow := _arrow_to_successor(pieces, at)):
+        return "past", arrow
     after, before = cue_after(pieces, at, tells_status), cue_before(pieces, at, tells_status)
     verdicts = [_by_cue(pieces, place, at, target) for place in (after, before) if place is not None]
     telling = [verdict for verdict in verdicts if verdict[0] != "present"]
@@ -39,6 +41,12 @@ def status_of(pieces: Sequence[Piece], at: int, role: str | None) -> Verdict:
         return (telling or verdicts)[0]
     condition = _condition_before(pieces, at) if role == "medication" else None
     return ("possible", condition) if condition and _opens_item(pieces, at) else (None, None)
+
+
+def _arrow_to_successor(pieces: Sequence[Piece], at: int) -> Piece | None:
+    """A → B."""
+    ahead = [piece for piece in pieces[at + 1 : at + 6] if piece.kind not in DOSAGE]
+    return ahead[0] if [piece.kind for piece in ahead[:2]] == ["arrow", "mention"] else None
 
 
 def _by_cue(pieces: Sequence[Piece], place: int, at: int, target: str) -> Verdict:
@@ -57,7 +65,8 @@ def _by_cue(pieces: Sequence[Piece], place: int, at: int, target: str) -> Verdic
     if meaning == "given" and _is_over(pieces, place, at):
         return "past", piece
     if condition and target == "medication":
-        if meaning == "start":
+        is_kept = meaning == "adjust" or piece.cue.direction == "both"
+        if meaning == "start" or (meaning == "present" and condition.start < piece.start and not is_kept):
             return "possible", condition
         if meaning == "past":  # it is to be stopped only if something happens
             return "present", condition
@@ -110,7 +119,8 @@ def _is_replaced(pieces: Sequence[Piece], switch: int, at: int) -> bool:
 def _condition_before(pieces: Sequence[Piece], at: int) -> Piece | None:
     for place in leftward(pieces, at):
         piece = pieces[place]
-        if piece.meaning == "condition":
+        # `Cuando` mostly tells of the past, and `si toma` may be `sí toma`.
+        if piece.meaning == "condition" and piece.text != "cuando" and pieces[place + 1].meaning not in AFFIRMING:
             # In `A si precisa, iniciar B` the condition is A's.
             earlier = next((pieces[left] for left in leftward(pieces, place) if pieces[left].kind != "filler"), None)
             return None if earlier and (earlier.kind in DOSAGE or earlier.kind == "mention") else piece
