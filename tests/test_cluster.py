@@ -1,60 +1,84 @@
+"""A real scheduler and workers on loopback, started with the options that docs/annotating.md gives."""
+
 import json
+import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
-from samples import contents, read, start, wait_until, write_notes
+from samples import ROOT, contents, read, start, wait_until, write_notes
+
+pytestmark = pytest.mark.slow
+TINY = ("--model", ROOT / "tests/released/format-1/model")
+# Linux has more loopback addresses than one, so this can stand for the address that other machines reach.
+HOST = "127.0.0.2" if sys.platform == "linux" else "127.0.0.1"
+
+
+def documented(role):
+    line = re.search(rf"dask {role} .*", read(ROOT / "docs/annotating.md"))[0]
+    return re.search(r"--no-dashboard.*", line)[0].split()
 
 
 @pytest.fixture
 def cluster():
-    """The address of a scheduler on loopback, and its two worker processes."""
+    """A client, and the processes: the scheduler, and then two workers."""
     from distributed import Client
 
     processes = []
+    environment = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
+    environment |= dict(re.findall(r'export (\w+__HTTP__ROUTES)="(.*)"', read(ROOT / "docs/annotating.md")))
 
     def launch(role, *options):
         program = (
             f"import logging; logging.basicConfig(level='INFO'); from distributed.cli.dask_{role} import main; main()"
         )
-        common = [
-            "--host",
-            "127.0.0.1",
-            "--no-dashboard",
-            "--dashboard-address",
-            "127.0.0.1:0",
-            "--scheduler-file",
-            "s.json",
-        ]
+        command = [sys.executable, "-c", program, "--host", HOST, "--scheduler-file", "s.json", *options]
         with Path(f"{len(processes)}.log").open("w") as log:
-            processes.append(subprocess.Popen([sys.executable, "-c", program, *common, *options], stderr=log))
+            processes.append(subprocess.Popen([*command, *documented(role)], stderr=log, env=environment))
 
     try:
         launch("scheduler", "--port", "0")
         wait_until(lambda: Path("s.json").exists() and read("s.json").rstrip().endswith("}"))
         for _ in range(2):
             launch("worker", "--nthreads", "2", "--no-nanny")
-        address = json.loads(read("s.json"))["address"]
-        with Client(address) as client:
+        with Client(json.loads(read("s.json"))["address"]) as client:
             client.wait_for_workers(2, timeout=120)
-        yield address, processes[1:]
+            yield client, processes
     finally:
         for process in processes:
             process.kill()
             process.wait()
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(cli, cluster):
-    address, workers = cluster
-    write_notes("in", 80, repeats=80)
-    run = start("annotate", "in", "out", "--scheduler", address)
+def listening(process):
+    return sorted(c.laddr.ip for c in psutil.Process(process.pid).net_connections() if c.status == psutil.CONN_LISTEN)
+
+
+def test_a_cluster_keeps_to_itself_and_gives_the_same_bytes_though_it_loses_a_worker(cli, cluster, monkeypatch):
+    client, processes = cluster
+    address = client.scheduler.address
+    assert [listening(process) for process in processes] == [["127.0.0.1", HOST]] * 3  # HTTP, and Dask's own port
+    assert not any(client.run(os.getenv, "ORT_DISABLE_TELEMETRY").values())
+
+    write_notes("in", 80, repeats=40)
+    run = start("annotate", "in", "out", *TINY, "--scheduler", address)
     wait_until(lambda: any(Path("out").glob("*.ann")))
-    workers[0].kill()
+    processes[1].kill()
     assert run.poll() is None
     assert run.wait(180) == 0, run.stderr.read()
-    cli("annotate", "in", "local")
+    cli("annotate", "in", "local", *TINY)
     assert contents("out") == contents("local")
     assert read("2.log").count("Loading the model") == 1
+    assert list(client.run(os.getenv, "ORT_DISABLE_TELEMETRY").values()) == ["1"]
+
+    monkeypatch.setenv("SOURCE_DATE_EPOCH", "0")
+    write_notes("few", 3)
+    for kind in ("xlsx", "omop", "fhir"):
+        cli("annotate", "few", "there", "--format", kind, "--scheduler", address)
+        cli("annotate", "few", "here", "--format", kind)
+    assert contents("there") == contents("here")
     assert not any("metamizol" in read(log) for log in Path().glob("*.log"))

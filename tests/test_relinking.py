@@ -72,3 +72,24 @@ def test_other_labels_get_no_code_and_the_users_configuration_is_carried_over(cl
     assert "Nuevo" in read("out/annotation.conf")
     write("out/annotation.conf", own)
     assert "lacks types" in cli("link", "in", "out").err and read("out/annotation.conf") == own
+
+
+def test_link_adds_facts_that_are_those_of_annotate_and_stay_on_a_rerun(cli):
+    write("in/a.txt", TEXT)
+    cli("annotate", "in", "plain")
+    cli("annotate", "in", "direct", "--facts")
+    for source, out in (("plain", "once"), ("once", "twice")):
+        cli("link", source, out, "--facts")
+        assert results(out) == results("direct")
+    cli("link", "once", "without")
+    assert results("without") == results("direct")
+    assert (mentions_of("once/a.ann")[0].status, mentions_of("once/a.ann")[0].dose) == ("negated", "575 mg")
+
+
+def test_a_status_set_by_hand_stays_and_the_rest_is_added(cli):
+    write("in/a.txt", TEXT)
+    write("in/a.ann", f"T1\t{LABEL} 8 17\tmetamizol\nA1\tStatus T1 past\n")
+    cli("link", "in", "out", "--facts")
+    (mention,) = mentions_of("out/a.ann")
+    assert (mention.role, mention.status, mention.dose) == ("medication", "past", "575 mg")
+    assert "Cue" not in read("out/a.ann")

@@ -6,7 +6,7 @@ import pandas
 import pytest
 
 from rebotica.formats.results import as_plain_cell
-from samples import NOTE, NOTE_MENTIONS, contents, mentions_of, read, write
+from samples import NOTE, NOTE_MENTIONS, contents, mentions_of, read, write, write_notes
 
 
 def test_all_formats_hold_the_same_rows(cli, pipeline):
@@ -71,3 +71,35 @@ def test_the_examples_are_copied_and_annotated(cli):
     cli("annotate", "cases", "out")
     assert [len(mentions_of(ann)) > 8 for ann in Path("out").glob("*.ann")] == [True] * len(contents("cases"))
     cli("examples", "out", status=2)
+
+
+def test_the_stages_of_facts_are_shown_when_asked_for(cli):
+    write("in/a.txt", "ALERGIAS: penicilina.\nTRATAMIENTO:\nEnalapril 10 mg.\n")
+    cli("annotate", "in", "out", "--stages", "stages", "--facts")
+    headings = [mention.text for mention in mentions_of("stages/7-sections/a.ann") if mention.label == "Heading"]
+    assert [heading.strip(":") for heading in headings] == ["ALERGIAS", "TRATAMIENTO"]
+    assert read("stages/8-facts/a.ann") == read("out/a.ann") and "HasDose" not in read("stages/6-links/a.ann")
+    assert "HasDose" in read("stages/8-facts/annotation.conf") and "HasDose" in read("out/annotation.conf")
+
+
+def test_a_run_that_does_no_note_leaves_the_table(cli):
+    write("in/a.txt", NOTE)
+    cli("annotate", "in", "out.csv")
+    good = read("out.csv")
+    write("in/a.txt", b"\0")
+    for source in ("in", write("empty.csv", "id,texto\n")):
+        assert "left as the last run wrote it" in cli("annotate", source, "out.csv", status=1).err
+        assert read("out.csv") == good
+    write("in/a.txt", NOTE)
+    assert "1 done before" in cli("annotate", "in", "out.csv").err
+
+
+def test_results_of_notes_that_left_are_named_and_moved_on_request(cli):
+    write_notes("in", 2)
+    cli("annotate", "in", "out")
+    Path("in/note0001.txt").unlink()
+    assert "would still be scored: note0001." in cli("annotate", "in", "out").err
+    assert Path("out/note0001.ann").exists()
+    cli("annotate", "in", "out", "--prune")
+    assert not Path("out/note0001.ann").exists() and Path("out/.rebotica/replaced/note0001.ann.1").exists()
+    assert "warning" not in cli("annotate", "in", "out").err
