@@ -12,6 +12,7 @@ from rebotica import bundled
 from rebotica.document import SUBSTANCES, Concept, Document, Mention
 from rebotica.errors import ReboticaError
 from rebotica.layers import Layer, Layers, Recognizer
+from rebotica.linking.cache import check_indexes
 from rebotica.linking.index import TermIndex
 from rebotica.linking.storage import load_linker
 from rebotica.manifest import CORRECTIONS, FACTS, MEDICINES, POS_TAGGER, open_model
@@ -91,6 +92,7 @@ class Model:
         if self.finds_medicines or (options.facts and SUBSTANCES in names):
             self.medicines = self._load_medicines()
         self.layers = Layers([self._load_layer(name) for name in names], options.runners_up)
+        check_indexes(self.terminologies)
         self.word_lists = WordLists(options.gazetteer, self.layers) if options.gazetteer else None
         self.formulary = self._load_formulary()
         self.corrections = self._load_corrections() if CORRECTIONS in own_parts else None
@@ -108,12 +110,16 @@ class Model:
         return _FIRST_RELEASE if is_as_then else bundled.RELEASE
 
     def name_of(self, code: str) -> str:
-        return next(filter(None, (layer.linker.name_of(code) for layer in self.layers.chosen)), "")
+        knowing = [self.formulary, *(layer.linker for layer in self.layers.chosen), self.corrections]
+        return next(filter(None, (source.name_of(code) for source in knowing if source)), "")
 
     def lookup(self, term: str) -> list[Concept]:
         """Each linker's own order stands, since its answer need not be its most confident candidate."""
         ranked = [layer.linker.lookup(term.strip()) for layer in self.layers.chosen]
-        return list(heapq.merge(*ranked, key=lambda concept: -(concept.confidence or 0)))
+        concepts = list(heapq.merge(*ranked, key=lambda concept: -(concept.confidence or 0)))
+        for own in filter(None, (self.formulary, self.corrections)):
+            concepts = own.lookup(term, concepts)
+        return concepts
 
     def displaced(self, document: Document) -> list[Mention]:
         """The gazetteer matches that longer ones displaced."""
@@ -131,6 +137,7 @@ class Model:
             layers = [(layer.name, sorted(layer.labels)) for layer in self.layers.chosen]
             parts = [part.record.model_dump_json() for part in self._loaded]
             files = [checksum(path) for path in (self.options.medicines, *self.options.cues) if path]
+            files += [self.formulary.identity] if self.formulary else []
             about = (layers, parts, thresholds, lists, files, self.options.facts)
         digest = hashlib.sha256(ascii(about).encode())
         for index in self.terminologies:
@@ -178,11 +185,9 @@ class Model:
     def _load_formulary(self) -> Any:
         if not any(index.own for index in self.terminologies):
             return None
-        if not Path(__file__).with_name("linking").joinpath("formulary.py").exists():  # PENDING
-            return None
         from rebotica.linking.formulary import load_formulary
 
-        return load_formulary(self.terminologies, self.layers)
+        return load_formulary(self.terminologies, self.layers, bool(self.stored.format_1_identity))
 
     def _load_corrections(self) -> Any:
         from rebotica.corrections.storage import load_corrections

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 from rebotica.document import Concept, Document
@@ -40,7 +40,10 @@ def stages_of(model: Model) -> Iterator[Stage]:
     if model.options.facts:
         yield Stage.each("facts", Fills.FACTS, lambda document: replace(document, has_facts=True))  # PENDING
     if model.medicines and model.options.facts:
-        yield Stage.each("medicines", Fills.FACTS, model.medicines.describe)
+        describe = model.medicines.describe
+        if model.formulary:
+            describe = partial(model.formulary.describe, describe=describe)
+        yield Stage.each("medicines", Fills.FACTS, describe)
     if model.facts:
         yield Stage.each("sections", Fills.FACTS, model.facts.sections)
         yield Stage.each("role", Fills.FACTS, model.facts.role)
