@@ -152,7 +152,7 @@ def test_stored_runs_go_on_and_count_as_ours(cli, ledger, out):
     assert results(f"finished/{folder}") == results(f"stopped/{folder}") == finished
     shutil.copytree(RELEASED / ledger / "finished", "again")
     assert "5 written" in cli("annotate", notes, f"again/{out}").err
-    assert not any("replaced" in path.parts or "done" in path.parts for path in contents("again"))
+    assert not any("replaced" in path.parts or "done" in path.parts for path in contents(f"again/{folder}"))
 
 
 @pytest.mark.slow

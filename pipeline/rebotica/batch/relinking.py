@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from rebotica.batch.notes import Note
 from rebotica.document import DETAILS, Concept, Document, Mention
@@ -16,8 +17,12 @@ from rebotica.stage import Fills
 
 _SHORTEST_ID = 6  # in SNOMED CT
 # A number is worked out from the words of these details, and falls with them.
-_NUMBERS = {"dose": ("amount", "amount_unit"), "value": ("amount", "amount_unit"), "frequency": ("per_day",)}
-_NUMBERS["unit"] = ("amount_unit",)
+_NUMBERS = {
+    "dose": ("amount", "amount_unit"),
+    "value": ("amount", "amount_unit"),
+    "unit": ("amount_unit",),
+    "frequency": ("per_day",),
+}
 
 
 @dataclass
@@ -123,7 +128,7 @@ def _with_own_facts(file: Relinked, key: str, found: Mention) -> Mention:
     changed = [fact for fact in settled if getattr(own, fact) != getattr(found, fact)]
     if changed and file.has_facts:
         file.kept.add(key)
-    numbers = {number: None for fact in changed for number in _NUMBERS.get(fact, ())}
+    numbers: dict[str, Any] = {number: None for fact in changed for number in _NUMBERS.get(fact, ())}
     evidence = [item for item in found.evidence if item.fact not in settled]
     evidence += [item for item in own.evidence if item.fact in settled]
     return replace(found, **{fact: getattr(own, fact) for fact in changed}, **numbers, evidence=tuple(evidence))

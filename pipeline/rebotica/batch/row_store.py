@@ -65,10 +65,10 @@ class RowStore:
             self._read_index(1)
 
     def __contains__(self, job: str) -> bool:
-        return self._place(job) is not None
+        return bool(self._places(job))
 
     def __getitem__(self, job: str) -> Entry:
-        file, start, line = self._place(job) or ()
+        file, start, line = self._places(job)[0]
         return Entry(*self._member(file, start)[line].decode().split("\t"))
 
     def add(self, entry: Entry) -> None:
@@ -91,8 +91,8 @@ class RowStore:
         self._new.flush()
         self._paths[1].unlink(missing_ok=True)
 
-    def _place(self, job: str) -> tuple[int, int, int] | None:
-        return self._index.execute("SELECT file, start, line FROM places WHERE job = ?", (job[:DIGITS],)).fetchone()
+    def _places(self, job: str) -> list[tuple[int, int, int]]:
+        return self._index.execute("SELECT file, start, line FROM places WHERE job = ?", (job[:DIGITS],)).fetchall()
 
     def _read_index(self, number: int) -> None:
         """What follows a member that was cut short, or damaged, is dropped and worked out again."""

@@ -82,8 +82,10 @@ class Run:
 
     def __call__(self, workers: int | None = None, scheduler: str | None = None) -> Tally:
         with ExitStack() as stack:
-            for output in [*self.folders.values(), *filter(None, [self.table])]:
+            for output in self.folders.values():
                 stack.enter_context(output.opened())
+            if self.table:
+                stack.enter_context(self.table.opened())
             self._configure()
             finished = stack.enter_context(closing(self._finished(workers or available_cores(), scheduler)))
             self._deliver(track(finished, "Notes", self.total))

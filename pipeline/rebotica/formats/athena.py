@@ -4,6 +4,7 @@ import csv
 import logging
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from rebotica.errors import ReboticaError
 from rebotica.formats.scratch import scratch_database
@@ -65,7 +66,7 @@ def _rows(path: Path, kind: str, columns: Sequence[str]) -> Iterator[list[str]]:
     header = next((line for line in lines if columns[0] in line.lower()), "")
     delimiter = max(DELIMITERS, key=header.count)
     # Athena's own files have no quoting. One that went through a database or a spreadsheet has.
-    quoting = csv.QUOTE_NONE if delimiter == "\t" and '"' not in header else csv.QUOTE_MINIMAL
+    quoting: Any = csv.QUOTE_NONE if delimiter == "\t" and '"' not in header else csv.QUOTE_MINIMAL
     headings = [heading.strip(' "\r\n').lower() for heading in header.split(delimiter)]
     if lacking := [column for column in columns if column not in headings]:
         raise ReboticaError(f"{path}: no column is headed {lacking[0]}. Give the file as Athena wrote it.")

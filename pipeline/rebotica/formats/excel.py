@@ -79,8 +79,8 @@ def _escaped(text: str) -> str:
 class _UndatedArchive(zipfile.ZipFile):
     """One result always gives the same bytes."""
 
-    def writestr(self, name: Any, data: Any, *_: Any, **__: Any) -> None:
-        super().writestr(self._member(name), data)
+    def writestr(self, zinfo_or_arcname: Any, data: Any, *_: Any, **__: Any) -> None:
+        super().writestr(self._member(zinfo_or_arcname), data)
 
     def write(self, filename: Any, arcname: Any = None, *_: Any, **__: Any) -> None:
         member = self._member(arcname)
