@@ -9,6 +9,8 @@ from rebotica.text.tokens import tokenize
 
 # These part the items of a list. Other signs may come and go: 'anti-TNF', 'amoxicilina/clavulánico'.
 _PARTING = frozenset(",;:()[]")
+# A longer name may have its dose glued to it. A shorter one is then the start of another: CD4, CD45, CD4a.
+_SHORT_NAME = 4
 
 
 class Phrase(NamedTuple):
@@ -55,6 +57,8 @@ class Phrases:
                 return
             if key in self._signs and signs & _PARTING <= self._signs[key]:
                 following = tokens[position + 1 : position + 2]
+                if following and len(key) <= _SHORT_NAME and _is_inside_word(tokens, position + 1):
+                    continue
                 closes = "(" in signs and ")" not in signs and following and following[0].form == ")"
                 yield Phrase(tokens[first].start, following[0].end if closes else token.end, key)
 
