@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from rebotica.bundled import RELEASE
-from rebotica.cli import annotating, converting, reporting, scoring, serving, training
+from rebotica.cli import annotating, converting, learning, reporting, scoring, serving, training
 from rebotica.cli.printing import LogHandler
 from rebotica.errors import ReboticaError
 
@@ -26,7 +26,7 @@ app = typer.Typer(
 )
 for command in (
     *(annotating.annotate, annotating.link, annotating.lookup, annotating.examples, serving.serve),
-    *(scoring.evaluate, reporting.report, reporting.review),
+    *(scoring.evaluate, reporting.report, reporting.review, learning.learn),
     *(converting.submit, converting.ensemble, converting.consistency, converting.convert),
     *(training.train, training.download),
 ):
