@@ -156,8 +156,8 @@ def test_note_ids_are_distinct_stable_integers():
         rows = omop_rows([note_with(zinc(), name=name) for name in names], name="note_ids.csv")
         return {row["document"]: int(row["note_id"]) for row in rows}
 
-    ids = key("7", "007", "alta", "consulta")
-    assert ids["7"] == 7 and len(set(ids.values())) == 4 and max(ids.values()) < 2**31
+    ids = key("7.0", "007", "alta", "consulta")
+    assert ids["7.0"] == 7 and len(set(ids.values())) == 4 and max(ids.values()) < 2**31
     assert key("consulta")["consulta"] == ids["consulta"]
 
 

@@ -116,6 +116,12 @@ def test_json_arrays_are_tables(indent):
         notes_in(write("a.json", json.dumps(records, indent=indent)[:-9]))
 
 
+def test_json_objects_may_leave_out_their_nulls():
+    write("a.jsonl", '{"id": 1, "texto": "Zinc."}\n{"texto": "Hierro."}\n{"id": 3, "texto": "Sodio.", "cama": "04"}\n')
+    first, failure, last = Source(Path("a.jsonl"), carried=Carried(("cama",))).notes([])
+    assert (first.cells, last.cells) == (("",), ("04",)) and "lacks the id" in failure.message
+
+
 @pytest.mark.parametrize(
     ("index", "ids"),
     [

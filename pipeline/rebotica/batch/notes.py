@@ -201,7 +201,7 @@ class Source:
             return Failure(f"{origin}: a spreadsheet has rounded its patient's id. Export that column as text.")
         day = read_date(written)
         if written and not day:
-            return Failure(f"{origin}: its date cannot be read. Write the day first, 31/01/2025, or as 2025-01-31.")
+            return Failure(f"{origin}: its date cannot be read. In every row, write 31/01/2025 or 2025-01-31.")
         date = day.isoformat() if day else ""
         if carried.date and carried.date not in carried.kept:
             cells[carried.date] = date

@@ -119,18 +119,17 @@ def lookup(
     """Print the candidate codes for a name, the likeliest first."""
     from rebotica.model import Model, Options
 
-    chosen = Model(Options.of(model, terminology, semantic_tag, layers=layers, medicines=medicines)).layers.chosen
-    found = [(layer.name, concept) for layer in chosen for concept in layer.linker.lookup(" ".join(term).strip())]
-    has_layers = len(chosen) > 1
-    if has_layers:
-        found.sort(key=lambda pair: -(pair[1].confidence or 0))
+    loaded = Model(Options.of(model, terminology, semantic_tag, layers=layers, medicines=medicines))
+    name, (first, *others) = " ".join(term).strip(), loaded.layers.chosen
+    layer_of = {concept: layer.name for layer in others for concept in layer.linker.lookup(name)}
+    found = [(layer_of.get(concept, first.name), concept) for concept in loaded.lookup(name)]
     if not found:
         log.warning("No term is like it. --terminology adds more.")
     elif as_json:
         for layer_name, concept in found:
             print_json(asdict(concept) | {"layer": layer_name})
     else:
-        _print_concepts(found, has_layers)
+        _print_concepts(found, has_layers=bool(others))
 
 
 def _print_concepts(found: list[tuple[str, Concept]], has_layers: bool) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 from rebotica.errors import ReboticaError, require
 from rebotica.formats import workbooks
 from rebotica.formats.delimited_notes import delimited_rows
-from rebotica.formats.headings import HEADER_WITHIN, Columns, Layout, NoteRow, filled_width
+from rebotica.formats.headings import HEADER_WITHIN, Columns, Layout, NoteRow, filled_width, plain_heading
 from rebotica.formats.tables import cell_text, numbered, stream_lines
 
 log = logging.getLogger("rebotica")
@@ -61,28 +61,23 @@ def _sheet_of_notes(sheets: Sequence[Any], columns: Columns, path: Path) -> tupl
 
 
 def _json_rows(path: Path, columns: Columns, encoding: str | None) -> Iterator[NoteRow]:
-    """The first object must have every column. Later ones may leave out a carried one, as exporters do with nulls."""
-    first: list[str] = []
-    for number, record in _json_records(path, encoding):
-        if isinstance(record, str) and path.suffix.lower() == ".json":
-            record = {"text": record}
+    """Exporters leave out a key whose value is null, so the first objects together tell the columns."""
+    records = _json_records(path, encoding)
+    first = list(islice(records, _ROWS_AT_ONCE))
+    keys = list({key: None for _, record in first if isinstance(record, dict) for key in record})
+    distinct = list({plain_heading(key): key for key in keys}.values())
+    has_ids = bool(keys) and columns.layout(distinct, path).id is not None
+    for number, record in chain(first, records):
         if not isinstance(record, dict):
             yield NoteRow.faulty(number, "it is not a JSON object. Write one object for each note")
             continue
-        if not first:
-            first = list(record)
-            has_ids = columns.layout(first, path).id is not None
-        full = record if record.keys() >= set(first) else _with_carried(record, columns)
-        layout = columns.layout(list(full), path) if columns.has_notes(list(full)) else None
+        lacking = [name for name in columns.carried if not Columns(text=name).has_notes(list(record))]
+        headings, values = [*record, *lacking], [*record.values(), *[None] * len(lacking)]
+        layout = columns.layout(headings, path) if columns.has_notes(headings) else None
         if layout and (layout.id is not None or not has_ids):
-            yield _typed_row(number, list(full.values()), layout)
+            yield _typed_row(number, values, layout)
         else:
             yield NoteRow.faulty(number, "it lacks the id or the text. Add it")
-
-
-def _with_carried(record: dict[str, Any], columns: Columns) -> dict[str, Any]:
-    lacking = [name for name in columns.carried if not Columns(text=name).has_notes(list(record))]
-    return record | dict.fromkeys(lacking)
 
 
 def _json_records(path: Path, encoding: str | None) -> Iterator[tuple[int, object]]:
@@ -103,7 +98,7 @@ def _json_records(path: Path, encoding: str | None) -> Iterator[tuple[int, objec
         document = arrays[0] if len(arrays) == 1 and not Columns().has_notes(list(document)) else [document]
     if not isinstance(document, list):
         raise ReboticaError(f"{path}: not a whole JSON array of notes. Export it again, with an object for each note.")
-    yield from enumerate(document, 1)
+    yield from enumerate(({"text": item} if isinstance(item, str) else item for item in document), 1)
 
 
 def _are_objects(values: Iterable[object]) -> bool:

@@ -24,7 +24,7 @@ _MODIFIERS = (
     *(*DETAILS, "amount", "amount_unit", "per_day"),
 )
 _LONGEST_TEXT, _LONGEST_MODIFIER, _LONGEST_MODIFIERS = 250, 200, 2000
-_WHOLE_NUMBER = re.compile(r"[0-9]{1,18}")
+_WHOLE_NUMBER = re.compile(r"([0-9]{1,18})(?:[.,]0+)?")
 # Far from the numbers that a NOTE table starts with, and within a 32-bit integer.
 _MADE_UP_IDS = range(1_000_000_000, 2**31)
 
@@ -59,8 +59,9 @@ class _NoteIds:
         self._taken, self.made_up = FirstSeen(), 0
 
     def of(self, name: str) -> int:
-        if _WHOLE_NUMBER.fullmatch(name) and self._taken.earlier(int(name), "") is None:
-            return int(name)
+        whole = _WHOLE_NUMBER.fullmatch(name)
+        if whole and self._taken.earlier(int(whole[1]), "") is None:
+            return int(whole[1])
         self.made_up += 1
         numbers = (_MADE_UP_IDS[place % len(_MADE_UP_IDS)] for place in count(zlib.crc32(name.encode())))
         return next(number for number in numbers if self._taken.earlier(number, "") is None)
