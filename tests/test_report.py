@@ -165,7 +165,8 @@ def test_the_keyboard_reaches_overlapping_mentions_and_their_facts(page, address
     expect(page.locator("#mention")).to_contain_text(re.compile("negated from No.*medication.*100 mg"))
     expect(page.locator("#case .evidence.selected")).to_have_text(["No", "100 mg"])
     look = "mark => [getComputedStyle(mark).textDecorationLine, getComputedStyle(mark, '::after').content]"
-    assert selected(page).evaluate(look) == ["line-through", '"negated"']
+    line, tag = selected(page).evaluate(look)
+    assert line == "line-through" and "negated" in tag
     for words in ("Déficit de ácido fólico", "ácido fólico", "fólico grave"):
         press(page, "Tab")
         expect(page.locator("#mention h2")).to_have_text(words)

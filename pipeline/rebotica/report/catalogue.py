@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from enum import StrEnum
+from functools import cache
 from typing import Any, NamedTuple
 
 from rebotica import bundled
@@ -11,6 +12,8 @@ from rebotica.evaluation.scores import UNSCORED_LABEL
 from rebotica.layers import Layer
 from rebotica.manifest import open_model
 from rebotica.model import Model, Options
+from rebotica.pipeline import run_stages
+from rebotica.stage import Fills
 from rebotica.text.folding import fold
 
 _MOST_SYNONYMS = 12
@@ -48,6 +51,7 @@ class Catalogue:
         # Facts bring the Spanish names and the ingredients.
         self.model = Model(replace(options, layers=tuple(needed), facts=True))
         self._forms: dict[tuple[str, str, str], Form] = {}
+        self.about = cache(self._about)
 
     def form_of(self, mention: Mention) -> Form:
         key = (mention.label, mention.text, mention.code or "")
@@ -55,7 +59,7 @@ class Catalogue:
             self._forms[key] = self._work_out(*key)
         return self._forms[key]
 
-    def about(self, code: str) -> dict[str, Any]:
+    def _about(self, code: str) -> dict[str, Any]:
         """A concept's name to show, and the other names by which a search finds it."""
         term = self.model.name_of(code)
         name = self._described(Mention(0, 0, "", "", Concept(code, term))).concept
@@ -65,20 +69,30 @@ class Catalogue:
         others.pop(fold(display), None)
         return {"name": display, "term": term, "synonyms": list(others.values())}
 
-    def search(self, words: str, label: str) -> list[Concept]:
+    def search(self, words: str, label: str) -> list[dict[str, Any]]:
         """The concepts of the label's layer for a name, the likeliest first; or the concept of a code."""
         words = " ".join(words.split())[:_LONGEST_NAME]
-        if self.model.name_of(words):
-            return [Concept(words)]
-        found = self.model.layers.of(label).linker.lookup(words) if words else []
-        return [concept for concept in found if concept.code != NO_CONCEPT]
+        linker = self.model.layers.of(label).linker
+        found = linker.lookup(words) if words else []
+        # A user's own code may be a word too.
+        if self.model.name_of(words) and all(concept.code != words for concept in found):
+            found = [Concept(words), *(() if words.isdecimal() else found)]
+        rows = []
+        for concept in (concept for concept in found if concept.code != NO_CONCEPT):
+            is_doubtful = label == UNSCORED_LABEL or (concept.confidence or 0) < linker.threshold
+            row = {"code": concept.code, "confidence": concept.confidence, "inactive": concept.inactive}
+            rows.append(row | {"doubtful": is_doubtful} | self.about(concept.code))
+        return rows
 
     def _work_out(self, label: str, text: str, code: str) -> Form:
         if not text.strip() or len(text) > _LONGEST_NAME:
             return Form(label, text, code, why=_why(label, code, None))
-        linked = self._linked(label, text, runners_up=False)
+        layer = self.model.layers.of(label)
+        alone = Document("", text, mentions=(Mention(0, len(text), label, text, layer=layer.name),))
+        # Without runners-up a known spelling needs no search, and mostly that gives the run's code.
+        (linked,) = layer.linker(alone, False).mentions if code else alone.mentions
         if not code or linked.code != code:
-            linked = self._linked(label, text, runners_up=True)
+            (linked,) = run_stages(self.model, [alone], given=[Fills.MENTIONS, Fills.FACTS])[0].mentions
         ranked = [concept for concept in (linked.concept, *linked.candidates) if concept]
         if code:
             scored = next((concept for concept in ranked if concept.code == code), None)
@@ -91,11 +105,6 @@ class Catalogue:
             return form
         described = self._described(replace(linked, concept=(scored or Concept(code)) if code else None))
         return form._replace(ingredients=described.ingredients, atc=described.atc)
-
-    def _linked(self, label: str, text: str, runners_up: bool) -> Mention:
-        layer = self.model.layers.of(label)
-        alone = Document("", text, mentions=(Mention(0, len(text), label, text, layer=layer.name),))
-        return layer.linker(alone, runners_up).mentions[0]
 
     def _described(self, mention: Mention) -> Mention:
         if not self.model.medicines:

@@ -69,11 +69,3 @@ def _policy(style: str, code: str, editable: bool) -> str:
 
 def _hash(source: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
-
-
-def write_report(run: Path, gold: Path | None, name_of: object, page: Path) -> None:  # PENDING: for cli/scoring.py
-    from importlib import import_module
-
-    from rebotica.model import Options
-
-    import_module("rebotica.report.writing").write_report(run, page, gold, Options(), False)

@@ -57,11 +57,7 @@ class _Search(_Request):
     label: str
 
     def answer(self, store: Store) -> Json:
-        found = store.catalogue.search(self.words, self.label)
-        rows = [{"code": c.code, "confidence": c.confidence, "inactive": c.inactive} for c in found]
-        return {
-            "concepts": [row | store.catalogue.about(concept.code) for row, concept in zip(rows, found, strict=True)]
-        }
+        return {"concepts": store.catalogue.search(self.words, self.label)}
 
 
 _ACTIONS: dict[str, type[_Save | _Undo | _Reread | _Search]] = {

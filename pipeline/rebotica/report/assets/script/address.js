@@ -2,6 +2,7 @@
 
 export const MENTION_FILTERS = ["type", "code", "status", "role", "error", "reviewed", "concept"];
 export const FILTERS = ["search", ...MENTION_FILTERS];
+export const UNFILTERED = Object.fromEntries(FILTERS.map((name) => [name, ""]));
 const FIELDS = ["case", "at", ...FILTERS, "order", "tab", "pane"];
 const listeners = [];
 

@@ -24,14 +24,18 @@ function showPage(from) {
   const hadFocus = list.contains(document.activeElement);
   const cases = results.cases.slice(from, from + PAGE);
   first = from;
-  fill(list, cases.map((one) => item(one, results, one === open)));
+  fill(
+    list,
+    cases.map((one) => item(one, results, one === open)),
+  );
   // Tab stops once in the list, and the arrow keys move within it.
   const entry = list.querySelector("[aria-current]") ?? list.querySelector("a");
   entry?.setAttribute("tabindex", 0);
   if (entry) reveal(entry, list);
   if (hadFocus) entry?.focus({ preventScroll: true });
   byId("pager").hidden = results.cases.length <= PAGE;
-  byId("page-place").textContent = `${number(from + 1)}–${number(from + cases.length)} of ${number(results.cases.length)}`;
+  byId("page-place").textContent =
+    `${number(from + 1)}–${number(from + cases.length)} of ${number(results.cases.length)}`;
   byId("previous-page").setAttribute("aria-disabled", from === 0);
   byId("next-page").setAttribute("aria-disabled", from + PAGE >= results.cases.length);
 }
@@ -43,9 +47,23 @@ function item(one, results, isOpen) {
     openCase(one);
     focusNote();
   };
-  const link = { href: addressOf({ case: one.id, at: "", pane: "" }), tabindex: -1, "aria-current": isOpen && "true", onclick };
-  const heading = make("span", { class: "heading" }, make("strong", {}, one.id), make("small", {}, tally(one, results)));
-  return make("li", {}, make("a", link, heading, make("span", { class: "excerpt", lang: "es" }, excerpt(one, results))));
+  const link = {
+    href: addressOf({ case: one.id, at: "", pane: "" }),
+    tabindex: -1,
+    "aria-current": isOpen && "true",
+    onclick,
+  };
+  const heading = make(
+    "span",
+    { class: "heading" },
+    make("strong", {}, one.id),
+    make("small", {}, tally(one, results)),
+  );
+  return make(
+    "li",
+    {},
+    make("a", link, heading, make("span", { class: "excerpt", lang: "es" }, excerpt(one, results))),
+  );
 }
 
 function tally(one, results) {

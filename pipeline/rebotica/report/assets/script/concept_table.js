@@ -22,8 +22,10 @@ export function drawConceptTable({ results }) {
   const rest = tallies.length - rowLimit;
   fill(pane, [
     make("p", { class: "quiet" }, count(tallies.length, "concept"), results.isFiltered && " under these filters"),
-    tallies.length > 0 && table(["Concept", "Cases", "Mentions"], tallies.slice(0, rowLimit).map(rowOf), { class: "figures" }),
-    rest > 0 && make("button", { type: "button", class: "more", onclick: showMore }, `Show more of the other ${number(rest)}`),
+    tallies.length > 0 &&
+      table(["Concept", "Cases", "Mentions"], tallies.slice(0, rowLimit).map(rowOf), { class: "figures" }),
+    rest > 0 &&
+      make("button", { type: "button", class: "more", onclick: showMore }, `Show more of the other ${number(rest)}`),
   ]);
   // Tab stops once in the table, and the arrow keys move within it.
   const entry = pane.querySelector("[aria-pressed=true]") ?? pane.querySelector(".link");
@@ -51,7 +53,11 @@ function rowOf({ concept, cases, mentions }) {
   const isChosen = view.concept === concept.code;
   const onclick = () => filterBy({ concept: isChosen ? "" : concept.code, pane: "" });
   const attributes = { type: "button", class: "link", tabindex: -1, "aria-pressed": String(isChosen), onclick };
-  const names = [make("button", attributes, conceptName(concept)), make("br"), codeButton(concept.code, { tabindex: -1 })];
+  const names = [
+    make("button", attributes, conceptName(concept)),
+    make("br"),
+    codeButton(concept.code, { tabindex: -1 }),
+  ];
   return row([names, number(cases), number(mentions)], { class: isChosen && "selected" });
 }
 

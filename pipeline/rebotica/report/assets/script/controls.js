@@ -1,5 +1,5 @@
 // The search box, the filters and the tabs. They show what the address says, and change nothing but the address.
-import { FILTERS, go, view } from "./address.js";
+import { UNFILTERED, go, view } from "./address.js";
 import { hasFacts, run, settings, types } from "./data.js";
 import { byId, fill, make } from "./dom.js";
 import { filterBy, stepMention } from "./moves.js";
@@ -12,25 +12,42 @@ const named = (values) => values.map((value) => [value, capital(spoken(value))])
 const heldTypes = new Set(Array.from(run.forms.values(), (form) => form.label));
 const [hasGold, isReview] = [Boolean(settings.gold), Boolean(settings.token)];
 
-// Each menu's name, whether this page has it, and its values with their words. The first value filters nothing.
-const MENUS = {
-  type: ["Type", true, [["", "Any type"], ...[...types.keys()].filter((name) => isReview || heldTypes.has(name)).map((name) => [name, name])]],
-  code: ["Code", true, [["", "Any code"], ["coded", "With a code"], ["none", "Without a code"], ...Object.entries(WHY_NO_CODE).map(([why, { short }]) => [why, `– ${short}`])]],
-  status: ["Status", hasFacts || isReview, [["", "Any status"], ...named([...settings.statuses, "not_present"])]],
-  role: ["Role", hasFacts, [["", "Any role"], ...named(settings.roles)]],
-  error: ["Error", hasGold, [["", "Right or wrong"], ["any", "Any error"], ...settings.errors.map((kind) => [kind, capital(ERRORS[kind]?.tag ?? kind)])]],
-  reviewed: ["Reviewed", isReview, [["", "Reviewed or not"], ["no", "To review"], ["yes", "Reviewed"], ...named(["changed", "added"])]],
-  order: ["Order", true, [["", "In text order"], ["doubt", "Least certain first"]]],
-};
+const typeOptions = [...types.keys()].filter((name) => isReview || heldTypes.has(name)).map((name) => [name, name]);
+const reasonOptions = Object.entries(WHY_NO_CODE).map(([why, { short }]) => [why, `– ${short}`]);
+const errorOptions = settings.errors.map((kind) => [kind, capital(ERRORS[kind]?.tag ?? kind)]);
+
+// Each option is a value in the address, and its words. `unset` is what the menu says when it filters nothing.
+const MENUS = [
+  { field: "type", unset: "Any type", options: typeOptions },
+  {
+    field: "code",
+    unset: "Any code",
+    options: [["coded", "With a code"], ["none", "Without a code"], ...reasonOptions],
+  },
+  (hasFacts || isReview) && {
+    field: "status",
+    unset: "Any status",
+    options: named([...settings.statuses, "not_present"]),
+  },
+  hasFacts && { field: "role", unset: "Any role", options: named(settings.roles) },
+  hasGold && { field: "error", unset: "Right or wrong", options: [["any", "Any error"], ...errorOptions] },
+  isReview && {
+    field: "reviewed",
+    unset: "Reviewed or not",
+    options: [["no", "To review"], ["yes", "Reviewed"], ...named(["changed", "added"])],
+  },
+  { field: "order", unset: "In text order", options: [["doubt", "Least certain first"]] },
+].filter(Boolean);
 const menus = new Map();
 let typing = null;
 let isSameSearch = false; // Back undoes a whole search, not a letter of it
 
 export function startControls() {
-  for (const [field, [name, isShown, values]] of Object.entries(MENUS)) {
+  for (const { field, unset, options } of MENUS) {
     const onchange = ({ target }) => filterBy({ ...typed(), [field]: target.value });
-    const options = values.map(([value, words]) => new Option(words, value));
-    if (isShown) menus.set(field, make("select", { id: `filter-${field}`, "aria-label": name, autocomplete: "off", onchange }, options));
+    const lines = [["", unset], ...options].map(([value, words]) => new Option(words, value));
+    const attributes = { id: `filter-${field}`, "aria-label": capital(field), autocomplete: "off", onchange };
+    menus.set(field, make("select", attributes, lines));
   }
   byId("filters").prepend(...menus.values());
   byId("search").addEventListener("input", () => {
@@ -41,7 +58,7 @@ export function startControls() {
   byId("search").addEventListener("blur", () => (isSameSearch = false));
   addEventListener("popstate", () => (isSameSearch = false));
   byId("chosen-concept").addEventListener("click", () => filterBy({ concept: "" }));
-  byId("clear").addEventListener("click", () => filterBy({ ...typed(), ...Object.fromEntries(FILTERS.map((name) => [name, ""])) }));
+  byId("clear").addEventListener("click", () => filterBy({ ...typed(), ...UNFILTERED }));
   byId("tabs").querySelector("[value=scores]").hidden = !hasGold;
   for (const tab of byId("tabs").children) tab.addEventListener("click", () => showTab(tab.value));
   isNarrow.addEventListener("change", () => go({ pane: "" }, true));
@@ -73,8 +90,18 @@ export function shownTab() {
 
 export function summaryOf({ stops, mentions, cases }) {
   const others = stops.length - mentions.length;
-  const found = [(mentions.length > 0 || !others) && count(mentions.length, view.error ? "error" : "mention"), others && count(others, "text hit")];
+  const found = [
+    (mentions.length > 0 || !others) && count(mentions.length, view.error ? "error" : "mention"),
+    others && count(others, "text hit"),
+  ];
   return `${found.filter(Boolean).join(" and ")} in ${count(cases.length, "case")}`;
+}
+
+export function filtersInWords() {
+  const chosen = [...menus].filter(([field]) => view[field]);
+  const ofMenus = chosen.map(([field, menu]) => `${capital(field)}: ${menu.selectedOptions[0]?.text ?? view[field]}`);
+  const concept = view.concept && `Concept: ${run.concepts.get(view.concept)?.name ?? ""} ${view.concept}`;
+  return [view.search && `Search: ${view.search}`, ...ofMenus, concept].filter(Boolean);
 }
 
 // What is in the box now, which a pause in the typing would soon have searched for.

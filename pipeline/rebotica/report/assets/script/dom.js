@@ -25,7 +25,11 @@ export function table(headings, rows, attributes = {}) {
 }
 
 export function row(cells, attributes = {}) {
-  return make("tr", attributes, cells.map((cell) => make("td", {}, cell)));
+  return make(
+    "tr",
+    attributes,
+    cells.map((cell) => make("td", {}, cell)),
+  );
 }
 
 // Scrolls one pane, and only if it has to, so that the rest of the page stays still.

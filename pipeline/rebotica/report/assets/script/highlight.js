@@ -23,7 +23,8 @@ export function highlight(one, results) {
     }
     const gold = mention.error === "boundary" && !mention.ghost && mention.details.gold;
     if (gold) add(gold.start, gold.end, () => make("span", { class: "gold-span" }), listFor(helpers, mention));
-    for (const [, start, end] of evidenceOf(mention)) listFor(evidence, `${start} ${end}`).push(listFor(helpers, mention));
+    for (const [, start, end] of evidenceOf(mention))
+      listFor(evidence, `${start} ${end}`).push(listFor(helpers, mention));
   }
   for (const [place, lists] of evidence) {
     add(...place.split(" ").map(Number), () => make("span", { class: "evidence" }), ...lists);
@@ -56,7 +57,9 @@ function nested(text, spans) {
   const open = [];
   const innermost = () => open.at(-1)?.piece ?? root;
   let interrupted = [];
-  [...cuts].sort((one, other) => one - other).reduce((start, end) => {
+  const ordered = [...cuts].sort((one, other) => one - other);
+  for (const [place, end] of ordered.slice(1).entries()) {
+    const start = ordered[place];
     for (const span of [...interrupted, ...(starting.get(start) ?? [])]) {
       const piece = innermost().appendChild(span.create());
       for (const list of span.lists) list.push(piece);
@@ -68,8 +71,7 @@ function nested(text, spans) {
     const firstEnded = open.findIndex(({ span }) => span.end <= end);
     const closed = firstEnded < 0 ? [] : open.splice(firstEnded);
     interrupted = closed.map(({ span }) => span).filter((span) => span.end > end);
-    return end;
-  });
+  }
   return root;
 }
 
@@ -77,7 +79,9 @@ function markOf(mention, isFaint) {
   const { form } = mention;
   const classes = { mention: true, faint: isFaint, ghost: mention.ghost, uncoded: form.why };
   return make("mark", {
-    class: Object.keys(classes).filter((name) => classes[name]).join(" "),
+    class: Object.keys(classes)
+      .filter((name) => classes[name])
+      .join(" "),
     hue: hueOf(form.label),
     title: [form.label, form.concept?.name, form.code, tagOf(mention), factsLine(mention)].filter(Boolean).join("\n"),
     "data-status": mention.status,
@@ -87,6 +91,10 @@ function markOf(mention, isFaint) {
 
 // Words beside the mark say what its look says, for those who cannot tell looks or colours apart.
 function tagOf({ status, error, reviewed }) {
-  const tags = [status && status !== "present" && spoken(status), error && (ERRORS[error]?.tag ?? error), reviewed && "✓"];
+  const tags = [
+    status && status !== "present" && spoken(status),
+    error && (ERRORS[error]?.tag ?? error),
+    reviewed && "✓",
+  ];
   return tags.filter(Boolean).join(" · ");
 }

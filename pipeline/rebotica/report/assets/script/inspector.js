@@ -21,8 +21,13 @@ export function drawInspector({ results, stop }) {
   byId("mention").scrollTop = 0;
 }
 
-const list = (entries) =>
-  make("dl", {}, entries.filter((entry) => entry && entry[1]).map(([name, ...value]) => [make("dt", {}, name), make("dd", {}, value)]));
+// Each entry is a name and its value. Those without a value are left out.
+function list(entries) {
+  const filled = entries.filter((entry) => entry && entry[1]);
+  const pairs = filled.map(([name, ...value]) => [make("dt", {}, name), make("dd", {}, value)]);
+  return make("dl", {}, pairs);
+}
+
 const quoted = (words) => make("q", { lang: "es" }, words);
 
 function mentionParts(mention) {
@@ -40,7 +45,8 @@ function mentionParts(mention) {
 }
 
 function section(heading, ...parts) {
-  return make("section", {}, make("h3", {}, heading), parts);
+  const isImplied = heading === "Facts" || heading === "Concept";
+  return make("section", {}, make("h3", { class: isImplied && "implied" }, heading), parts);
 }
 
 function conceptPart(mention) {
@@ -79,7 +85,11 @@ function factsPart(mention) {
   const facts = mention.details.facts ?? {};
   const readFrom = (fact) => {
     const spans = evidenceOf(mention).filter(([name]) => name === fact);
-    return spans.map(([, start, end]) => [" ", make("small", {}, "from "), quoted(mention.case.text.slice(start, end))]);
+    return spans.map(([, start, end]) => [
+      " ",
+      make("small", {}, "from "),
+      quoted(mention.case.text.slice(start, end)),
+    ]);
   };
   const entries = [
     mention.status && ["Status", make("strong", {}, spoken(mention.status)), ...readFrom("status").flat()],
@@ -97,9 +107,17 @@ function errorPart(mention) {
     const coded = mention.error === "code" && make("div", {}, concept?.name, " ", code ? codeButton(code) : "no code");
     return make("div", {}, quoted(text), make("br"), make("small", {}, `${label} ${side.start}–${side.end}`), coded);
   };
-  const slips = (found?.slips || gold?.slips) && "These offsets do not fit the quoted words, and are scored as written.";
+  const slips =
+    (found?.slips || gold?.slips) && "These offsets do not fit the quoted words, and are scored as written.";
   const { tag, long } = ERRORS[mention.error] ?? { tag: mention.error };
-  const part = section(`Error: ${tag}`, make("p", {}, long, " ", slips), list([["Run", described(found)], ["Gold", described(gold)]]));
+  const part = section(
+    `Error: ${tag}`,
+    make("p", {}, long, " ", slips),
+    list([
+      ["Run", described(found)],
+      ["Gold", described(gold)],
+    ]),
+  );
   part.className = "error";
   return part;
 }
@@ -113,7 +131,8 @@ function hitParts(hit) {
 
 function legend() {
   const held = new Set(Array.from(run.forms.values(), (form) => form.label));
-  const sample = (words, attributes) => make("span", { class: "mention", hue: hueOf("NORMALIZABLES"), ...attributes }, words);
+  const sample = (words, attributes) =>
+    make("span", { class: "mention", hue: hueOf("NORMALIZABLES"), ...attributes }, words);
   const statuses = settings.statuses.map((status) => sample(spoken(status), { "data-status": status }));
   const uncoded = sample("without a code", { class: "mention uncoded" });
   return [

@@ -37,6 +37,14 @@ export function mentionTable(mentions, rowAttributes = () => ({})) {
     showsFacts && ["Dose or result", factsLine],
     settings.gold && ["Error", ({ error }) => ERRORS[error]?.tag ?? error],
   ].filter(Boolean);
-  const rowOf = (mention) => row(columns.map(([, cell]) => cell(mention)), rowAttributes(mention));
-  return table(columns.map(([heading]) => heading), mentions.map(rowOf), { class: "mentions" });
+  const rowOf = (mention) =>
+    row(
+      columns.map(([, cell]) => cell(mention)),
+      rowAttributes(mention),
+    );
+  return table(
+    columns.map(([heading]) => heading),
+    mentions.map(rowOf),
+    { class: "mentions" },
+  );
 }

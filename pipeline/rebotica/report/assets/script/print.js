@@ -1,6 +1,5 @@
 // On paper: every chosen case with its marks, and a table of its chosen mentions.
-import { FILTERS, view } from "./address.js";
-import { summaryOf } from "./controls.js";
+import { filtersInWords, summaryOf } from "./controls.js";
 import { settings } from "./data.js";
 import { byId, fill, make } from "./dom.js";
 import { highlight } from "./highlight.js";
@@ -32,11 +31,10 @@ function layOut() {
   if (paper.firstChild) return;
   const { results } = current();
   const cases = onlyCase ? [onlyCase] : results.cases;
-  const filters = FILTERS.filter((name) => view[name]).map((name) => `${name}: ${view[name]}`);
   const cut = `Only the first ${number(MOST_CASES)} of ${number(cases.length)} cases are printed. Filter them to print others.`;
   fill(paper, [
     make("h1", {}, settings.title),
-    make("p", {}, [!onlyCase && summaryOf(results), ...filters].filter(Boolean).join(" · ")),
+    make("p", {}, [!onlyCase && summaryOf(results), ...filtersInWords()].filter(Boolean).join(" · ")),
     cases.length > MOST_CASES && make("p", { class: "remark" }, cut),
     settings.gold && !onlyCase && scoreParts(),
     cases.slice(0, MOST_CASES).map((one) => article(one, results)),

@@ -40,8 +40,7 @@ class Results {
     this.isFiltered = Boolean(search) || MENTION_FILTERS.some((name) => asked[name]);
     this.tests = MENTION_FILTERS.filter((name) => asked[name]).map((name) => (m) => TESTS[name](m, asked[name]));
     // A missed mention is counted only where errors are asked for, so that totals are the run's.
-    if (!asked.error) this.chosen = (mention) => !mention.ghost && this.tests.every((test) => test(mention));
-    else this.chosen = (mention) => this.tests.every((test) => test(mention));
+    this.chosen = (mention) => (asked.error || !mention.ghost) && this.tests.every((test) => test(mention));
     this.compare = asked.order === "doubt" ? byCertainty : inText;
     this.byCase = new Map();
     this.stops = [];

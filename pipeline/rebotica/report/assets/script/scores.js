@@ -1,5 +1,5 @@
 // The run against gold: a line of totals above the panes, and the whole table beside the cases.
-import { FILTERS, view } from "./address.js";
+import { UNFILTERED, view } from "./address.js";
 import { run, settings } from "./data.js";
 import { byId, fill, make, row, table } from "./dom.js";
 import { filterBy } from "./moves.js";
@@ -12,9 +12,15 @@ export function startScores() {
     for (const { error } of one.mentions) if (error) totals.set(error, totals.get(error) + 1);
   }
   const scores = new Map(settings.gold.scores);
-  const figure = (name, row) => scores.has(row) && make("span", {}, `${name} F1 `, make("strong", {}, scores.get(row).f1.toFixed(4)));
+  const figure = (name, row) =>
+    scores.has(row) && make("span", {}, `${name} F1 `, make("strong", {}, scores.get(row).f1.toFixed(4)));
   const partly = !isWhollyCovered() && make("span", { class: "coverage" }, coverage());
-  fill(byId("totals"), [figure("Mentions", "All mentions"), figure("Codes", "Codes"), [...totals].map(totalButton), partly]);
+  fill(byId("totals"), [
+    figure("Mentions", "All mentions"),
+    figure("Codes", "Codes"),
+    [...totals].map(totalButton),
+    partly,
+  ]);
   fill(byId("scores"), scoreParts());
 }
 
@@ -29,9 +35,13 @@ export function scoreParts() {
     const counts = make("small", {}, `${number(correct)} right`);
     const heading = make("tr", { class: "group" }, make("td", { colspan: 4 }, name));
     const figure = (value, whole) => [value.toFixed(4), make("br"), whole && make("small", {}, whole)];
-    return [heading, row([counts, figure(precision, `of ${number(predicted)}`), figure(recall, `of ${number(gold)}`), figure(f1)])];
+    return [
+      heading,
+      row([counts, figure(precision, `of ${number(predicted)}`), figure(recall, `of ${number(gold)}`), figure(f1)]),
+    ];
   };
-  const errorRow = ([kind, total]) => row([[capital(kind), make("br"), make("small", {}, ERRORS[kind]?.long)], number(total)]);
+  const errorRow = ([kind, total]) =>
+    row([[capital(kind), make("br"), make("small", {}, ERRORS[kind]?.long)], number(total)]);
   return [
     make("p", { class: "quiet" }, coverage(), " Filters do not change these figures."),
     table(["", "Precision", "Recall", "F1"], settings.gold.scores.map(scoreRow), { class: "figures" }),
@@ -40,15 +50,22 @@ export function scoreParts() {
 }
 
 function totalButton([kind, total]) {
-  const unfiltered = Object.fromEntries(FILTERS.map((name) => [name, ""]));
-  const onclick = () => filterBy({ ...unfiltered, error: view.error === kind ? "" : kind, pane: "" });
-  return make("button", { type: "button", value: kind, onclick }, make("strong", {}, number(total)), ` ${ERRORS[kind]?.tag ?? kind}`);
+  const onclick = () => filterBy({ ...UNFILTERED, error: view.error === kind ? "" : kind, pane: "" });
+  return make(
+    "button",
+    { type: "button", value: kind, onclick },
+    make("strong", {}, number(total)),
+    ` ${ERRORS[kind]?.tag ?? kind}`,
+  );
 }
 
 const isWhollyCovered = () => settings.gold.covered === settings.gold.run && !settings.gold.lacking;
 
 function coverage() {
   const { covered, lacking, run: cases } = settings.gold;
-  const covers = covered === cases ? "Gold covers every case." : `Gold covers only ${number(covered)} of the run's ${count(cases, "case")}.`;
+  const covers =
+    covered === cases
+      ? "Gold covers every case."
+      : `Gold covers only ${number(covered)} of the run's ${count(cases, "case")}.`;
   return lacking ? `${covers} The run lacks ${count(lacking, "gold case")}, scored as empty.` : covers;
 }

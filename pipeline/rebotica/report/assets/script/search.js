@@ -58,7 +58,9 @@ class Search {
     for (const form of spelt) if (form.concept && fold(form.text) === folded) concepts.add(form.concept);
     const hasCode = (form) => form.code.toLowerCase().split("+").includes(folded) || form.code.toLowerCase() === folded;
     const isPart = (form) => [...form.ingredients, ...form.atc].some((part) => this.isIn(part));
-    return new Set(forms.filter((form) => spelt.has(form) || concepts.has(form.concept) || hasCode(form) || isPart(form)));
+    return new Set(
+      forms.filter((form) => spelt.has(form) || concepts.has(form.concept) || hasCode(form) || isPart(form)),
+    );
   }
 }
 

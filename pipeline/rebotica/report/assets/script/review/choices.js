@@ -25,7 +25,9 @@ const line = (name, aside) => [make("span", {}, name), make("small", {}, aside)]
 function narrowed(options) {
   return (typed) => {
     const placeIn = ({ name }) => fold(name).indexOf(fold(typed));
-    return options.filter((option) => placeIn(option) >= 0).sort((one, other) => (placeIn(one) > 0) - (placeIn(other) > 0));
+    return options
+      .filter((option) => placeIn(option) >= 0)
+      .sort((one, other) => (placeIn(one) > 0) - (placeIn(other) > 0));
   };
 }
 
@@ -36,7 +38,11 @@ export function pickType(words, first) {
 
 export function pickFact(fact, mention) {
   const values = fact === "status" ? settings.statuses : settings.roles;
-  const options = values.map((value) => ({ name: spoken(value), value, content: line(spoken(value), MEANINGS[value]) }));
+  const options = values.map((value) => ({
+    name: spoken(value),
+    value,
+    content: line(spoken(value), MEANINGS[value]),
+  }));
   options.push({ name: "unsure", value: "", content: line("unsure", `Leave the ${fact} empty`) });
   const title = `${fact === "status" ? "Status" : "Role"} of “${mention.form.text}”`;
   return pick(title, narrowed(options), { first: mention[fact] });
@@ -49,7 +55,11 @@ export function pickCode(words, label, first) {
     const options = concepts.map(conceptOption);
     const code = typed.trim();
     if (LOOKS_LIKE_CODE.test(code) && !options.some(({ value }) => value === code)) {
-      const asTyped = { value: code, content: line(`Use ${code} as a code`, "Unknown to this model") };
+      const asTyped = {
+        value: code,
+        isDoubtful: true,
+        content: line(`Use ${code} as a code`, "Unknown to this model"),
+      };
       // "CD34" is more likely a name.
       if (/^\d|:/.test(code)) options.unshift(asTyped);
       else options.push(asTyped);
@@ -60,12 +70,20 @@ export function pickCode(words, label, first) {
       { value: NO_CONCEPT, content: line(NO_CONCEPT, "The terminology has no concept for it") },
     ];
   };
-  return pick(`Code of “${words}”`, optionsFor, { typed: words.replace(/\s+/g, " "), hint: "Search by name, or type a code", first });
+  return pick(`Code of “${words}”`, optionsFor, {
+    typed: words.replace(/\s+/g, " "),
+    hint: "Search by name, or type a code",
+    first,
+  });
 }
 
 function conceptOption(concept) {
   const aside = [concept.code, concept.inactive && "inactive", concept.confidence?.toFixed(2)];
-  return { value: concept.code, content: line(conceptName(concept), aside.filter(Boolean).join(" · ")) };
+  return {
+    value: concept.code,
+    isDoubtful: concept.doubtful,
+    content: line(conceptName(concept), aside.filter(Boolean).join(" · ")),
+  };
 }
 
 // Without a mouse, the words of a new mention are typed, and their place is picked. Unmarked places come first.

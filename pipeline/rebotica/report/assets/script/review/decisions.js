@@ -20,12 +20,18 @@ const onMention = (decide) => () => {
   return stop?.form ? decide(stop) : notify("Choose a mention first.");
 };
 
-export const accept = onMention((mention) => decide(mention, { action: "accept" }, `Accepted “${mention.form.text}”`, onward()));
+export const accept = onMention((mention) =>
+  decide(mention, { action: "accept" }, `Accepted “${mention.form.text}”`, onward()),
+);
 
 export const remove = onMention(async (mention) => {
   const { foreign } = mention.details;
   if (foreign) {
-    const why = make("p", {}, "These lines of the file refer to it, and would be removed with it. Undo brings them back.");
+    const why = make(
+      "p",
+      {},
+      "These lines of the file refer to it, and would be removed with it. Undo brings them back.",
+    );
     const content = [why, make("pre", {}, foreign.join("\n"))];
     if (!(await confirmation(`Delete “${mention.form.text}”?`, content, "Delete"))) return;
   }
@@ -73,7 +79,11 @@ export async function add() {
   if (!code) return;
   last.addedType = type.value;
   const edit = { action: "add", ...span, label: type.value, value: code.value };
-  await record(open, { edit, addedTo: open, words: `Added “${text}” as ${type.value}` }, placeOf(open, span, type.value));
+  await record(
+    open,
+    { edit, addedTo: open, words: `Added “${text}” as ${type.value}` },
+    placeOf(open, span, type.value),
+  );
 }
 
 export async function finish() {

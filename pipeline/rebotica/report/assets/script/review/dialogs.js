@@ -2,7 +2,7 @@
 import { byId, fill, make, reveal } from "../dom.js";
 import { dropWaiting } from "./session.js";
 
-const CONTEXT = 45;
+const CONTEXT = 36;
 const PAUSE_MILLISECONDS = 120;
 
 // `build` is given a function that ends the dialog with a choice, and returns the content.
@@ -16,7 +16,12 @@ export function dialog(title, build) {
     };
     const cancel = make("button", { type: "button", class: "close", onclick: () => end(null) }, "Cancel");
     const heading = make("header", {}, make("h2", { id: "dialog-title" }, title), cancel);
-    const element = make("dialog", { "aria-labelledby": "dialog-title", oncancel: () => end(null) }, heading, build(end));
+    const element = make(
+      "dialog",
+      { "aria-labelledby": "dialog-title", oncancel: () => end(null) },
+      heading,
+      build(end),
+    );
     document.body.append(element);
     element.showModal();
     element.querySelector("input[autofocus]")?.select();
@@ -24,12 +29,18 @@ export function dialog(title, build) {
 }
 
 export function confirmation(title, content, verb) {
-  const button = (end) => make("button", { type: "button", class: "primary", autofocus: true, onclick: () => end(true) }, verb);
+  const button = (end) =>
+    make("button", { type: "button", class: "primary", autofocus: true, onclick: () => end(true) }, verb);
   return dialog(title, (end) => [content, make("footer", {}, button(end))]);
 }
 
 // A box to type in, above a list. `optionsFor(typed)` gives {value, content} for each line, or a promise of them.
-export function pick(title, optionsFor, { typed = "", hint = "Type to narrow the list", first, empty = "Nothing matches." } = {}) {
+// The list opens on the value `first`, or else on the first line that is not `isDoubtful`.
+export function pick(
+  title,
+  optionsFor,
+  { typed = "", hint = "Type to narrow the list", first, empty = "Nothing matches." } = {},
+) {
   return dialog(title, (end) => {
     let [options, place, listedFor] = [[], 0, null];
     let timer;
@@ -45,9 +56,11 @@ export function pick(title, optionsFor, { typed = "", hint = "Type to narrow the
       const found = await optionsFor(words);
       if (words !== input.value || words === listedFor) return;
       [options, listedFor] = [found, words];
-      const line = ({ value, content }, number) => make("li", { id: `option-${number}`, role: "option", onclick: () => end({ value }) }, content);
+      const line = ({ value, content }, number) =>
+        make("li", { id: `option-${number}`, role: "option", onclick: () => end({ value }) }, content);
       fill(list, options.length ? options.map(line) : [make("li", { class: "quiet" }, empty)]);
-      moveTo(words === typed ? options.findIndex(({ value }) => value === first) : 0);
+      const given = options.findIndex(({ value }) => value === first);
+      moveTo(words !== typed ? 0 : given >= 0 ? given : options.findIndex(({ isDoubtful }) => !isDoubtful));
     };
     const onkeydown = async (event) => {
       const move = { ArrowDown: 1, ArrowUp: -1 }[event.key];
@@ -63,7 +76,15 @@ export function pick(title, optionsFor, { typed = "", hint = "Type to narrow the
       timer = setTimeout(update, PAUSE_MILLISECONDS);
     };
     const roles = { role: "combobox", "aria-controls": "options", "aria-expanded": "true", "aria-label": hint };
-    const input = make("input", { value: typed, placeholder: hint, autofocus: true, spellcheck: "false", oninput, onkeydown, ...roles });
+    const input = make("input", {
+      value: typed,
+      placeholder: hint,
+      autofocus: true,
+      spellcheck: "false",
+      oninput,
+      onkeydown,
+      ...roles,
+    });
     update();
     return [input, list];
   });
@@ -71,6 +92,12 @@ export function pick(title, optionsFor, { typed = "", hint = "Type to narrow the
 
 export function inContext(one, { start, end }, width = CONTEXT) {
   const [before, after] = [one.text.slice(start - width, start), one.text.slice(end, end + width)];
-  const words = [start > width && "…", before, make("em", {}, one.text.slice(start, end)), after, end + width < one.text.length && "…"];
+  const words = [
+    start > width && "…",
+    before,
+    make("em", {}, one.text.slice(start, end)),
+    after,
+    end + width < one.text.length && "…",
+  ];
   return make("span", { class: "context", lang: "es" }, words);
 }

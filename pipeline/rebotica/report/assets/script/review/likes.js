@@ -24,7 +24,14 @@ export function likesOf({ edit, mention, addedTo }) {
     for (const other of one.mentions) {
       const isSame = one.id === mention.case.id && other.start === mention.start && other.end === mention.end;
       const own = forms.has(other.form) && !isSame && editFor(other, edit, mention);
-      if (own) likes.push({ case: one, start: own.start ?? other.start, end: own.end ?? other.end, edit: own, mention: other });
+      if (own)
+        likes.push({
+          case: one,
+          start: own.start ?? other.start,
+          end: own.end ?? other.end,
+          edit: own,
+          mention: other,
+        });
     }
   }
   return likes;
@@ -34,7 +41,8 @@ export function likesOf({ edit, mention, addedTo }) {
 function editFor(other, edit, decided) {
   const own = { ...edit, key: other.details.key };
   if (edit.action === "accept") {
-    const isAlike = other.form.code === decided.form.code && other.status === decided.status && other.role === decided.role;
+    const isAlike =
+      other.form.code === decided.form.code && other.status === decided.status && other.role === decided.role;
     return isAlike && !other.reviewed && own;
   }
   if (edit.action === "code") return other.form.code !== edit.value && own;
@@ -42,7 +50,8 @@ function editFor(other, edit, decided) {
   if (edit.action === "type") return !isTaken(other.case, other, edit.value) && own;
   if (edit.action !== "resize") return own;
   const moved = { start: other.start + edit.start - decided.start, end: other.end + edit.end - decided.end };
-  const isSameWords = fold(other.case.text.slice(moved.start, moved.end)) === fold(decided.case.text.slice(edit.start, edit.end));
+  const isSameWords =
+    fold(other.case.text.slice(moved.start, moved.end)) === fold(decided.case.text.slice(edit.start, edit.end));
   const fits = moved.start >= 0 && moved.end <= other.case.text.length && isSameWords;
   return fits && !isTaken(other.case, moved, other.form.label) && { ...own, ...moved };
 }
@@ -55,7 +64,8 @@ function unmarkedPlaces(words, edit) {
   const pattern = patternOf(words);
   return run.cases.flatMap((one) => {
     if (one.wholeText.search(pattern) < 0) return [];
-    const isFree = (span) => !one.mentions.some((mention) => mention.form.label === edit.label && overlap(mention, span));
+    const isFree = (span) =>
+      !one.mentions.some((mention) => mention.form.label === edit.label && overlap(mention, span));
     const isSpeltAlike = (span) => spelling(one.text.slice(span.start, span.end)) === spelling(words);
     const spans = one.text.spansOf(pattern).filter((span) => isFree(span) && isSpeltAlike(span));
     return spans.map((span) => ({ case: one, ...span, edit: { ...edit, ...span } }));
@@ -87,8 +97,12 @@ export function pickLikes(decision, likes) {
       event.preventDefault();
     };
     recount();
-    const rest = likes.length > shown.length && `The first ${number(shown.length)} of ${number(likes.length)}. Apply again for the rest.`;
-    const [all, none] = [true, false].map((to) => make("button", { type: "button", onclick: tickAll(to) }, to ? "Tick all" : "Tick none"));
+    const rest =
+      likes.length > shown.length &&
+      `The first ${number(shown.length)} of ${number(likes.length)}. Apply again for the rest.`;
+    const [all, none] = [true, false].map((to) =>
+      make("button", { type: "button", onclick: tickAll(to) }, to ? "Tick all" : "Tick none"),
+    );
     const footer = make("footer", {}, make("small", {}, rest), all, none, apply);
     return make("div", { class: "likes", onkeydown, onchange: recount }, make("ul", {}, lines), footer);
   });
@@ -98,6 +112,13 @@ function aside({ case: one, mention }) {
   if (!mention) return [one.id, one.finished && "finished"].filter(Boolean).join(" · ");
   const { form, status, role, reviewed, details } = mention;
   const code = form.why ? WHY_NO_CODE[form.why].short : `${form.concept.name} ${form.code}`;
-  const notes = [one.id, code, status && spoken(status), role, reviewed && `✓ ${reviewed}`, details.foreign && "has other lines"];
+  const notes = [
+    one.id,
+    code,
+    status && spoken(status),
+    role,
+    reviewed && `✓ ${reviewed}`,
+    details.foreign && "has other lines",
+  ];
   return notes.filter(Boolean).join(" · ");
 }

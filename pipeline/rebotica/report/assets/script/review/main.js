@@ -6,7 +6,18 @@ import { bind, performWith } from "../keys.js";
 import { startPage } from "../page.js";
 import { current } from "../results.js";
 import { count, number } from "../words.js";
-import { accept, add, applyToLikes, changeCode, changeFact, changeType, finish, last, remove, resize } from "./decisions.js";
+import {
+  accept,
+  add,
+  applyToLikes,
+  changeCode,
+  changeFact,
+  changeType,
+  finish,
+  last,
+  remove,
+  resize,
+} from "./decisions.js";
 import { likesOf } from "./likes.js";
 import { inTurn, redo, reread, steps, undo } from "./session.js";
 

@@ -28,7 +28,11 @@ export function pickSpan(mention) {
   const show = () => fill(preview, [inContext(mention.case, span, WIDTH)]);
   const button = (side, direction) => {
     const name = `Move the ${side} ${direction < 0 ? "left" : "right"}`;
-    return make("button", { type: "button", "aria-label": name, onclick: () => move(side, direction) }, direction < 0 ? "←" : "→");
+    return make(
+      "button",
+      { type: "button", "aria-label": name, onclick: () => move(side, direction) },
+      direction < 0 ? "←" : "→",
+    );
   };
   const byLetter = make("input", { type: "checkbox" });
   const preview = make("p", { class: "preview", "aria-live": "polite" });
@@ -48,7 +52,11 @@ export function pickSpan(mention) {
     make("label", {}, byLetter, " By letter ", key("l")),
   ];
   return dialog(`Resize “${mention.form.text}”`, (end) => {
-    const done = make("button", { type: "button", class: "primary", autofocus: true, onclick: () => end({ value: span }) }, "Save");
+    const done = make(
+      "button",
+      { type: "button", class: "primary", autofocus: true, onclick: () => end({ value: span }) },
+      "Save",
+    );
     return make("div", { onkeydown }, preview, make("div", { class: "ends" }, ends), make("footer", {}, done));
   });
 }

@@ -84,7 +84,10 @@ async function write(action, request, onConflict) {
   if (!error) return step;
   dropWaiting();
   showState("failed", "Not saved");
-  warn("Not saved.", bundle ? `${error} It is now shown as it is on disk. Make your change again if it still applies.` : error);
+  warn(
+    "Not saved.",
+    bundle ? `${error} It is now shown as it is on disk. Make your change again if it still applies.` : error,
+  );
   if (bundle) onConflict?.();
   go(place, true);
   return null;
