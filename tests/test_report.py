@@ -25,7 +25,7 @@ LONG = f"{FILLER}Analítica: K 4,1. Viaja con el niño.\n{FILLER}"
 SALTS = "\ufeff😀 Toma bipotasio.\r\n😀 Potasio normal, y tiras de potasio."
 FACTS = "No toma aspirina 100 mg. Déficit de ácido fólico grave. Zzqx, contraste y Wwvk."
 MARKUP = '</script><script>window.hit = 1</script><img src="data:," onerror="window.hit = 1"> =1+1;@x, "y" <!--<script>'
-PLAIN_CASES = 130
+PLAIN_CASES = 105
 
 
 @pytest.fixture(scope="module")
@@ -120,7 +120,7 @@ def test_a_search_finds_the_concept_and_whole_words_and_shows_the_match(page, ad
     for words, found in (
         (POTASSIUM, "2 mentions in 2 cases"),
         ("aspir", "1 mention in 1 case (by the word's beginning)"),
-        ("*potasio", "2 mentions and 2 text hits in 2 cases"),
+        ("*otasio normal", "1 text hit in 1 case"),
         ("ward/012", "2 mentions in 1 case"),
         ("(.*[", "0 mentions in 0 cases"),
     ):
@@ -193,7 +193,7 @@ def test_at_a_phones_width_the_page_stays_still(page, address):
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
     page.click("#tabs [value=cases]")
     page.click("#next-page")
-    page.click("#case-list a:has-text('ward/129')")
+    page.click("#case-list a:has-text('ward/104')")
     expect(selected(page)).to_be_visible()
     page.go_back()
     expect(page.locator("#case-list")).to_be_visible()
@@ -253,6 +253,17 @@ def test_scores_and_error_totals_are_those_of_evaluate(page, cli):
         expect(selected(page).last).to_have_attribute("data-tag", re.compile(kind))
     page.goto(f"{page.url}&error=boundary".replace("error=code", "case=slip"))
     expect(page.locator("#mention")).to_contain_text("scored as written")
+
+
+@pytest.mark.slow
+def test_errors_are_marked_in_the_runs_text_where_golds_line_ends_differ(page, cli):
+    texts = {"run": FILLER.replace("\n", "\r\n") + TEXT, "gold": FILLER + TEXT}
+    write_case("run/a", texts["run"], [mention_in(texts["run"], words, DRUG) for words in ("Toma", "ácido fólico")])
+    write_case("gold/a", texts["gold"], [mention_in(texts["gold"], w, DRUG) for w in ("ácido fólico", "ferritina")])
+    open_new_report(page, cli, "--gold", "gold")
+    expect(page.locator("#case mark")).to_have_text(["Toma", "ácido fólico", "ferritina"])
+    expect(page.locator("#case [data-error]")).to_have_text(["Toma", "ferritina"])
+    expect(page.locator("#scores")).to_contain_text("other line ends")
 
 
 def test_what_cannot_be_shown_is_refused_with_a_remedy(cli, monkeypatch):

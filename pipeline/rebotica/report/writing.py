@@ -1,6 +1,7 @@
 """The report: a run's page as a file."""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 from rebotica.errors import ReboticaError
@@ -19,10 +20,12 @@ def write_report(run: Path, page: Path, gold: Path | None, options: Options, ove
     if page.suffix.lower() not in (".html", ".htm"):
         raise ReboticaError(f"{page}: a report is a web page. Give a name that ends in .html.")
     guard_file(page, is_our_page, overwrite)
+    if gold and gold.is_file() and not is_conll(gold):
+        raise ReboticaError(f"{gold}: not a gold standard. Give a folder of .txt and .ann files, or a CoNLL file.")
     cases, catalogue = _read(run, options)
     bundle, settings = Bundle(catalogue), {}
     if gold:
-        settings["gold"] = _add_compared(bundle, cases, gold, compare(gold, run))
+        settings["gold"] = _add_compared(bundle, cases, gold, compare(gold, run, options.model))
     else:
         for case in track(cases, "Naming concepts", len(cases)):
             bundle.add(case)
@@ -37,7 +40,7 @@ def _read(run: Path, options: Options) -> tuple[list[Case], Catalogue]:
         return cases, Catalogue(options, (mention.label for case in cases for mention in case.mentions.values()))
     files = case_files(run)
     catalogue = Catalogue(options, labels_in(files))
-    return read_all(files, catalogue.model.name_of), catalogue
+    return read_all(files, cache(catalogue.model.name_of)), catalogue
 
 
 def _add_compared(bundle: Bundle, cases: Sequence[Case], gold: Path, comparison: Comparison) -> Json:
@@ -49,4 +52,5 @@ def _add_compared(bundle: Bundle, cases: Sequence[Case], gold: Path, comparison:
         errors = comparison.errors.get(case.id, ())
         bundle.add(case, errors, unscored=case.id not in comparison.gold_ids, lacking=case.id in lacking)
     covered = len(comparison.gold_ids) - len(lacking)
-    return {"scores": list(comparison.scores.items()), "run": len(cases), "covered": covered, "lacking": len(lacking)}
+    coverage = {"run": len(cases), "covered": covered, "lacking": len(lacking), "leftOut": comparison.left_out}
+    return coverage | {"scores": list(comparison.scores.items()), "warnings": comparison.warnings}

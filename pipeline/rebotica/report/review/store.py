@@ -8,12 +8,14 @@ import threading
 from collections import OrderedDict, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from pydantic import BaseModel, ConfigDict
 
-from rebotica.batch.ledger import HIDDEN, locked
+from rebotica.batch.ledger import locked
+from rebotica.batch.stamps import HIDDEN
 from rebotica.errors import ReboticaError
 from rebotica.formats.brat_scheme import CONFIGURATION, definitions_in, format_configuration
 from rebotica.formats.files import replacing, write_text
@@ -58,7 +60,8 @@ class Store:
         self.run, self.lock = run, threading.Lock()
         self._files = {files.id: files for files in self._own(case_files(run))}
         self.catalogue = Catalogue(options, labels_in(self._files.values()))
-        self._is_known_code = self.catalogue.model.name_of
+        self._is_known_code = cache(self.catalogue.model.name_of)
+        self._states = {name: _state(files) for name, files in self._files.items()}
         self._cases = {case.id: case for case in read_all(list(self._files.values()), self._is_known_code)}
         self._undoing: OrderedDict[str, list[_Write]] = OrderedDict()
         for case in track(self._cases.values(), "Naming concepts", len(self._cases)):
@@ -71,7 +74,9 @@ class Store:
         for name in self._files if names is None else self._known(names):
             problem = ""
             try:
-                self._reread(name)
+                # Reading every file would slow a large run's page. A save never relies on this shortcut.
+                if names is not None or _state(self._files[name]) != self._states[name]:
+                    self._reread(name)
             except (ReboticaError, OSError) as error:
                 problem = describe(error)
             case = self._cases[name]
@@ -130,9 +135,10 @@ class Store:
         return files.text.read_bytes(), files.ann.read_bytes()
 
     def _reread(self, name: str) -> Case:
-        contents = self._read(name)
+        state, contents = _state(self._files[name]), self._read(name)
         if version_of(*contents) != self._cases[name].version:
             self._cases[name] = parse_case(self._files[name], *contents, self._is_known_code)
+        self._states[name] = state
         return self._cases[name]
 
     def _expect(self, versions: dict[str, str]) -> None:
@@ -204,10 +210,14 @@ def describe(error: ReboticaError | OSError) -> str:
     return str(error)
 
 
+def _state(files: CaseFiles) -> list[tuple[int, int, int]]:
+    return [(stat.st_ino, stat.st_ctime_ns, stat.st_mtime_ns) for stat in (files.text.stat(), files.ann.stat())]
+
+
 def _editing_details(case: Case) -> dict[str, Json]:
     """Each mention's brat id, and the lines of other people and programs that refer to it."""
     foreign = defaultdict(list)
-    for line in map(Line.parse, split_lines(case.ann)):
+    for line in (Line.parse(written) for written in split_lines(case.ann) if not written.startswith("T")):
         for key in line.targets:
             if key in case.mentions and line.is_foreign_to(case.mentions[key]):
                 foreign[key].append(line.written)

@@ -14,7 +14,7 @@ export function startScores() {
   const scores = new Map(settings.gold.scores);
   const figure = (name, row) =>
     scores.has(row) && make("span", {}, `${name} F1 `, make("strong", {}, scores.get(row).f1.toFixed(4)));
-  const partly = !isWhollyCovered() && make("span", { class: "coverage" }, coverage());
+  const partly = gaps() && make("span", { class: "coverage" }, gaps());
   fill(byId("totals"), [
     figure("Mentions", "All mentions"),
     figure("Codes", "Codes"),
@@ -43,9 +43,10 @@ export function scoreParts() {
   const errorRow = ([kind, total]) =>
     row([[capital(kind), make("br"), make("small", {}, ERRORS[kind]?.long)], number(total)]);
   return [
-    make("p", { class: "quiet" }, coverage(), " Filters do not change these figures."),
+    make("p", { class: "quiet" }, gaps() || "Gold covers every case.", " Filters do not change these figures."),
     table(["", "Precision", "Recall", "F1"], settings.gold.scores.map(scoreRow), { class: "figures" }),
     table(["Error", "Total"], [...totals].map(errorRow), { class: "figures" }),
+    settings.gold.warnings.map((warning) => make("p", { class: "remark" }, make("small", {}, warning))),
   ];
 }
 
@@ -59,13 +60,13 @@ function totalButton([kind, total]) {
   );
 }
 
-const isWhollyCovered = () => settings.gold.covered === settings.gold.run && !settings.gold.lacking;
-
-function coverage() {
-  const { covered, lacking, run: cases } = settings.gold;
-  const covers =
-    covered === cases
-      ? "Gold covers every case."
-      : `Gold covers only ${number(covered)} of the run's ${count(cases, "case")}.`;
-  return lacking ? `${covers} The run lacks ${count(lacking, "gold case")}, scored as empty.` : covers;
+// What the scores do not cover.
+function gaps() {
+  const { covered, lacking, leftOut, run: cases } = settings.gold;
+  const sentences = [
+    covered < cases && `Gold covers only ${number(covered)} of the run's ${count(cases, "case")}.`,
+    lacking && `The run lacks ${count(lacking, "gold case")}, scored as empty.`,
+    leftOut.length && `Not scored, as gold has none: ${leftOut.join(", ")}.`,
+  ];
+  return sentences.filter(Boolean).join(" ");
 }
