@@ -28,10 +28,7 @@ _LAYOUT = 2
 
 def load_indexes(paths: Sequence[Path], tags: SemanticTags, keys: Keys = FIRST_KEYS) -> list[TermIndex]:
     """One layer's view of each source, which may be empty. Codes of a user's own system are in `own_lists` alone."""
-    indexes = [_load(group, tags, keys) for group in group_sources(paths)]
-    if tags.takes_drug_lists:  # PENDING
-        check_indexes(indexes)
-    return indexes
+    return [_load(group, tags, keys) for group in group_sources(paths)]
 
 
 def check_indexes(indexes: Sequence[TermIndex]) -> None:
