@@ -167,6 +167,9 @@ def test_the_keyboard_reaches_overlapping_mentions_and_their_facts(page, address
     look = "mark => [getComputedStyle(mark).textDecorationLine, getComputedStyle(mark, '::after').content]"
     line, tag = selected(page).evaluate(look)
     assert line == "line-through" and "negated" in tag
+    press(page, "Enter", "Tab")
+    expect(page.locator("#mention .code")).to_be_focused()
+    press(page, "Escape")
     for words in ("Déficit de ácido fólico", "ácido fólico", "fólico grave"):
         press(page, "Tab")
         expect(page.locator("#mention h2")).to_have_text(words)

@@ -1,6 +1,7 @@
 """An .ann file that is changed line by line, so that every line which a decision does not concern stays as it is."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -39,10 +40,14 @@ class Line(NamedTuple):
         """Whether this line about the mention is another's work."""
         if self.kind == NOTES:
             return not self.gives_code(mention.code)
-        return not (self.kind == REVIEWED or self.kind in brat.FACT_OF_RELATION or self.is_our_attribute)
+        return not (self.is_review_mark or self.kind in brat.FACT_OF_RELATION or self.is_our_attribute)
 
     def gives_code(self, code: str | None) -> bool:
         return self.kind == NOTES and code is not None and code in (self.tail, code_in(self.tail))
+
+    @property
+    def is_review_mark(self) -> bool:
+        return self.id.startswith("#") and self.kind == REVIEWED
 
     @property
     def is_our_attribute(self) -> bool:
@@ -99,16 +104,20 @@ class AnnFile:
             self._remove_with_dependents(relation.id)
         self._remove_unused({relation.targets[-1] for relation in relations})
 
+    def accept_unreviewed(self, keys: Iterable[str]) -> None:
+        reviewed = {line.targets[0] for line in self.lines if line.is_review_mark}
+        for key in keys:
+            if key not in reviewed:
+                self._append("#", f"{REVIEWED} {key}\taccepted")
+
     def mark_reviewed(self, key: str, word: str) -> None:
-        """A mention that was added or changed stays so when it is accepted."""
-        earlier = [line for line in self._about(key) if line.kind == REVIEWED]
-        if earlier and (word == "accepted" or earlier[0].tail != "accepted"):
-            return
-        self._drop(earlier)
-        self._append("#", f"{REVIEWED} {key}\t{word}")
+        """A mention that was added stays so when it is changed."""
+        if not self.was_added(key):
+            self._drop([line for line in self._about(key) if line.is_review_mark])
+            self._append("#", f"{REVIEWED} {key}\t{word}")
 
     def was_added(self, key: str) -> bool:
-        return any(line.kind == REVIEWED and line.tail == "added" for line in self._about(key))
+        return any(line.is_review_mark and line.tail == "added" for line in self._about(key))
 
     def mark_deleted(self, mention: Mention, is_deleted: bool) -> None:
         self._say_of_note(deletion_words(mention.start, mention.end, mention.label), is_deleted)

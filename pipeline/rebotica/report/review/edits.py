@@ -52,6 +52,8 @@ class _Editor:
             self._finish(edit.action == "finish")
         elif edit.key not in self.mentions:
             raise self._refusal(f"it has no mention {edit.key}. Reload the page")
+        elif edit.action == "accept":
+            self.file.accept_unreviewed([edit.key])
         elif edit.action == "delete":
             self._delete(edit.key)
         else:
@@ -86,12 +88,11 @@ class _Editor:
             self._set_code(edit.key, edit.value)
         elif edit.action in ("status", "role"):
             self._set_attribute(edit, mention)
-        self.file.mark_reviewed(edit.key, "accepted" if edit.action == "accept" else "changed")
+        self.file.mark_reviewed(edit.key, "changed")
 
     def _finish(self, is_finished: bool) -> None:
         if is_finished:
-            for key in self.mentions:
-                self.file.mark_reviewed(key, "accepted")
+            self.file.accept_unreviewed(self.mentions)
         self.file.mark_finished(is_finished)
 
     def _move(self, key: str, moved: Mention) -> None:

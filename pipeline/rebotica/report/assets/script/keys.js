@@ -7,6 +7,10 @@ let perform = (action) => action();
 // `keys` are as KeyboardEvent names them, with "Ctrl+" where that is held.
 export function bind(keys, words, action) {
   for (const key of keys) actions.set(key, action);
+  explain(keys, words);
+}
+
+export function explain(keys, words) {
   const shown = keys.map((key) => make("kbd", {}, key.replace(/\b([A-Z])$/, "Shift+$1")));
   byId("key-list").append(make("dt", {}, shown), make("dd", {}, words));
 }

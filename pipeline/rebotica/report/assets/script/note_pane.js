@@ -110,6 +110,8 @@ function selectUnder({ target }) {
 pane.addEventListener("focusin", selectUnder);
 pane.addEventListener("click", selectUnder);
 pane.addEventListener("keydown", (event) => {
+  // Tab alone could not get there: it selects each mention on its way.
+  if (event.key === "Enter" && event.target.matches("mark")) byId("mention").focus();
   const direction = { ArrowRight: 1, ArrowLeft: -1 }[event.key];
   if (!direction || event.altKey || event.shiftKey || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
