@@ -15,25 +15,9 @@ from rebotica.text.abbreviations import find_abbreviations
 from rebotica.text.sentences import segment
 
 # Senses that seldom change the code. A corpus that says otherwise outweighs this.
-MODIFIERS = frozenset(
-    [
-        "right",
-        "left",
-        "bilateral",
-        "mild",
-        "moderate",
-        "severe",
-        "small",
-        "large",
-        "giant",
-        "multiple",
-        "progressive",
-        "old",
-        "area",
-        "episode",
-        "good",
-    ]
-)
+_SIDES = ("right", "left", "bilateral")
+_DEGREES = ("mild", "moderate", "severe", "small", "large", "giant", "multiple", "progressive", "good")
+MODIFIERS = frozenset((*_SIDES, *_DEGREES, "old", "area", "episode"))
 _MODIFIER_NEED = 0.15
 _PRIOR_CONCEPTS = 2
 _MOST_NAMES_COMPARED = 30

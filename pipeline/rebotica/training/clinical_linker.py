@@ -39,6 +39,7 @@ class ClinicalLinkerSettings(Settings):
     semantic_tags: tuple[str, ...] = ()
     further_tags: tuple[str, ...] = ()
     short_form_kinds: tuple[str, ...] = ()
+    needs_spanish_name: bool = False  # leaves out a listed concept that neither the corpus nor our list names
     threshold: Share = 0.5
     folds: Annotated[int, Field(ge=2)] = 10
 
@@ -63,7 +64,7 @@ class ClinicalLinkerTraining:
         self.listed = list(self._listed_names([*lists, *further_lists]))
         self.terms = {term.code: term.text for terms in [*lists, *further_lists][::-1] for term in terms.terms[::-1]}
         own_codes = {term.code for terms in lists for term in terms.terms}
-        self.further_codes = sorted(self.terms.keys() - own_codes)
+        self.further_codes = self.terms.keys() - own_codes
         self.ranker: StoredRanker | None = None
 
     def calibrate(self, documents: Sequence[Document]) -> None:
@@ -97,10 +98,10 @@ class ClinicalLinkerTraining:
     ) -> None:
         """Layers that share concepts are given the same `displays`."""
         own, pooled = self.examples(documents)
-        concepts = learn_concepts(own, pooled, self.listed, self.senses)
+        concepts = self._learn(own, pooled)
         displays = displays or learn_displays([*own, *pooled], self.senses)
         codes = sorted({name.code for name in concepts.names})
-        concepts.terms, concepts.further_codes = self.terms, self.further_codes
+        concepts.terms = {code: self.terms[code] for code in codes if code in self.terms}
         concepts.displays = {code: self._display(code, displays) for code in codes}
         ranker = self.ranker or read_ranker(read_part(bundled.DEFAULT_MODEL / _LENDER))
         ranker = ranker.model_copy(update={"threshold": self.settings.threshold})
@@ -111,6 +112,15 @@ class ClinicalLinkerTraining:
         own = examples_in(documents, self.settings.labels, self.short_forms)
         pooled_labels = self.settings.pooled_labels
         return own, examples_in(documents, pooled_labels, self.short_forms) if pooled_labels else []
+
+    def _learn(self, own: Sequence[Example], pooled: Sequence[Example]) -> StoredConcepts:
+        listed = self.listed
+        if self.settings.needs_spanish_name:
+            named = self.spanish_names.keys() | {example.code for example in [*own, *pooled]}
+            listed = [name for name in listed if name.code in named]
+        concepts = learn_concepts(own, pooled, listed, self.senses)
+        concepts.further_codes = sorted(self.further_codes.intersection(name.code for name in listed))
+        return concepts
 
     def _display(self, code: str, learnt: Mapping[str, str]) -> str:
         return self.spanish_names[code][0] if code in self.spanish_names else learnt.get(code) or self.terms[code]
@@ -133,8 +143,7 @@ class ClinicalLinkerTraining:
         for fold in range(min(self.settings.folds, len(numbers))):
             held = set(numbers[fold :: self.settings.folds])
             kept = ([example for example in side if example.document not in held] for side in (own, pooled))
-            concepts = learn_concepts(next(kept), next(kept), self.listed, self.senses)
-            concepts.further_codes = self.further_codes
+            concepts = self._learn(next(kept), next(kept))
             yield concepts, list(dict.fromkeys(example for example in own if example.document in held))
 
     def _trials(self, concepts: StoredConcepts, held: Sequence[Example]) -> Iterator[Trial]:

@@ -1,19 +1,16 @@
 """Builds the three shipped clinical linkers: python -m rebotica.training.clinical_parts DATA MODEL [--with-dev]."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from rebotica.document import Document
 from rebotica.formats.corpus import read_corpus
 from rebotica.linking.sources import read_source
 from rebotica.linking.sources.terms import SemanticTags, Terminology
 from rebotica.training.clinical_concepts import learn_displays
 from rebotica.training.clinical_linker import ClinicalLinkerSettings, ClinicalLinkerTraining
-from rebotica.training.clinical_words import read_spanish_names
 
 LAYERS = {
     "diseases": ClinicalLinkerSettings(
@@ -49,7 +46,7 @@ def build(
 ) -> None:
     splits = ("train", "dev") if with_dev else ("train",)
     documents = [document for split in splits for document in read_corpus(data / "clinical" / split)]
-    trainings = {name: training_of(settings, data, documents) for name, settings in LAYERS.items()}
+    trainings = {name: training_of(settings, data) for name, settings in LAYERS.items()}
     examples = [example for training in trainings.values() for example in training.examples(documents)[0]]
     displays = learn_displays(examples, trainings["diseases"].senses)
     for name, training in trainings.items():
@@ -57,18 +54,14 @@ def build(
         training.save(documents, model / f"{name}-linker", _CREDITS, displays)
 
 
-def training_of(settings: ClinicalLinkerSettings, data: Path, documents: Sequence[Document]) -> ClinicalLinkerTraining:
-    # Every concept needs a Spanish name to show.
-    named = set(read_spanish_names())
-    own, further = (_listed(data, tags, named) for tags in (settings.semantic_tags, settings.further_tags))
+def training_of(settings: ClinicalLinkerSettings, data: Path) -> ClinicalLinkerTraining:
+    own, further = (_listed(data, tags) for tags in (settings.semantic_tags, settings.further_tags))
+    settings = settings.model_copy(update={"needs_spanish_name": True})
     return ClinicalLinkerTraining(settings, own, _SEED, further_lists=further)
 
 
-def _listed(data: Path, tags: Sequence[str], named: Collection[str]) -> list[Terminology]:
-    if not tags:
-        return []
-    whole = read_source([data / _GLOBAL_PATIENT_SET], SemanticTags(tags))
-    return [replace(whole, terms=[term for term in whole.terms if term.code in named or not named])]
+def _listed(data: Path, tags: Sequence[str]) -> list[Terminology]:
+    return [read_source([data / _GLOBAL_PATIENT_SET], SemanticTags(tags))] if tags else []
 
 
 if __name__ == "__main__":

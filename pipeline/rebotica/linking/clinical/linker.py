@@ -107,11 +107,11 @@ class ClinicalLinker:
     def _surest(self, wordings: Iterable[list[str]]) -> Answer | None:
         for words in wordings:
             answers = self._single(" ".join(words))
-            is_single = answers and "+" not in answers[0].name.code
+            if not answers or "+" in answers[0].name.code or answers[0].confidence < _SURE:
+                continue
             # The name must have the side's last word, or 'dolor facial' would pass for 'dolor ocular'.
-            if is_single and answers[0].confidence >= _SURE:
-                if set(self.senses.of_words(words[-1:])) <= set(answers[0].name.key.split()):
-                    return answers[0]
+            if set(self.senses.of_words(words[-1:])) <= set(answers[0].name.key.split()):
+                return answers[0]
         return None
 
     def _in_own_table(self, written: str) -> list[Answer]:

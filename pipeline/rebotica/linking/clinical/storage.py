@@ -48,7 +48,7 @@ def load_clinical_linker(
 
 
 def searched_tags(layout: ClinicalLayout, asked: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
-    """The layer's own tags and its further ones. --semantic-tag serves all layers, so each takes what can be its own."""
+    """The layer's own tags and its further ones. Of --semantic-tag, each layer takes what can be its own."""
     if not layout.semantic_tags:
         return asked or ("all",), ()
     own = {english_tag(tag) for tag in (*layout.semantic_tags, *layout.further_tags)}
