@@ -96,7 +96,7 @@ def test_link_keeps_the_lines_of_other_tools(cli, pipeline):
     ]
     write("in/a.txt", "Toma ácido\r\nfólico 5 mg.")
     write("in/a.ann", "\r\n".join([*others, "#2\tAnnotatorNotes T1\t123", ""]))
-    cli("link", "in", "out")
+    cli("link", "in", "out", "--recode")
     code = pipeline.lookup("ácido fólico")[0].code
     assert read("out/a.ann").splitlines() == [*others, f"#2\tAnnotatorNotes T1\t{code}"]
     assert "over the input" in cli("link", "in", "in", "--overwrite", status=2).err

@@ -1,7 +1,7 @@
 """Proposing terms for a mention, by Levenshtein distance between characters and between words (Xiong et al.)."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,11 +10,14 @@ from rapidfuzz.distance import Levenshtein
 from rebotica.document import NO_CONCEPT
 from rebotica.linking import codes, lexicon
 from rebotica.linking.index import Entry, TermIndex
-from rebotica.linking.keys import same_name, unordered
+from rebotica.linking.keys import same_name, spelling, unordered
 from rebotica.linking.queries import Origin, Query
+from rebotica.linking.stored import LinkerLayout
 
 # The trigram index hands on this many terms for each that is wanted.
 _SHORTLIST_FACTOR = 1.5
+# A guarded linker accepts only small slips, and a term that shares fewer trigrams is no such.
+_LEAST_SHARED = 0.45
 _CONCEPTS_WITH_SYNONYMS = 3
 _SYNONYMS_A_CONCEPT = 5
 _CACHED_CODES = 1 << 14
@@ -44,10 +47,11 @@ def similarity(key: str, other: str) -> float:
 class Retriever:
     """`substance_shares` gives, for each family of ids, the share that are substances and not products."""
 
-    def __init__(
-        self, indexes: Sequence[TermIndex], substance_shares: Mapping[str, float], size: int, synonyms: bool
-    ) -> None:
-        self.indexes, self.substance_shares, self.size, self.synonyms = indexes, substance_shares, size, synonyms
+    def __init__(self, indexes: Sequence[TermIndex], substance_shares: Mapping[str, float], layout: LinkerLayout):
+        self.indexes, self.substance_shares = indexes, substance_shares
+        self.size, self.synonyms, self._is_guarded = layout.candidates, layout.synonyms, layout.guarded
+        self.ambiguous: Set[str] = frozenset()  # spellings that name nothing without a context
+        self._releases = [index for index in indexes if len(index.arrays["inactive"])]
         self._standing = lru_cache(_CACHED_CODES)(self._standing_afresh)
 
     def __call__(self, queries: Sequence[Query]) -> list[Candidate]:
@@ -58,23 +62,39 @@ class Retriever:
             found = self._distinct([*found[: self.size], *self._synonyms(found)])
         return found if self.synonyms else found[: self.size]
 
+    def with_same_name(self, query: Query) -> Candidate | None:
+        """The code with the best claim to this very name."""
+        terms = [(term, index) for index in self.indexes for term in index.with_key(query.key)]
+        found = [Candidate(query, term, index, 1.0) for term, index in terms if same_name(query.key, term.key)]
+        usable = [candidate for candidate in found if self._is_usable(candidate) and not self.is_retired(candidate)]
+        return self._distinct(usable)[0] if usable else None
+
+    def is_ambiguous(self, text: str) -> bool:
+        return bool(self.ambiguous) and spelling(text) in self.ambiguous
+
+    def is_retired(self, candidate: Candidate) -> bool:
+        """A learnt code is still given when it is inactive, but a listed one is not."""
+        return not candidate.is_learnt and self.is_inactive(candidate.term.code)
+
     def substance_share(self, code: str) -> float:
         return self.substance_shares.get(codes.family(code), 0.5)
 
     def is_inactive(self, code: str) -> bool:
-        return any(index.is_inactive(code) for index in self.indexes)
+        return any(index.is_inactive(code) for index in self._releases)
 
     def _matches(self, query: Query) -> Iterator[Candidate]:
         for index in self.indexes:
             if query.origin == Origin.GLOSSARY:
                 terms = index.with_key(query.key)
             else:
-                terms = index.shortlist(query.key, int(self.size * _SHORTLIST_FACTOR))
+                terms = index.shortlist(query.key, int(self.size * _SHORTLIST_FACTOR), _LEAST_SHARED * self._is_guarded)
             for term in terms:
                 yield Candidate(query, term, index, similarity(query.key, term.key))
 
     def _is_usable(self, candidate: Candidate) -> bool:
         """That one name has no concept says nothing of a similar one."""
+        if candidate.is_learnt and self.is_ambiguous(candidate.term.text):
+            return False
         return candidate.term.code != NO_CONCEPT or (
             candidate.query.origin == Origin.MENTION and same_name(candidate.query.key, candidate.term.key)
         )
@@ -106,6 +126,13 @@ class Retriever:
 
     def _claim(self, same: Sequence[Candidate]) -> tuple[float, ...]:
         is_own = any(candidate.terminology.own for candidate in same)
+        if self._is_guarded:
+            # DrugCentral gives a name to its product, its substance and its salt. Another list tells which is meant.
+            sources = {candidate.terminology.source for candidate in same}
+            is_current = not self.is_inactive(same[0].term.code)
+            # Where they disagree, the last list is dm+d, whose ids are the newest.
+            agreement = (lexicon.SOURCE in sources, is_current, len(sources), self.indexes[-1].source in sources)
+            return same[0].similarity, is_own, *agreement, *self._standing(same[0].term.code)
         return same[0].similarity, is_own, *self._standing(same[0].term.code)
 
     def _standing_afresh(self, code: str) -> tuple[float, ...]:

@@ -83,7 +83,10 @@ class TermIndex:
         starts, postings = self.arrays["posting_starts"], self.arrays["postings"]
         buckets = _buckets(key)
         hits = np.concatenate([postings[:0], *(postings[starts[bucket] : starts[bucket + 1]] for bucket in buckets)])
-        positions, shared = np.unique(hits, return_counts=True)
+        counts = np.bincount(hits)
+        # A term that shares n of the key's trigrams has at least n itself, which bounds its coefficient.
+        positions = np.flatnonzero(counts >= max(least * len(buckets) / (2 - least), 1))
+        shared = counts[positions]
         dice = shared / (self._trigram_counts[positions] + len(buckets))
         if least:
             close = 2 * dice >= least

@@ -15,6 +15,7 @@ _NUMERALS = ("i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x", "xi", 
 _GREEK = frozenset(map(cognate, ("alfa", "beta", "gamma", "delta", "kappa", "lambda")))
 _LONGEST_MARK = 3
 _SHORTEST_CORE = 3
+_CACHED_NAMES = 2048
 _LONGEST_UNCHANGED = 5
 _GENERIC_WORDS = (
     "ac acs acido anticuerpo autoanticuerpo antigeno proteina enzima hormona inmunoglobulina cadena ligera tipo "
@@ -40,6 +41,7 @@ class Keys:
         numbers = {numeral: str(number) for number, numeral in enumerate(_NUMERALS, 1)}
         self._english = {fold(spanish): english for spanish, english in self.translations} | numbers | {"alpha": "alfa"}
         self._word_key = lru_cache(CACHED_WORDS)(self._word_key_afresh)
+        self._key = lru_cache(_CACHED_NAMES)(self._key_afresh)
         self._generic = frozenset(map(self._word_key, _GENERIC_WORDS.split())) | _FUNCTION_WORDS
 
     @property
@@ -49,6 +51,9 @@ class Keys:
 
     def of(self, text: str) -> str:
         """Words in a spelling that both languages share. A function word stays at either end: 'vitamina A'."""
+        return self._key(text)
+
+    def _key_afresh(self, text: str) -> str:
         folded = [fold(word) for word in words(text)]
         if self._patterns:
             folded = self._rewritten(" ".join(folded)).split() or folded
@@ -83,6 +88,7 @@ def term_key(text: str) -> str:
     return FIRST_KEYS.of(text)
 
 
+@lru_cache(_CACHED_NAMES)
 def spelling(text: str) -> str:
     """Without case, accents, spaces or punctuation."""
     return "".join(map(fold, words(text)))

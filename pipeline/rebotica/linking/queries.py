@@ -1,21 +1,17 @@
 """The names under which a mention is looked up: its own, those that its document gives it, and known synonyms."""
 
-import re
-from collections import defaultdict
 from collections.abc import Sequence
 from enum import StrEnum
-from functools import cached_property
-from itertools import pairwise
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from rebotica.document import Document
+from rebotica.linking.brackets import bracketed_pairs
 from rebotica.linking.keys import Keys, spelling, unordered
 from rebotica.text.tokens import words
 
 # No substance has a longer name, and comparing longer ones would take quadratic time.
 LONGEST_NAME = 200
-_OPENING = re.compile(r"[\s®]*\(\s*")
-_CLOSING = re.compile(r"[\s®]*\)")
 _SHORTEST_CLUE = 5
 
 
@@ -41,19 +37,27 @@ class Query(NamedTuple):
 class Glossary:
     """Groups of names for one substance. A name in two groups is ambiguous."""
 
-    def __init__(self, groups: Sequence[Sequence[str]], keys: Keys) -> None:
-        self.keys = keys
-        self._groups: dict[str, list[list[Query]]] = defaultdict(list)
-        for group in groups:
-            names = [Query.of(name, keys, Origin.GLOSSARY) for name in group]
-            for key in dict.fromkeys(key for name in names for key in _entries(name)):
-                self._groups[key].append(names)
+    def __init__(self, groups: Sequence[Sequence[str]], keys: Keys, entries: dict[str, list[int]] | None = None):
+        self.keys, self._groups = keys, groups
+        self._names = cache(self._names_afresh)
+        self.entries = entries or self._find_entries()
 
     def groups(self, query: Query) -> list[list[Query]]:
-        return next(filter(None, map(self._groups.get, _entries(query))), [])
+        numbers: list[int] = next(filter(None, map(self.entries.get, _entries(query))), [])
+        return list(map(self._names, numbers))
 
     def __bool__(self) -> bool:
         return bool(self._groups)
+
+    def _names_afresh(self, number: int) -> list[Query]:
+        return [Query.of(name, self.keys, Origin.GLOSSARY) for name in self._groups[number]]
+
+    def _find_entries(self) -> dict[str, list[int]]:
+        entries: dict[str, list[int]] = {}
+        for number in range(len(self._groups)):
+            for key in dict.fromkeys(key for name in self._names(number) for key in _entries(name)):
+                entries.setdefault(key, []).append(number)
+        return entries
 
 
 def _entries(name: Query) -> tuple[str, str]:
@@ -71,10 +75,9 @@ class DocumentQueries:
         self._aliases: dict[str, Query] = {}
         for short_form, long_form, _, _ in document.abbreviations:
             self._aliases.setdefault(spelling(short_form), Query.of(long_form, keys, Origin.DEFINITION))
-        for first, second in pairwise(sorted(document.mentions, key=lambda mention: mention.start)):
-            if _OPENING.fullmatch(self._text, first.end, second.start) and _CLOSING.match(self._text, second.end):
-                self._aliases.setdefault(spelling(first.text), Query.of(second.text, keys, Origin.APPOSITION))
-                self._aliases.setdefault(spelling(second.text), Query.of(first.text, keys, Origin.APPOSITION))
+        for first, second in bracketed_pairs(document):
+            self._aliases.setdefault(spelling(first.text), Query.of(second.text, keys, Origin.APPOSITION))
+            self._aliases.setdefault(spelling(second.text), Query.of(first.text, keys, Origin.APPOSITION))
 
     def definition(self, text: str) -> Query | None:
         alias = self._aliases.get(spelling(text))

@@ -8,8 +8,10 @@ from rapidfuzz.distance import OSA
 
 from rebotica.linking.candidates import Candidate, Retriever
 from rebotica.linking.keys import Keys, near_miss, same_name
+from rebotica.linking.look_alikes import is_look_alike
 from rebotica.linking.matcher import Matcher
 from rebotica.linking.queries import Origin
+from rebotica.linking.stored import LinkerLayout
 
 BIAS = "bias"
 # Beyond the closest few, no candidate has a chance, and comparing their words takes time.
@@ -23,7 +25,7 @@ Features = dict[str, float]
 class Ranker:
     """Without weights, only the same name counts."""
 
-    method: str
+    layout: LinkerLayout
     weights: Mapping[str, float]
     retriever: Retriever
     labels: Mapping[str, Set[str]]
@@ -32,7 +34,9 @@ class Ranker:
 
     def __call__(self, candidates: Sequence[Candidate], label: str) -> list[tuple[Candidate, float]]:
         """The best candidate of each code, with its confidence, the likeliest first."""
-        if self.weights:
+        if self.layout.guarded and all(map(self.is_ruled_out, candidates[:_COMPARED])):
+            scored = [(candidate, 0.0) for candidate in candidates[:_COMPARED]]
+        elif self.weights:
             described = self.describe(candidates, label)
             scored = [(candidate, self._confidence(candidate, features)) for candidate, features in described]
         else:
@@ -43,29 +47,30 @@ class Ranker:
         return list(best.values())
 
     def describe(self, candidates: Sequence[Candidate], label: str) -> list[tuple[Candidate, Features]]:
-        if self.method in ("features", "mix"):
+        if self.layout.method in ("features", "mix"):
             candidates = candidates[:_COMPARED]
             rows = [self._features(candidate, candidates, label) for candidate in candidates]
         else:
-            rows = [{"similarity": found.similarity} if self.method == "levenshtein" else {} for found in candidates]
+            rows = [
+                {"similarity": found.similarity} if self.layout.method == "levenshtein" else {} for found in candidates
+            ]
         if self.matcher and candidates:
             odds = self.matcher([(candidate.query.text, candidate.term.text) for candidate in candidates])
             for candidate, row, value in zip(candidates, rows, odds.tolist(), strict=True):
-                is_settled = self.method == "mix" and _is_same(candidate)
+                is_settled = self.layout.method == "mix" and _is_same(candidate)
                 row["bpool"] = 0.0 if is_settled else min(value, _SURE) / _SURE
         return list(zip(candidates, rows, strict=True))
 
     def is_ruled_out(self, candidate: Candidate) -> bool:
-        if not candidate.is_learnt and self.retriever.is_inactive(candidate.term.code):
+        if candidate.outranked or self.retriever.is_retired(candidate):
             return True
+        if self.layout.guarded:
+            return is_look_alike(candidate.query.key, candidate.term.key, self.keys)
         cores = self.keys.core(candidate.query.key), self.keys.core(candidate.term.key)
-        return candidate.outranked or (self.method in ("features", "mix") and near_miss(*cores))
+        return self.layout.method in ("features", "mix") and near_miss(*cores)
 
     def _confidence(self, candidate: Candidate, features: Features) -> float:
-        if self.is_ruled_out(candidate):
-            return 0.0
-        odds = self.weights[BIAS] + sum(self.weights.get(name, 0) * value for name, value in features.items())
-        return float(1 / (1 + np.exp(-odds)))
+        return 0.0 if self.is_ruled_out(candidate) else probability(self.weights, features)
 
     def _features(self, candidate: Candidate, others: Sequence[Candidate], label: str) -> Features:
         query, term, is_same = candidate.query, candidate.term, _is_same(candidate)
@@ -93,6 +98,11 @@ class Ranker:
             f"from_{query.origin}": True,
         }
         return {name: float(value) for name, value in features.items()}
+
+
+def probability(weights: Mapping[str, float], features: Features) -> float:
+    odds = weights[BIAS] + sum(weights.get(name, 0) * value for name, value in features.items())
+    return float(1 / (1 + np.exp(-odds)))
 
 
 def _is_same(candidate: Candidate) -> bool:

@@ -4,23 +4,53 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from rebotica import layers
-from rebotica.linking import stored
+from rebotica.formats.records import read_record
+from rebotica.linking import stored as files
 from rebotica.linking.cache import load_indexes
+from rebotica.linking.direct import Medicines
+from rebotica.linking.guarded import GuardedLinker
 from rebotica.linking.index import TermIndex
+from rebotica.linking.lexicon import Lexicon
 from rebotica.linking.linker import Linker
+from rebotica.linking.matcher import Matcher
 from rebotica.linking.sources import SemanticTags
+from rebotica.linking.stored import LinkerLayout, StoredLinker
 from rebotica.parts import Part
+from rebotica.runtime import OnnxScorer
 
 
 def load_linker(
-    part: Part, terminologies: Sequence[Path], semantic_tags: Sequence[str], medicines: object
+    part: Part, terminologies: Sequence[Path], semantic_tags: Sequence[str], medicines: Medicines | None
 ) -> tuple[layers.Linker, Sequence[TermIndex]]:
     """The linker, and the indexes of the user's terminologies that it searches."""
     if part.kind == "clinical-concepts":
         from rebotica.linking.clinical.storage import load_clinical_linker
 
         return load_clinical_linker(part, terminologies, semantic_tags)
-    if part.kind != stored.KIND:
+    if part.kind != files.KIND:
         raise part.unknown_kind()
-    given = load_indexes(terminologies, SemanticTags(semantic_tags))
-    return Linker.load(part, given, medicines), given
+    stored = read_record(part.folder / files.LINKER_FILE, StoredLinker)
+    given = load_indexes(terminologies, SemanticTags(semantic_tags), stored.keys)
+    matcher = Matcher(OnnxScorer(part.folder / files.MATCHER)) if "bpool" in stored.weights else None
+    layout = part.settings(LinkerLayout)
+    return assemble_linker(layout, stored, _held_indexes(part, stored), given, matcher, medicines), given
+
+
+def assemble_linker(
+    layout: LinkerLayout,
+    stored: StoredLinker,
+    held: Sequence[TermIndex],
+    given: Sequence[TermIndex],
+    matcher: Matcher | None,
+    medicines: Medicines | None,
+) -> Linker:
+    if layout.guarded:
+        return GuardedLinker(layout, stored, held, given, matcher, medicines)
+    return Linker(layout, stored, held, given, matcher)
+
+
+def _held_indexes(part: Part, stored: StoredLinker) -> list[TermIndex]:
+    if files.INDEXES_FILE in part.record.files:
+        return files.read_indexes(part.folder / files.INDEXES_FILE, stored.keys)
+    terminologies = [*(terms.terminology() for terms in stored.lists), Lexicon(stored.senses).terminology()]
+    return [TermIndex.build(terminology, stored.keys) for terminology in terminologies]
