@@ -73,6 +73,7 @@ def learn_concepts(
         mentions=sorted({(example.written, example.code) for example in own}),
         rarity=rarity,
         need=_need(groups, rarity),
+        lead=_lead(names),
         related=_related(groups),
     )
 
@@ -121,6 +122,12 @@ def _need(groups: Iterable[Sequence[frozenset[str]]], known: Collection[str]) ->
         shares = kept.get(sense, [])
         need[sense] = max(0.02, round((sum(shares) + _PRIOR_CONCEPTS * prior) / (len(shares) + _PRIOR_CONCEPTS), 2))
     return need
+
+
+def _lead(names: Sequence[Name]) -> dict[str, float]:
+    counts = Counter(sense for name in names for sense in name.key.split())
+    firsts = Counter(name.key.split()[0] for name in names)
+    return {sense: round(firsts[sense] / (counts[sense] + 1), 2) for sense in sorted(firsts)}
 
 
 def _swaps(group: Sequence[frozenset[str]]) -> Iterator[tuple[str, str]]:

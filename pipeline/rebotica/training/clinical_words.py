@@ -1,7 +1,7 @@
 """The model-written lists in resources/clinical, read into the tables that a clinical linker stores."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from rebotica.formats.files import read_text
@@ -28,8 +28,8 @@ def _lines(path: Path) -> list[str]:
     return [line for line in read_text(path).splitlines() if line and not line.startswith("#")]
 
 
-def sense_tables(lines: Iterable[str]) -> SenseTables:
-    tables = SenseTables()
+def sense_tables(lines: Sequence[str]) -> SenseTables:
+    tables = SenseTables(kinds=dict(_kinds(lines)))
     for form, senses in _forms(lines):
         words = plain_words(form)
         if form.endswith("-"):
@@ -45,14 +45,24 @@ def sense_tables(lines: Iterable[str]) -> SenseTables:
             tables.words.setdefault(words[0], senses)
     # An inflected function word is another word: para and paro, como and coma.
     meaningful = {word: senses for word, senses in tables.words.items() if senses and len(word) >= _SHORTEST_STEM}
-    plurals = {word + ending: senses for word, senses in tables.words.items() if senses for ending in ("s",)}
+    plurals = {f"{word}s": senses for word, senses in tables.words.items() if senses}
     tables.stems = _agreed((stem(word), senses) for word, senses in (plurals | meaningful).items() if len(word) > 3)
     tables.roots = _agreed((root(form), senses) for form, senses in tables.stems.items() if len(form) > _SHORTEST_STEM)
     return tables
 
 
+def _kinds(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
+    kind = ""
+    for line in lines:
+        senses = line.partition(": ")[0]
+        if line.startswith("["):
+            kind = line.strip("[]")
+        elif kind and " " not in senses:
+            yield senses, kind
+
+
 def _forms(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
-    entries = [line.split(": ") for line in lines]
+    entries = [line.split(": ") for line in lines if not line.startswith("[")]
     for senses, _ in entries:
         if " " not in senses and senses != "-":
             yield senses, senses

@@ -12,12 +12,15 @@ from rebotica.linking.clinical.senses import spelling_of
 from rebotica.linking.clinical.stored import Name
 from rebotica.text.folding import CACHED_WORDS
 
+_KINDS = ("modifier", "result", "body", "disorder", "symptom", "procedure", "")
 FEATURES = (
     *("senses", "weight", "unknown_weight", "has_conjunction", "is_acronym", "best_dice"),
     *("dice", "lead", "mention_covered", "name_covered", "mention_left", "name_left", "most_left", "name_most_left"),
     *("mention_senses_left", "name_senses_left", "head_matched", "name_head_matched", "same_senses", "same_spelling"),
-    *("likeness", "opposed", "name_own", "name_other", "name_listed", "agreement", "equal_own"),
-    *("concept_own", "concept_other", "concept_names", "near_names", "second_dice", "covered_by_concept"),
+    *("likeness", "opposed", "name_own", "name_other", "name_listed"),
+    *(f"{side}_{kind}_left" for side in ("mention", "name") for kind in _KINDS),
+    *("mention_lead_left", "name_lead_left", "matched_start", "matched_run", "denial_differs", "agreement", "equal_own"),
+    *("concept_own", "concept_other", "concept_names", "concept_length", "near_names", "second_dice", "covered_by_concept"),
     *("most_left_by_concept", "usual_in_concept", "core_covered", "core_most_left"),
     *("listed", "listed_covered", "listed_most_left", "covered_by_listed", "further_tag", "composite"),
 )
@@ -34,6 +37,10 @@ _OPPOSED: dict[str, set[str]] = {}
 for _group in map(str.split, _OPPOSITES):
     for _sense in _group:
         _OPPOSED.setdefault(_sense, set()).update(set(_group) - {_sense})
+
+# Whatever the corpus did with another mention, a result is not its opposite.
+_RESULTS = frozenset(("positive", "negative", "high", "low", "normal", "abnormal", "benign", "malignant"))
+_DENIAL = "without"
 
 _spelling = lru_cache(CACHED_WORDS)(spelling_of)
 
@@ -107,7 +114,8 @@ class Comparison:
 
     def _is_ruled_out(self, match: _Match) -> bool:
         """A list's name defines its concept, so the left kidney's is never the right one's."""
-        return not match.dice or (bool(match.name.source) and not self._opposed.isdisjoint(match.senses))
+        opposed = self._opposed.intersection(match.senses)
+        return not match.dice or bool(opposed if match.name.source else opposed & _RESULTS)
 
     @staticmethod
     def _votes(group: Sequence[_Match]) -> float:
@@ -148,6 +156,26 @@ class Comparison:
             log1p(name.own),
             log1p(name.other),
             bool(name.source),
+            *self._of_unshared(senses),
+        )
+
+    def _of_unshared(self, senses: Sequence[str]) -> tuple[float, ...]:
+        """What kind of thing the mention or the name adds, and where: a tail of detail matters less than a head."""
+        kinds, lead = self._inventory.kinds, self._inventory.stored.lead
+        added = [sense for sense in self._senses if sense not in senses]
+        lacking = [sense for sense in senses if sense not in self._likeness]
+        by_kind = [0.0] * (2 * len(_KINDS))
+        for offset, side in ((0, added), (len(_KINDS), lacking)):
+            for sense in side:
+                by_kind[offset + _KINDS.index(kinds.get(sense, ""))] += self._weights[sense]
+        start = self._senses.index(added[0]) if added else len(self._senses)
+        return (
+            *by_kind,
+            max([lead.get(sense, 0) for sense in added], default=0),
+            max([lead.get(sense, 0) for sense in lacking], default=0),
+            log1p(start),
+            start >= len(senses),
+            (_DENIAL in senses) != (_DENIAL in self._senses),
         )
 
     def _of_concept(self, group: Sequence[_Match]) -> tuple[float, ...]:
@@ -161,6 +189,7 @@ class Comparison:
             log1p(profile.own),
             log1p(profile.other),
             log1p(profile.names),
+            profile.length,
             log1p(len(group)),
             group[1].dice if len(group) > 1 else 0.0,
             1 - sum(left) / self._weight,

@@ -29,6 +29,7 @@ class Profile(NamedTuple):
     own: int
     other: int
     names: int
+    length: float  # the mean count of senses in a name
     shares: Mapping[str, float]  # by sense: the part of the concept's names that have it
     core: Sequence[tuple[str, float]]  # the commonest of those
     listed: tuple[str, ...]  # the senses of its term in a list
@@ -41,6 +42,7 @@ def profile_of(names: Sequence[Name]) -> Profile:
         sum(name.own for name in names),
         sum(name.other for name in names),
         len(names),
+        counts.total() / len(names),
         {sense: count / len(names) for sense, count in counts.items()},
         [(sense, count / len(names)) for sense, count in counts.most_common(_CORE_SENSES)],
         tuple(listed.split()),
@@ -61,7 +63,7 @@ class Weights(dict[str, float]):
 
 class Inventory:
     def __init__(self, stored: StoredConcepts, tables: SenseTables) -> None:
-        self.stored, self._tables = stored, tables
+        self.stored, self._tables, self.kinds = stored, tables, tables.kinds
         self.weights = Weights(stored)
         self.further_codes = frozenset(stored.further_codes)
         self.by_code: dict[str, list[Name]] = defaultdict(list)

@@ -25,6 +25,7 @@ class SenseTables(BaseModel):
     phrases: dict[str, str] = {}
     first_parts: dict[str, str] = {}
     last_parts: dict[str, str] = {}
+    kinds: dict[str, str] = {}  # by sense: body, disorder, result, …
 
 
 class Reading(NamedTuple):
@@ -63,6 +64,7 @@ class StoredConcepts(BaseModel):
     mentions: list[tuple[str, str]] = []  # each coded mention of the layer as it was written, and its code
     rarity: dict[str, float] = {}  # by sense: the inverse document frequency over concepts
     need: dict[str, float] = {}  # by sense: how often a concept's other names have it too
+    lead: dict[str, float] = {}  # by sense: how often a name that has it begins with it
     related: dict[str, dict[str, float]] = {}  # senses that stand in for each other in names of one concept
 
 
