@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rebotica import bundled
 from rebotica.document import Document, Mention
-from rebotica.formats.files import read_lines, read_text, walk
+from rebotica.formats.files import read_lines, read_text, walk, write_text
 from rebotica.text.folding import strip_accents
 
 TEMPLATES = bundled.DEFAULT_MODEL.parent / "notes"
@@ -38,6 +38,11 @@ def read_names(path: Path) -> list[Name]:
     """A table with a header and the four fields of a name."""
     rows = (line.split("\t") for line in read_lines(path)[1:] if line)
     return [Name(text, kind, label, flag == "1") for text, kind, label, flag in rows]
+
+
+def write_names(path: Path, names: Iterable[Name]) -> None:
+    rows = (f"{name.text}\t{name.kind}\t{name.label}\t{name.is_ambiguous:d}\n" for name in names)
+    write_text(path, "name\tkind\tlabel\tis_ambiguous\n" + "".join(rows))
 
 
 def read_templates(folder: Path = TEMPLATES) -> list[str]:

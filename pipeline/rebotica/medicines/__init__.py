@@ -1,0 +1,1 @@
+"""Medicines as hospitals name them: brands, ingredients, classes and ATC codes."""

@@ -1,0 +1,205 @@
+"""From a name, however it is written, to what it stands for."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, lru_cache
+
+from rebotica.medicines import medicine as kinds
+from rebotica.medicines.medicine import CONTEXT, EXACT, NETWORK, NOTHING, SPELLING, STRONG_CONTEXT, TYPO, Medicine
+from rebotica.medicines.salts import Salts
+from rebotica.medicines.spelling import key_of, plain, sound, sound_of, with_accents, words_of
+from rebotica.medicines.stored import Entry, Meaning, StoredNames
+from rebotica.medicines.typos import Typos
+from rebotica.text.folding import CACHED_WORDS, clean, fold
+
+_LONGEST_TEXT = 120
+_LONGEST_ACRONYM = 5
+_SHORTEST_SURE_SPELLING = 7
+_SHORTEST_SURE_TYPO = 9
+_SHORTEST_BEFORE_STEM = 3
+_INFLECTIONS = ("s", "ar", "er", "ir", "ado", "ada", "ndo", "aron", "aba", "ero", "era", "nte", "ita", "cion")
+_BETWEEN_DRUGS = re.compile(r"\s*[/+]\s*|\s*-\s*(?=[^\W\d_]{3})|\s+(?:y|e|i|con|amb)\s+", re.IGNORECASE)
+_STRENGTH = re.compile(r"(?<=[^\W\d_]{4})[\s®]*\d[\d\s.,/]*(?:mg|g|mcg|ui|%)?$", re.IGNORECASE)
+
+
+class Catalogue:
+    def __init__(self, stored: StoredNames) -> None:
+        self.stored = stored
+        self.wording = stored.wording
+        self.salts = Salts(self.wording)
+        self.senses = lru_cache(CACHED_WORDS)(self._senses)
+        self._stems = tuple(ending for stem in sorted(self.wording.stems) for ending in _endings_of(stem))
+        self._antibody_stems = tuple(self.wording.antibody_stems)
+        self._beside_names = self.wording.forms | self.wording.qualifiers | self.wording.makers
+
+    def meaning(self, name: str) -> Meaning:
+        return Meaning(*self.stored.meanings.get(name, Meaning()))
+
+    def listed(self, text: str, words: Sequence[str]) -> list[Medicine]:
+        """The senses of a name that the tables hold, as it is or as it sounds."""
+        key = key_of(words)
+        if entries := self.stored.entries.get(key):
+            senses = (self._as_written(Entry(*entry), text, key) for entry in entries)
+            return sorted(filter(None, senses), key=lambda sense: sense.needs)
+        if key in self.stored.ordinary_words:
+            return []
+        senses_of_sound = self._of_sound(sound_of(words), SPELLING)
+        is_long = len(key) >= _SHORTEST_SURE_SPELLING
+        return [sense if is_long and _is_hard_to_mistake(sense) else _doubted(sense) for sense in senses_of_sound]
+
+    def guessed(self, word: str) -> Medicine | None:
+        """For a word that no list has: the name that it misspells, or else a new generic, known by its stem."""
+        if not word.isalpha() or plain(word) in self.stored.ordinary_words:
+            return None
+        near = [sense for name in self._typos.nearest(sound(word)) for sense in self._of_sound(name, TYPO)[:1]]
+        meant = [sense for sense in near if sense.kind != kinds.BRAND] or near
+        if len({sense.name for sense in meant}) == 1 and not meant[0].is_broad and meant[0].needs != NETWORK:
+            return replace(meant[0], needs=max(meant[0].needs, _needs_of_typo(word, meant[0])))
+        return self._by_stem(word, is_own_name=not near)
+
+    def combination(self, parts: Sequence[Medicine]) -> Medicine:
+        ingredients = list(dict.fromkeys(name for part in parts for name in part.ingredients))
+        name = self._combinations.get(frozenset(ingredients), "+".join(ingredients))
+        match = max((part.match for part in parts), key=(EXACT, SPELLING, TYPO).index)
+        return self.medicine(Entry(name, parts[0].kind, name, min(part.needs for part in parts)), match)
+
+    def is_sold_together(self, parts: Sequence[Medicine]) -> bool:
+        ingredients = frozenset(name for part in parts for name in part.ingredients)
+        return ingredients in self._combinations and all(part.ingredients for part in parts)
+
+    def ingredient(self, name: str) -> Medicine:
+        return self.medicine(Entry(name, kinds.GENERIC, name), EXACT)
+
+    @cached_property
+    def _combinations(self) -> dict[frozenset[str], str]:
+        return {frozenset(name.split("+")): name for name in self.stored.meanings if "+" in name}
+
+    @cached_property
+    def _typos(self) -> Typos:
+        return Typos(self.stored.sounds, self.wording.prefixes)
+
+    def _senses(self, text: str) -> tuple[Medicine, ...]:
+        """Of a whole mention, the surest first."""
+        if len(text) > _LONGEST_TEXT:
+            return ()
+        for name in dict.fromkeys((text, _STRENGTH.sub("", text))):
+            if senses := self._of_one_name(name) or self._of_several_names(name):
+                return tuple(senses)
+        return ()
+
+    def _of_one_name(self, text: str) -> list[Medicine]:
+        words = words_of(text)
+        if not words or (senses := self.listed(text, words)):
+            return senses if words else []
+        if key_of(words) in self.stored.entries or re.search("[/+]", text):
+            return []
+        bare = [word for word in words if plain(word) not in self._beside_names] or words
+        bare = words_of(" ".join(bare[1:] if bare[0].lower() == "de" and bare[1:] else bare))
+        for shorter in self.salts.shorter_names(bare):
+            name = " ".join(shorter)
+            senses = self.listed(name, words_of(name)) if shorter != words else []
+            if drugs := [sense for sense in senses if sense.is_drug]:
+                return [replace(sense, match=SPELLING) for sense in drugs]
+        if len(shorter) == 1 and (guess := self.guessed(shorter[0])):
+            return [guess]
+        return self._of_misspelt_words(bare)
+
+    def _of_misspelt_words(self, words: Sequence[str]) -> list[Medicine]:
+        """Only the one word that nobody knows may be wrong: in a known one, a letter tells names apart."""
+        unknown = [
+            word for word in words if plain(word) not in self.stored.ordinary_words and not self.listed(word, [word])
+        ]
+        if len(words) < 2 or len(unknown) != 1 or min(map(len, words)) <= _SHORTEST_BEFORE_STEM:
+            return []
+        near = self._typos.nearest(sound_of(words))
+        return self._of_sound(near[0], TYPO)[:1] if len(near) == 1 else []
+
+    def _of_several_names(self, text: str) -> list[Medicine]:
+        for names in (_BETWEEN_DRUGS.split(text), text.split()):
+            found = [next((s for s in self._of_one_name(name) if s.ingredients), None) for name in names if names[1:]]
+            parts = [part for part in found if part]
+            if parts and len(parts) == len(names):
+                if self.is_sold_together(parts):
+                    return [self.combination(parts)]
+                if any(part.needs == NOTHING and part.name not in self._analytes for part in parts):
+                    return [self.combination(parts)]
+        return []
+
+    @cached_property
+    def _analytes(self) -> set[str]:
+        senses = (entry for entries in self.stored.entries.values() for entry in entries)
+        return {meaning for _, kind, meaning, *_ in senses if kind == kinds.ANALYTE}
+
+    def _of_sound(self, spelt: str, match: str) -> list[Medicine]:
+        entries = self.stored.entries.get(self.stored.sounds.get(spelt, ""), ())
+        return [self.medicine(Entry(*entry), match) for entry in entries]
+
+    def _as_written(self, entry: Entry, text: str, key: str) -> Medicine | None:
+        """In a short name the spaces and the case count: Na, NA and n/a."""
+        is_short = len(key) <= _LONGEST_ACRONYM and entry.kind != kinds.GENERIC
+        is_split = entry.written.isalnum() and re.search(r"[\s/+(]", text.rstrip("+"))
+        if is_split and (is_short or min(map(len, text.split())) < _SHORTEST_BEFORE_STEM) and entry.written.isalpha():
+            return None
+        if not is_short:
+            return self.medicine(entry)
+        typed, usual = ("".join(words_of(name)) for name in (text, entry.written))
+        is_as_usual = typed == usual or (usual[1:].islower() and typed.capitalize() == typed)
+        if not is_as_usual and (entry.needs or key in self.stored.ordinary_words or len(key) <= 2):
+            entry = entry._replace(needs=max(entry.needs, min(entry.needs + 1, STRONG_CONTEXT)))
+        return self.medicine(entry, EXACT)
+
+    def _by_stem(self, word: str, is_own_name: bool) -> Medicine | None:
+        """A word that may be a typo of several names is a drug, but nobody knows which."""
+        spelt = plain(word)
+        if not spelt.endswith(self._stems + self._antibody_stems):
+            return None
+        stem = next(stem for stem in self._stems + self._antibody_stems if spelt.endswith(stem))
+        if len(spelt) < max(len(stem) + _SHORTEST_BEFORE_STEM, _SHORTEST_SURE_TYPO):
+            return None
+        if spelt.startswith("anti"):
+            return None
+        name = with_accents(fold(clean(word)))
+        label = kinds.PROTEIN if stem in self._antibody_stems else kinds.CHEMICAL
+        return Medicine(name, kinds.GENERIC, (name,) if is_own_name else (), label=label, match=SPELLING)
+
+    def medicine(self, entry: Entry, match: str = EXACT) -> Medicine:
+        whole = self.meaning(entry.meaning)
+        names = tuple(entry.meaning.split("+")) if entry.meaning else ()
+        parts = [self.meaning(name) for name in names]
+        codes = [part.code for part in parts]
+        atc = entry.atc or whole.atc or ("+".join(part.atc for part in parts) if all(p.atc for p in parts) else "")
+        labels = {part.label for part in parts}
+        label = labels.pop() if len(labels) == 1 else kinds.CHEMICAL
+        return Medicine(
+            name=entry.meaning or entry.written,
+            kind=entry.kind,
+            ingredients=names if entry.kind in kinds.DRUG_KINDS else (),
+            atc=tuple(atc.split("+")) if atc and entry.kind != kinds.ANALYTE else (),
+            code="+".join(codes) if codes and all(codes) else None,
+            label=kinds.MIXTURE if entry.kind == kinds.REGIMEN else label or kinds.CHEMICAL,
+            match=match,
+            needs=entry.needs,
+            is_broad=entry.is_broad,
+        )
+
+
+def _endings_of(stem: str) -> list[str]:
+    """Spain writes -dipino, America -dipina, and English -dipine."""
+    return [stem[:-1] + vowel for vowel in "aeo"] if stem[-1] in "ao" else [stem]
+
+
+def _is_hard_to_mistake(medicine: Medicine) -> bool:
+    return medicine.kind != kinds.BRAND and bool(medicine.atc or medicine.kind != kinds.GENERIC)
+
+
+def _needs_of_typo(word: str, meant: Medicine) -> int:
+    """Thousands of words are a slip away from some brand, and hardly any from a long generic."""
+    is_inflected = plain(word).endswith(_INFLECTIONS)
+    if meant.kind == kinds.GENERIC and meant.atc and not is_inflected:
+        return NOTHING if len(word) >= _SHORTEST_SURE_TYPO else CONTEXT
+    return CONTEXT if len(word) >= _SHORTEST_SURE_SPELLING and not is_inflected else STRONG_CONTEXT
+
+
+def _doubted(medicine: Medicine) -> Medicine:
+    return replace(medicine, needs=max(medicine.needs, CONTEXT))

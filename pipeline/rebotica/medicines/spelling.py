@@ -1,0 +1,90 @@
+"""The forms in which names are compared, and Spanish spellings for names that come without accents."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+from rebotica.text.folding import CACHED_WORDS, clean, fold
+
+_WORD = re.compile(r"[^\W\d_]+|\d+")
+_CATALAN_DOUBLE_L = re.compile(r"(?<=[^\W\d_]l)[·•.](?=l[^\W\d_])", re.IGNORECASE)
+_GREEK = str.maketrans({"α": "alfa", "β": "beta", "γ": "gamma"})
+_LONGEST_ACRONYM = 4
+_SOUNDS = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        ("ph", "f"),
+        ("h", ""),
+        ("y", "i"),
+        ("v", "b"),
+        ("qu|k|z", "c"),
+        ("g(?=[ei])", "j"),
+        ("^es(?=[cpt])", "s"),
+        ("m(?=[fpb])", "n"),
+        (r"(.)\1", r"\1"),
+        ("ium$", "io"),
+        ("m$", "n"),
+        ("[aeo]$", ""),
+    )
+]
+# Catalan drops the n before a final vowel: ibuprofè, cisplatí.
+_CATALAN_ENDINGS = {"è": "eno", "í": "ino", "à": "ano"}
+_ACCENTS = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        ("^acido(s?)$", r"ácido\1"),
+        ("(?<=...)an$", "án"),
+        ("(?<=...)on$", "ón"),
+        ("(?<=[a-z]{4})en$", "én"),
+        ("(?<=[aeo])ina$", "ína"),
+        ("osido(s?)$", r"ósido\1"),
+        ("(?<=...)ogeno(s?)$", r"ógeno\1"),
+        ("(?<![a-z]{6})oxido$", "óxido"),
+    )
+]
+_STRESSED_BEFORE_ICO = re.compile(r"[aeiou](?=[^aeiouáéíóú]+ic[oa]s?$)")
+_ACUTE = str.maketrans("aeiou", "áéíóú")
+
+
+def words_of(text: str) -> list[str]:
+    """Runs of letters and of digits, without the "de" that may or may not stand between them."""
+    words = _WORD.findall(_CATALAN_DOUBLE_L.sub("", clean(text)))
+    return words[:1] + [word for word in words[1:-1] if word.lower() != "de"] + words[1:][-1:]
+
+
+@lru_cache(CACHED_WORDS)
+def plain(word: str) -> str:
+    return fold(word).translate(_GREEK)
+
+
+@lru_cache(CACHED_WORDS)
+def sound(word: str) -> str:
+    """A spelling that Spanish, Catalan and English mostly share: amlodipino, amlodipí, amlodipine."""
+    if len(word) <= _LONGEST_ACRONYM:
+        return plain(word)
+    spelt = plain(word[:-1] + _CATALAN_ENDINGS.get(word[-1].lower(), word[-1]))
+    for pattern, replacement in _SOUNDS:
+        spelt = pattern.sub(replacement, spelt)
+    return spelt
+
+
+def key_of(words: Iterable[str]) -> str:
+    return "".join(map(plain, words))
+
+
+def sound_of(words: Iterable[str]) -> str:
+    return "".join(map(sound, words))
+
+
+def openings_of(words: Sequence[str]) -> list[str]:
+    """The sounds of a name's first word, of its first two, and so on, short of the whole."""
+    return [sound_of(words[:count]) for count in range(1, len(words))]
+
+
+def with_accents(word: str) -> str:
+    """By the endings of drug names. The word is in lower case."""
+    if not (word.isascii() and word.isalpha()):
+        return word
+    for pattern, replacement in _ACCENTS:
+        word = pattern.sub(replacement, word)
+    return _STRESSED_BEFORE_ICO.sub(lambda vowel: vowel[0].translate(_ACUTE), word)

@@ -1,0 +1,108 @@
+"""The medicines part, from the register, the open lists, PharmaCoNER's texts and the model-written lists."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from rebotica.document import Document
+from rebotica.errors import ReboticaError
+from rebotica.formats.corpus import read_corpus, read_texts
+from rebotica.formats.records import write_record
+from rebotica.medicines.catalogue import Catalogue
+from rebotica.medicines.deriving import add_products
+from rebotica.medicines.editing import Editor
+from rebotica.medicines.medicine import GENERIC, NETWORK
+from rebotica.medicines.register import read_register
+from rebotica.medicines.spelling import plain, sound, words_of
+from rebotica.medicines.stored import (
+    DISPLAYS_FILE,
+    KIND,
+    NAMES_FILE,
+    Entry,
+    MedicinesSettings,
+    StoredDisplays,
+    StoredNames,
+)
+from rebotica.parts import seal_part
+from rebotica.training.medicines import coding, lists
+from rebotica.training.medicines.notes import Name, read_templates
+from rebotica.training.medicines.open_lists import read_open_lists
+from rebotica.training.medicines.translating import Translator
+
+_SOURCE = "Agencia Española de Medicamentos y Productos Sanitarios (AEMPS), CIMA"
+_CREDITS = (
+    "SNOMED CT Global Patient Set, SNOMED International. CC BY 4.0",
+    "DrugCentral identifiers (2016). CC BY 4.0",
+    "NHS dm+d ingredients, NHS Business Services Authority. Open Government Licence",
+    "PharmaCoNER (Gonzalez-Agirre et al. 2019). CC BY 4.0",
+    "Model-written lists of brands, shorthand, classes, analytes, ATC codes and translations",
+)
+_LEAST_USES = 2
+_SHORTEST_VARIANT = 7
+
+
+def build_medicines(data: Path, folder: Path) -> None:
+    """PharmaCoNER's dev cases give only display names, so the part finds and codes as if it had never seen them."""
+    register = max((data / "terminology").glob("Medicamentos-????-??-??.xlsx"), default=None)
+    if register is None:
+        raise ReboticaError(f"{data / 'terminology'}: no Medicamentos-YYYY-MM-DD.xlsx. Put CIMA's export there.")
+    products, open_lists = read_register(register), read_open_lists(data / "terminology")
+    train, dev = (read_corpus(data / "pharmaconer" / split) for split in ("train", "dev"))
+    uses = _word_uses([*train, *read_texts(data / "pharmaconer" / "background")])
+    accented = _usual_accents(uses)
+
+    editor = Editor(StoredNames(wording=lists.read_wording()))
+    lists.add_drugs(editor)
+    lists.add_analytes(editor)
+    editor.stored.ordinary_words = _ordinary_words(editor, uses)
+    add_products(editor, products, accented)
+    classes = lists.add_classes(editor)
+    editor.stored.ordinary_words = _ordinary_words(editor, uses)
+    translate = Translator(accented)
+    coding.add_listed_codes(editor, open_lists, translate, classes)
+    coding.add_corpus_codes(editor, train)
+
+    write_record(folder / NAMES_FILE, editor.finish())
+    displays = coding.displays_of(editor, open_lists, translate, [*train, *dev])
+    write_record(folder / DISPLAYS_FILE, StoredDisplays(names=displays))
+    date = register.stem.removeprefix("Medicamentos-")
+    settings = MedicinesSettings(register_source=_SOURCE, register_date=date, products=len(products))
+    seal_part(folder, KIND, settings, [f"{_SOURCE}, export of {date}", *_CREDITS])
+
+
+def listed_names(stored: StoredNames) -> list[Name]:
+    """The names that a recognizer should learn: those that are looked for, and that PharmaCoNER would label."""
+    catalogue = Catalogue(stored)
+    entries = [Entry(*entry) for senses in stored.entries.values() for entry in senses]
+    wanted = [entry for entry in entries if entry.needs != NETWORK and not entry.is_broad]
+    return [Name(entry.written, entry.kind, catalogue.medicine(entry).label, bool(entry.needs)) for entry in wanted]
+
+
+def _word_uses(documents: Iterable[Document]) -> Counter[str]:
+    """Of the words that are not mostly written with a capital, as names are."""
+    uses = Counter(word for document in documents for word in words_of(document.text))
+    for template in read_templates():
+        uses.update(
+            _LEAST_USES * [word for word in words_of(re.sub(r"\{.*?\}|\[.*?\]", " ", template)) if word.islower()]
+        )
+    return Counter({word: count for word, count in uses.items() if word.islower() and 2 * count > uses[word.title()]})
+
+
+def _usual_accents(uses: Counter[str]) -> dict[str, str]:
+    """Of words that mostly have one, and are no past tense."""
+    accented = (word for word, _ in reversed(uses.most_common()) if len(word) == len(plain(word)) >= _SHORTEST_VARIANT)
+    return {plain(word): word for word in accented if uses[word] > uses[plain(word)] and not word.endswith("ó")}
+
+
+def _ordinary_words(editor: Editor, uses: Counter[str]) -> frozenset[str]:
+    """Words in use that are not just another spelling of an ingredient."""
+
+    def is_variant(word: str) -> bool:
+        entries = editor.stored.entries.get(editor.stored.sounds.get(sound(word), ""), ())
+        return len(word) >= _SHORTEST_VARIANT and any(
+            kind == GENERIC and not needs for _, kind, _, needs, *_ in entries
+        )
+
+    common = (word for word, count in uses.items() if count >= _LEAST_USES)
+    return frozenset(plain(word) for word in common if not is_variant(word)) | editor.stored.wording.ordinary_words

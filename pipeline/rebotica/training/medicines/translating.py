@@ -1,0 +1,104 @@
+"""Spanish names for the open lists' English ones. Drug names follow rules, and other words model-written lists."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from rebotica.medicines.spelling import with_accents
+from rebotica.training.medicines.lists import read_cells
+
+_LETTERS = (
+    "ph>f th>t rh>r ch(?=[eiy])>qu ch>c y(?![aeou])>i (?<=.)y>i ^s(?=[cpt])>es qu(?=[ao])>cu [ao]e(?=..)>e "
+    "mm(?=un)>nm m(?=f)>n ([lsmntfpbd])\\1>\\1 ck>c ^iod>yod"
+)
+_ENDINGS = (
+    "dipine>dipino platine?>platino oxacin>oxacino ine?>ina (osid|oxid|pid)e>\\1o saccaride>sacárido oide?>oide "
+    "ide>ida one>ona ole>ol ([ai]t|en|an|il)e>\\1o ([ao]s|im)e>\\1a i?um(?<=ium)>io um>o (fen|ogen|ic|ac|afil|anil|onil)>\\1o "
+    "tion>ción ous>oso ive>ivo amer>ámero omer>ómero ent>ente (?<=...)ins>inas ates>atos"
+)
+_METALS = {
+    "sodio": "sódico",
+    "potasio": "potásico",
+    "calcio": "cálcico",
+    "magnesio": "magnésico",
+    "disodio": "disódico",
+}
+_MARK = re.compile(r"[a-z]|[ivx]+|.*[\d\[(].*|alfa|alpha|beta|gamma|delta|zeta|theta|pegol", re.IGNORECASE)
+_SALT = ("ato", "uro", "ito", "óxido")
+_FEMININE = ("a", "as", "ión", "dad", "leche", "sangre", "carne", "sal", "miel", "flor", "raíz", "superficie")
+
+
+class _Word(NamedTuple):
+    text: str
+    is_adjective: bool = False
+
+
+def _rules(listed: str, after: str = "") -> list[tuple[re.Pattern[str], str]]:
+    pairs = (rule.split(">") for rule in listed.split())
+    return [(re.compile(f"(?:{pattern}){after}"), replacement) for pattern, replacement in pairs]
+
+
+class Translator:
+    def __init__(self, spanish_words: Mapping[str, str]) -> None:
+        """`spanish_words` gives known words their accents."""
+        self._spanish_words = spanish_words
+        self.names = {english.lower(): spanish for english, spanish in read_cells("english_names.tsv")}
+        self.words = {cells[0]: _Word(cells[1], len(cells) > 2) for cells in read_cells("english_words.tsv")}
+        self._letters, self._endings = _rules(_LETTERS), _rules(_ENDINGS, "$")
+
+    def __call__(self, english: str) -> str:
+        if english.lower() in self.names:
+            return self.names[english.lower()]
+        parts = re.split(r" (and|with|and/or) ", english.removesuffix(" ingredient"))
+        joiners = {"and": "y", "with": "con", "and/or": "o"}
+        return " ".join(joiners.get(part) or self.names.get(part.lower()) or self._phrase(part) for part in parts)
+
+    def _phrase(self, english: str) -> str:
+        """English names the head last, and Spanish first. Letters and numbers stay behind the word that they mark."""
+        words: list[_Word] = []
+        for word in english.split():
+            if _MARK.fullmatch(word) and words:
+                words[-1] = words[-1]._replace(text=f"{words[-1].text} {self._word(word).text}")
+            else:
+                words.append(self._word(word))
+        nouns = [word.text for word in words if not word.is_adjective] or [words.pop().text]
+        adjectives = [word.text for word in reversed(words) if word.is_adjective]
+        if len(nouns) > 1 and nouns[-1] in _METALS:
+            adjectives.insert(0, _METALS[nouns.pop()])
+        is_head_last = nouns[-1].endswith(_SALT) or not english.split()[-1].isalpha() or self._is_common(english)
+        if len(nouns) == 2 and nouns[0] in _METALS and not nouns[1].endswith(_SALT):
+            is_head_last = True
+        head = nouns[-1] if is_head_last else nouns[0]
+        phrase = " de ".join(reversed(nouns)) if is_head_last else " ".join(nouns)
+        return " ".join([phrase, *(_agreeing(adjective, head.split()[0]) for adjective in adjectives)])
+
+    def _is_common(self, english: str) -> bool:
+        """Whether it has an ordinary word. A drug's name of two words keeps its order: trastuzumab emtansina."""
+        return any(word in self.words for word in english.lower().split())
+
+    def _word(self, word: str) -> _Word:
+        if word.lower() in self.words:
+            return self.words[word.lower()]
+        is_adjective = word.endswith(("ic", "ous"))
+        return _Word(re.sub(r"[A-Za-z]?[a-z]{3,}", lambda run: self._respell(run[0].lower()), word), is_adjective)
+
+    def _respell(self, word: str) -> str:
+        if word in self.words:
+            return self.words[word].text
+        ends_in_yl = word.endswith("yl")
+        for pattern, replacement in self._letters:
+            word = pattern.sub(replacement, word)
+        ending = next((rule for rule in self._endings if rule[0].search(word)), None)
+        if ends_in_yl:
+            word += "o"
+        elif ending:
+            word = ending[0].sub(ending[1], word)
+        return self._spanish_words.get(word) or with_accents(word)
+
+
+def _agreeing(adjective: str, noun: str) -> str:
+    if noun.endswith(_FEMININE) and adjective.endswith(("o", "dor")):
+        adjective = adjective.removesuffix("o") + "a"
+    if noun.endswith(("os", "as", "es")):
+        adjective += "s" if adjective[-1] in "aeo" else "es"
+    return adjective
