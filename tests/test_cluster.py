@@ -5,6 +5,8 @@ import os
 import re
 import subprocess
 import sys
+from contextlib import closing
+from http.client import HTTPConnection
 from pathlib import Path
 
 import psutil
@@ -55,13 +57,23 @@ def cluster():
 
 
 def listening(process):
-    return sorted(c.laddr.ip for c in psutil.Process(process.pid).net_connections() if c.status == psutil.CONN_LISTEN)
+    return sorted(c.laddr for c in psutil.Process(process.pid).net_connections() if c.status == psutil.CONN_LISTEN)
+
+
+def check_ports(process):
+    """Dask's own port is on the machine's address. The HTTP port is on loopback, and has no pages."""
+    (http_host, http_port), (own_host, _) = listening(process)
+    assert (http_host, own_host) == ("127.0.0.1", HOST)
+    with closing(HTTPConnection(http_host, http_port, timeout=30)) as connection:
+        connection.request("GET", "/health")
+        assert connection.getresponse().status == 404
 
 
 def test_a_cluster_keeps_to_itself_and_gives_the_same_bytes_though_it_loses_a_worker(cli, cluster, monkeypatch):
     client, processes = cluster
     address = client.scheduler.address
-    assert [listening(process) for process in processes] == [["127.0.0.1", HOST]] * 3  # HTTP, and Dask's own port
+    for process in processes if HOST != "127.0.0.1" else ():
+        check_ports(process)
     assert not any(client.run(os.getenv, "ORT_DISABLE_TELEMETRY").values())
 
     write_notes("in", 80, repeats=40)

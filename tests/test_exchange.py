@@ -249,6 +249,8 @@ def test_a_statement_has_its_dosage_patient_and_source():
         "system": "http://unitsofmeasure.org",
         "code": "mg",
     }
+    (infusion,) = resources_of(replace(dosed, amount_unit="mg/h", per_day=0.14))[0]["dosage"]
+    assert list(infusion["doseAndRate"][0]) == ["rateQuantity"] and infusion["timing"]["repeat"]["period"] == 7
     assert dosage["timing"]["repeat"] == {"frequency": 1, "period": 2, "periodUnit": "d"}
     assert [coding["code"] for coding in statement["medicationCodeableConcept"]["coding"]] == ["86739005", "A12CB"]
     assert (statement["subject"]["reference"], statement["dateAsserted"]) == ("Patient/0042", "2025-03-04")

@@ -7,7 +7,7 @@ import stat
 import sys
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -46,6 +46,10 @@ class Note:
     cells: tuple[str, ...] = field(default=(), repr=False)  # under `Carried.headings`
     patient: str = field(default="", repr=False)
     date: str = field(default="", repr=False)
+
+    def for_worker(self) -> "Note":
+        """A worker may be on another machine, and has no need to know whose note it is."""
+        return replace(self, cells=(), patient="", date="") if self.cells else self
 
 
 @dataclass(frozen=True)

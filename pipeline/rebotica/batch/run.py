@@ -134,7 +134,7 @@ class Run:
 
     def _finished(self, count: int, scheduler: str | None) -> Generator[_Finished, None, None]:
         """Each note whose results are all written."""
-        groups = ((group, [item.note for item in group if item.lacking]) for group in self._groups())
+        groups = ((group, [item.note.for_worker() for item in group if item.lacking]) for group in self._groups())
         first = list(islice(groups, count))
         with closing(self._workers(len(first), scheduler)) as workers:
             for group, outcomes in in_order(workers, chain(first, groups)):

@@ -39,7 +39,7 @@ def short_digest(content: str | bytes) -> str:
 
 
 def has_stamps(folder: Path) -> bool:
-    return any((folder / HIDDEN / name).exists() for name in (_STAMPS, _RELEASE_1_STAMPS))
+    return any(os.access(folder / HIDDEN / name, os.R_OK) for name in (_STAMPS, _RELEASE_1_STAMPS))
 
 
 def append(path: Path, data: bytes) -> None:

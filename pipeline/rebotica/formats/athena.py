@@ -49,7 +49,7 @@ class Vocabulary:
 
     def _read_concepts(self, path: Path) -> None:
         rows = _rows(path, _SNOMED, ("vocabulary_id", "concept_code", "concept_id", "standard_concept"))
-        values = ((code.strip(), _id(name, path), standard == "S") for code, name, standard in rows)
+        values = ((code.strip(), _id(name, path), standard.upper() == "S") for code, name, standard in rows)
         if self._database.executemany("INSERT OR IGNORE INTO concepts VALUES (?, ?, ?)", values).rowcount < 1:
             raise ReboticaError(f"{path}: it has no SNOMED concepts. Download it from Athena with that vocabulary.")
 

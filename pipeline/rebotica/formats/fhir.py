@@ -28,6 +28,7 @@ _LOGICAL_ID = re.compile(r"(?!\.+$)[A-Za-z0-9.-]{1,64}")
 _COMPARATORS = {"<=": "<=", ">=": ">=", "≤": "<=", "≥": ">=", "<": "<", ">": ">"}
 _COMPARATORS |= {"menor": "<", "menos": "<", "inferior": "<", "mayor": ">", "más": ">", "superior": ">"}
 _PLAIN_NUMBER = re.compile(r"\s*[-+−]?\s*\d[\d.,'’ ]*")
+_PER_TIME = ("/s", "/min", "/h", "/d", "/wk", "/mo", "/(24.h)")
 _LONGEST_PERIOD = 366
 
 # What each of our statuses is in FHIR. A status that a table lacks, or none, takes its None entry.
@@ -84,11 +85,13 @@ def _resource(kind: str, note: NoteResult, row: Row) -> Element:
 
 def _medication_statement(note: NoteResult, row: Row) -> Element:
     words = [row[detail] for detail in ("dose", "route", "frequency", "duration") if row[detail]]
+    is_rate = (row["amount_unit"] or "").endswith(_PER_TIME)
+    amount = None if _comparator(row["dose"]) else _quantity(row)
     dosage = {
         "text": " ".join(words),
         "timing": {"repeat": _repeat(row["per_day"]), "code": {"text": row["frequency"]}},
         "route": {"text": row["route"]},
-        "doseAndRate": [{"doseQuantity": _quantity(row) if not _comparator(row["dose"]) else None}],
+        "doseAndRate": [{"rateQuantity" if is_rate else "doseQuantity": amount}],
     }
     return {
         "status": _by_status(_MEDICATION, row),
@@ -198,10 +201,9 @@ def _repeat(per_day: float | None) -> Element | None:
     """Whole doses in whole days: 0.5 a day is one in two days."""
     if not per_day:
         return None
-    rate = Fraction(per_day).limit_denominator(_LONGEST_PERIOD)
-    # A rate that was rounded, such as 0.14, is the simplest fraction near it.
-    simpler = (Fraction(per_day).limit_denominator(days) for days in range(1, _LONGEST_PERIOD))
-    rate = next((near for near in simpler if abs(near - per_day) < 0.025 * min(per_day, 0.2)), rate)
+    # It may have been rounded, as 0.14 is, so the simplest fraction near it is taken.
+    simplest_first = (Fraction(per_day).limit_denominator(days) for days in range(1, _LONGEST_PERIOD))
+    rate = next((near for near in simplest_first if abs(near - per_day) < 0.025 * min(per_day, 0.2)), None)
     return {"frequency": rate.numerator, "period": rate.denominator, "periodUnit": "d"} if rate else None
 
 

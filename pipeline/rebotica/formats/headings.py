@@ -76,9 +76,7 @@ class Columns:
         if repeated := next((positions for positions in found if len(positions) > 1), None):
             raise ReboticaError(f"{path}: {len(repeated)} columns are headed '{headings[repeated[0]]}'. Rename one.")
         ids, texts, *carried = found
-        if ids == texts and self.id:
-            raise ReboticaError(f"{path}: the ids would be the notes themselves. Give --id-column another column.")
-        return Layout(ids[0] if ids and ids != texts else None, texts[0], tuple(places[0] for places in carried))
+        return Layout(ids[0] if ids else None, texts[0], tuple(places[0] for places in carried))
 
     def header_among(self, rows: Sequence[Sequence[str]]) -> Header | None:
         """A title such as 'Nota;Exportado 2025' also has a cell that could head the notes."""

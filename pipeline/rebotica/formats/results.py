@@ -17,7 +17,7 @@ from rebotica.errors import ReboticaError
 
 Row = dict[str, Any]
 Opener = Callable[[str], IO[bytes]]  # gives the file of that name, the same one each time
-_FORMULA_STARTS = ("=", "+", "-", "@")
+_FORMULA_START = re.compile(r"(?:^|(?<=;))(?=\s*[-=+@])")
 _NEGATIVE_NUMBER = re.compile(r"-\d+(?:[.,]\d+)?")
 _ROWS_A_GROUP = 20_000
 _OTHER_TABLES = ("json", "tsv", "xls", "xlsm", "ods")
@@ -96,7 +96,8 @@ def as_plain_cell(value: object) -> object:
     """An apostrophe stops a spreadsheet from running a cell. A Spanish Excel also starts one after each semicolon."""
     if not isinstance(value, str) or _NEGATIVE_NUMBER.fullmatch(value):
         return value
-    return ";".join(f"'{part}" if part.lstrip().startswith(_FORMULA_STARTS) else part for part in value.split(";"))
+    may_be_formula = ";" in value or not value[:1].isalnum()
+    return _FORMULA_START.sub("'", value) if may_be_formula else value
 
 
 def _write_parquet(rows: Iterable[Row], file: IO[bytes], columns: Sequence[str]) -> None:
