@@ -207,12 +207,17 @@ def _beyond_earlier_lessons(
 
 
 def _concept(model: Model, code: str, given_to: str) -> StoredConcept:
-    system = (model.formulary and model.formulary.system_of(code)) or Concept(code).system
-    is_listed = bool(model.name_of(code)) or code == NO_CONCEPT
-    if not is_listed and (not system or any(map(codes.fault, code.split("+")))):
+    """A concept that the model does not know is named by the mention that got its code."""
+    if code == NO_CONCEPT:
+        return StoredConcept(name="", system="")
+    if name := model.name_of(code):
+        known = next((concept for concept in model.lookup(name) if concept.code == code), Concept(code))
+        return StoredConcept(name=name, system=known.system, display=known.display)
+    system = Concept(code).system
+    if not system or any(map(codes.fault, code.split("+"))):
         system = named_system("corrections")
         log.warning("%s, the code of %r, is no SNOMED CT id. It is learnt as a code of your own.", code, given_to)
-    return StoredConcept(name=model.name_of(code) or ("" if code == NO_CONCEPT else given_to), system=system)
+    return StoredConcept(name=given_to, system=system, display=given_to)
 
 
 def _not_holding(model: Model, teaching: Teaching, notes: Sequence[ReviewedNote]) -> list[Observation]:

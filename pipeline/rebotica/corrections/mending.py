@@ -113,7 +113,7 @@ class Corrections:
 
     def _concept(self, code: str, lesson: Lesson) -> Concept:
         known = self.stored.concepts[code]
-        return Concept(code, known.name, lesson.name, SOURCE, 1.0, system=known.system, display=known.name)
+        return Concept(code, known.name, lesson.name, SOURCE, 1.0, system=known.system, display=known.display)
 
     def _with_facts(self, mention: Mention, document: Document) -> Mention:
         context = context_at(document, mention.start, mention.end)

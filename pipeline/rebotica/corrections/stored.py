@@ -56,6 +56,7 @@ class Lesson(BaseModel):
 class StoredConcept(BaseModel):
     name: str
     system: str
+    display: str = ""
 
 
 class StoredCorrections(BaseModel):

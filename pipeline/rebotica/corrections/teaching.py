@@ -12,6 +12,7 @@ from rebotica.text.folding import clean
 
 # Each is compared with every new mention of its name, and more would teach nothing.
 _MOST_AGREEMENTS = 40
+_NOTES_THAT_OUTWEIGH = 5
 _PLACES_SHOWN = 3
 
 
@@ -51,7 +52,7 @@ def teach(
 
 def _extended(lesson: Lesson, group: Sequence[Observation], teaching: Teaching) -> Lesson:
     corrections = [seen for seen in group if seen.is_correction]
-    agreements = _agreements(lesson, group, corrections, teaching.conflicts)
+    agreements, is_exception = _agreements(lesson, group, corrections, teaching.conflicts)
     _report_contradictions(lesson, [*corrections, *(s for s in agreements if s.is_deliberate)], teaching.conflicts)
     standing = [example for example in lesson.examples if not _is_overruled(lesson, example, corrections)]
     if any(example.is_correction for example in set(lesson.examples) - set(standing)):
@@ -64,7 +65,7 @@ def _extended(lesson: Lesson, group: Sequence[Observation], teaching: Teaching) 
             outcome=seen.outcome,
             context=seen.context,
             round=teaching.stored.rounds,
-            general=seen.general,
+            general=seen.general and not is_exception,
         )
         for seen in (*corrections, *agreements)
     ]
@@ -88,8 +89,11 @@ def _first_was(lesson: Lesson, seen: Observation) -> str:
 
 def _agreements(
     lesson: Lesson, group: Sequence[Observation], corrections: Sequence[Observation], conflicts: list[str]
-) -> list[Observation]:
-    """What was left as it is marks a correction's limits, unless it looks overlooked."""
+) -> tuple[list[Observation], bool]:
+    """What was left as it is marks a correction's limits, unless it looks overlooked.
+
+    Also whether it was left in so many notes that the corrections are exceptions.
+    """
     kept, overlooked = [], []
     for seen in (seen for seen in group if not seen.is_correction):
         rivals = [other for other in corrections if other.was == seen.outcome]
@@ -98,12 +102,16 @@ def _agreements(
             for other in rivals
         )
         (overlooked if is_overlooked else kept).append(seen)
+    other_notes = {seen.note for seen in overlooked} - {seen.note for seen in corrections}
+    is_exception = len(other_notes) > _NOTES_THAT_OUTWEIGH * len(corrections)
     if overlooked:
+        fate = "It is taken for an exception" if is_exception else "The correction holds there too"
         conflicts.append(
             f"{lesson.name!r}: contradictory. Its {lesson.aspect} is corrected in {_places(corrections)}, but left as "
-            f"it was in {_places(overlooked)}. The correction holds there too."
+            f"it was in {_places(overlooked)}. {fate}."
         )
-    return sorted(kept, key=lambda seen: not seen.is_deliberate)[:_MOST_AGREEMENTS]
+    kept += overlooked if is_exception else ()
+    return sorted(kept, key=lambda seen: not seen.is_deliberate)[:_MOST_AGREEMENTS], is_exception
 
 
 def _report_contradictions(lesson: Lesson, decisions: Sequence[Observation], conflicts: list[str]) -> None:

@@ -103,10 +103,6 @@ class Formulary:
     def name_of(self, code: str) -> str:
         return self._by_code[code].names[0] if code in self._by_code else ""
 
-    def system_of(self, code: str) -> str:
-        """Brat files hold a code without its system."""
-        return self._by_code[code].system if code in self._by_code else ""
-
     def _is_sought(self, phrase: Phrase, document: Document, layer: Layer) -> bool:
         written = document.text[phrase.start : phrase.end]
         if phrase.key in FUNCTION_WORDS or len(written) < 2 or phrase.key.isdecimal():

@@ -64,7 +64,8 @@ class Phrases:
 
 
 def _is_inside_word(tokens: tuple[Token, ...], position: int) -> bool:
-    return tokens[position].glued and position > 0 and tokens[position - 1].form[0].isalnum()
+    token = tokens[position]
+    return token.glued and position > 0 and token.form[0].isalnum() and tokens[position - 1].form[0].isalnum()
 
 
 def longest(phrases: Iterable[Phrase]) -> list[Phrase]:
