@@ -91,12 +91,17 @@ def test_a_users_own_table_has_the_last_word(cli):
 
 def test_link_keeps_the_lines_of_other_tools(cli, pipeline):
     others = [
-        *("T1\tDrug 5 10;12 18\tácido fólico", "T7\tDose 19 23\t5 mg", "R1\tHas Arg1:T1 Arg2:T7", "E1\tDrug:T1"),
+        *(
+            "T1\tNORMALIZABLES 5 10;12 18\tácido fólico",
+            "T7\tDose 19 23\t5 mg",
+            "R1\tHas Arg1:T1 Arg2:T7",
+            "E1\tDrug:T1",
+        ),
         *("A1\tNegated T1", "N1\tReference T1 Wiki:1\tFolate", "*\tEquiv T1 T7", "#1\tAnnotatorNotes T7\tcheck this"),
     ]
     write("in/a.txt", "Toma ácido\r\nfólico 5 mg.")
     write("in/a.ann", "\r\n".join([*others, "#2\tAnnotatorNotes T1\t123", ""]))
-    cli("link", "in", "out", "--recode")
+    cli("link", "in", "out")
     code = pipeline.lookup("ácido fólico")[0].code
     assert read("out/a.ann").splitlines() == [*others, f"#2\tAnnotatorNotes T1\t{code}"]
     assert "over the input" in cli("link", "in", "in", "--overwrite", status=2).err

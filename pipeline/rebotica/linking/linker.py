@@ -36,7 +36,7 @@ class Linker:
         self.settings, self.stored, self.given = settings, stored, given
         self.threshold, self.keys = stored.threshold, stored.keys
         self.lexicon = lexicon.Lexicon(stored.senses, settings.strict_lexicon)
-        self.glossary = Glossary(stored.glossary, self.keys, stored.glossary_entries)
+        self.glossary = Glossary(stored.glossary, self.keys, stored.glossary_entries, settings.guarded)
         self.indexes = [*given, *held]
         # A list that the model knows and the user gives again would only be searched twice.
         searched = [*given, *(index for index in held if not any(map(index.repeats, given)))]

@@ -16,10 +16,9 @@ from rebotica.text.tokens import words
 # Evidence, in log-odds against a meaning that the inventory lacks.
 _DEFINED = 5.0
 _UNIT = 4.0
-_RIVALS_UNIT = -4.0
-_OTHER_UNIT = -1.5  # writers often get a unit wrong
 _VALUE = 2.5
-_OTHER_VALUE = -1.5
+_RIVALS_MEASURE = -4.0
+_ODD_MEASURE = -1.5  # writers often get a unit wrong
 _ADJACENT_CUE = 3.0
 _FARTHER_CUE = 1.5
 _MOST_FROM_CUES = 4.5
@@ -105,13 +104,15 @@ class Meanings:
         around = self._surroundings(note.text, mention.start, mention.end)
         weights = []
         meanings = self.of(written)
-        is_rivals_unit = any(around.unit in self._words(meaning.units) for meaning in meanings)
+        is_claimed = any(self._fits(meaning, around) for meaning in meanings)
         for meaning in meanings:
-            odds = meaning.prior + self._from_measure(meaning, around, is_rivals_unit)
-            odds += self._from_cues(meaning, around)
+            odds = self._from_measure(meaning, around, is_claimed) + self._from_cues(meaning, around)
             if around.has_lower_case and _is_in_other_case(written, meaning):
                 odds += _OTHER_CASE
-            odds += _DEFINED if meaning is defined else _NAMED_IN_NOTE * note.uses(meaning.name)
+            if defined:
+                odds += _DEFINED * (meaning is defined)
+            else:
+                odds += meaning.prior + _NAMED_IN_NOTE * note.uses(meaning.name)
             weights.append((meaning, math.exp(odds)))
         total = 1 + sum(weight for _, weight in weights)
         return sorted(((meaning, weight / total) for meaning, weight in weights), key=lambda pair: -pair[1])
@@ -139,15 +140,18 @@ class Meanings:
         longest_first = ("/".join(parts[:length]) for length in range(len(parts), 0, -1))
         return next((unit for unit in longest_first if unit in self._all_units), "")
 
-    def _from_measure(self, meaning: Meaning, around: Surroundings, is_rivals_unit: bool) -> float:
-        if around.unit in self._words(meaning.units):
-            return _UNIT
-        if around.unit:
-            return _RIVALS_UNIT if is_rivals_unit else _OTHER_UNIT
-        if around.value is None:
+    def _fits(self, meaning: Meaning, around: Surroundings) -> bool:
+        if around.unit or around.value is None or not meaning.values:
+            return around.unit in self._words(meaning.units)
+        return meaning.values[0] <= around.value <= meaning.values[1]
+
+    def _from_measure(self, meaning: Meaning, around: Surroundings, is_claimed: bool) -> float:
+        """`is_claimed` if the measure fits any of the meanings."""
+        if self._fits(meaning, around):
+            return _UNIT if around.unit else _VALUE
+        if not around.unit and around.value is None:
             return 0.0
-        is_plausible = meaning.values and meaning.values[0] <= around.value <= meaning.values[1]
-        return _VALUE if is_plausible else _OTHER_VALUE
+        return _RIVALS_MEASURE if is_claimed and (around.unit or meaning.values) else _ODD_MEASURE
 
     def _from_cues(self, meaning: Meaning, around: Surroundings) -> float:
         cues = self._words(meaning.cues)

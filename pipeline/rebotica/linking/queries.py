@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rebotica.document import Document
 from rebotica.linking.brackets import bracketed_pairs
-from rebotica.linking.keys import Keys, spelling, unordered
+from rebotica.linking.keys import Keys, same_name, spelling, unordered
 from rebotica.text.tokens import words
 
 # No substance has a longer name, and comparing longer ones would take quadratic time.
@@ -33,18 +33,35 @@ class Query(NamedTuple):
         text = " ".join(text[:LONGEST_NAME].split())
         return cls(text, keys.of(text), origin)
 
+    def has_more_parts_than(self, key: str) -> bool:
+        """Whether its slashes would cut a word of that key in two."""
+        return "/" in self.text and len(self.key.split()) > len(key.split())
+
+    def is_written_as(self, other: "Query") -> bool:
+        return same_name(self.key, other.key) and not self.has_more_parts_than(other.key)
+
 
 class Glossary:
-    """Groups of names for one substance. A name in two groups is ambiguous."""
+    """Groups of names for one substance. A name in two groups is ambiguous.
 
-    def __init__(self, groups: Sequence[Sequence[str]], keys: Keys, entries: dict[str, list[int]] | None = None):
-        self.keys, self._groups = keys, groups
+    A strict one minds where a name's numbers and slashes are, and does not take 'CD3/4' for 'CD34'.
+    """
+
+    def __init__(
+        self,
+        groups: Sequence[Sequence[str]],
+        keys: Keys,
+        entries: dict[str, list[int]] | None = None,
+        is_strict: bool = False,
+    ) -> None:
+        self.keys, self._groups, self._is_strict = keys, groups, is_strict
         self._names = cache(self._names_afresh)
         self.entries = entries or self._find_entries()
 
     def groups(self, query: Query) -> list[list[Query]]:
         numbers: list[int] = next(filter(None, map(self.entries.get, _entries(query))), [])
-        return list(map(self._names, numbers))
+        groups = map(self._names, numbers)
+        return [group for group in groups if not self._is_strict or any(map(query.is_written_as, group))]
 
     def __bool__(self) -> bool:
         return bool(self._groups)

@@ -65,7 +65,8 @@ class Ranker:
         if candidate.outranked or self.retriever.is_retired(candidate):
             return True
         if self.layout.guarded:
-            return is_look_alike(candidate.query.key, candidate.term.key, self.keys)
+            query, term = candidate.query, candidate.term
+            return query.has_more_parts_than(term.key) or is_look_alike(query.key, term.key, self.keys)
         cores = self.keys.core(candidate.query.key), self.keys.core(candidate.term.key)
         return self.layout.method in ("features", "mix") and near_miss(*cores)
 

@@ -1,6 +1,7 @@
 """Held-out mentions put to a linker, and the confidences and the threshold that they teach."""
 
 import logging
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field
@@ -29,6 +30,7 @@ _DIRECT_REGULARISATION = 1.0
 _LIKELY = 0.5
 # With fewer, the few that were wrong would set the confidence of all.
 _FEWEST_DIRECT = 200
+_FEWEST_ALL_RIGHT = 20
 
 
 class Trial(NamedTuple):
@@ -97,11 +99,13 @@ def _trial(linker: Linker, candidates: Sequence[Candidate], label: str, right: S
 
 
 def _fit(trials: Sequence[Trial], regularisation: float) -> dict[str, float]:
-    """A logistic regression's weights, or none if the trials were all right or all wrong."""
+    """A logistic regression's weights, or none if the trials tell too little."""
     from sklearn.feature_extraction import DictVectorizer
     from sklearn.linear_model import LogisticRegression
 
     right = [is_right for trial in trials for is_right in trial.right]
+    if all(right) and len(right) >= _FEWEST_ALL_RIGHT:
+        return {BIAS: round(math.log(len(right) + 1), 4)}
     if len(set(right)) < 2:
         return {}
     columns = DictVectorizer()
