@@ -119,6 +119,7 @@ def test_a_search_finds_the_concept_and_whole_words_and_shows_the_match(page, ad
     expect(page.locator("#search")).to_have_value("potasio")
     for words, found in (
         (POTASSIUM, "2 mentions in 2 cases"),
+        ("Potassium", "2 mentions in 2 cases"),
         ("aspir", "1 mention in 1 case (by the word's beginning)"),
         ("*otasio normal", "1 text hit in 1 case"),
         ("ward/012", "2 mentions in 1 case"),

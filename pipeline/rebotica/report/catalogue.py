@@ -9,14 +9,13 @@ from typing import Any, NamedTuple
 from rebotica import bundled
 from rebotica.document import NO_CONCEPT, SUBSTANCES, Concept, Document, Mention
 from rebotica.evaluation.scores import UNSCORED_LABEL
-from rebotica.layers import Layer
 from rebotica.manifest import open_model
 from rebotica.model import Model, Options
 from rebotica.pipeline import run_stages
 from rebotica.stage import Fills
 from rebotica.text.folding import fold
 
-_MOST_SYNONYMS = 12
+_MOST_SYNONYMS = 20
 _LONGEST_NAME = 300
 
 
@@ -62,9 +61,8 @@ class Catalogue:
     def _about(self, code: str) -> dict[str, Any]:
         """A concept's name to show, and the other names by which a search finds it."""
         term = self.model.name_of(code)
-        name = self._described(Mention(0, 0, "", "", Concept(code, term))).concept
-        display = (name.display if name else "") or term
-        synonyms = [synonym for layer in self.model.layers.chosen for synonym in _names(layer, code)]
+        display = self._display(code, term) or term
+        synonyms = [synonym for names in self._from_linkers("names_of", code) for synonym in names]
         others = {fold(other): other for other in (term, *synonyms[:_MOST_SYNONYMS]) if other}
         others.pop(fold(display), None)
         return {"name": display, "term": term, "synonyms": list(others.values())}
@@ -74,6 +72,8 @@ class Catalogue:
         words = " ".join(words.split())[:_LONGEST_NAME]
         linker = self.model.layers.of(label).linker
         found = linker.lookup(words) if words else []
+        for own in filter(None, (self.model.formulary, self.model.corrections)):
+            found = own.lookup(words, found)
         # A user's own code may be a word too.
         if self.model.name_of(words) and all(concept.code != words for concept in found):
             found = [Concept(words), *(() if words.isdecimal() else found)]
@@ -106,6 +106,17 @@ class Catalogue:
         described = self._described(replace(linked, concept=(scored or Concept(code)) if code else None))
         return form._replace(ingredients=described.ingredients, atc=described.atc)
 
+    def _display(self, code: str, term: str) -> str:
+        """A clinical linker names its own concepts, and the medicines part names substances."""
+        if clinical := next(filter(None, self._from_linkers("display_of", code)), ""):
+            return clinical
+        described = self._described(Mention(0, 0, "", "", Concept(code, term))).concept
+        return described.display if described else ""
+
+    def _from_linkers(self, method: str, code: str) -> list[Any]:
+        linkers = [layer.linker for layer in self.model.layers.chosen]
+        return [getattr(linker, method)(code) for linker in linkers if hasattr(linker, method)]
+
     def _described(self, mention: Mention) -> Mention:
         if not self.model.medicines:
             return mention
@@ -119,8 +130,3 @@ def _why(label: str, code: str, linked_code: str | None) -> WhyNoCode | None:
     if label == UNSCORED_LABEL:
         return WhyNoCode.UNCLEAR
     return WhyNoCode.ABSENT if linked_code else WhyNoCode.DECLINED
-
-
-def _names(layer: Layer, code: str) -> list[str]:
-    names_of = getattr(layer.linker, "names_of", None)
-    return names_of(code) if names_of else []

@@ -51,7 +51,8 @@ class Search {
 
   matchingForms(folded) {
     const forms = [...run.forms.values()];
-    const isNamed = (concept) => [concept.name, ...concept.synonyms].some((name) => this.isIn(name));
+    // A synonym counts only whole: a match in part of one, which the page does not show, would baffle.
+    const isNamed = (concept) => this.isIn(concept.name) || concept.synonyms.some((name) => fold(name) === folded);
     const concepts = new Set([...run.concepts.values()].filter(isNamed));
     const spelt = new Set(forms.filter((form) => this.isIn(form.text)));
     // The run's own spelling of a concept names it too.
