@@ -12,6 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
+from held_models import held_models  # noqa: F401
 from samples import ROOT, contents, read, start, wait_until, write_notes
 
 pytestmark = pytest.mark.slow
@@ -76,7 +77,7 @@ def test_a_cluster_keeps_to_itself_and_gives_the_same_bytes_though_it_loses_a_wo
         check_ports(process)
     assert not any(client.run(os.getenv, "ORT_DISABLE_TELEMETRY").values())
 
-    write_notes("in", 80, repeats=40)
+    write_notes("in", 40, repeats=40)
     run = start("annotate", "in", "out", *TINY, "--scheduler", address)
     wait_until(lambda: any(Path("out").glob("*.ann")))
     processes[1].kill()

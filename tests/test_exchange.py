@@ -14,6 +14,7 @@ import openpyxl
 import pandas
 import pytest
 
+from held_models import held_models  # noqa: F401
 from rebotica import Concept, Document, Mention, ReboticaError
 from rebotica.document import COLUMNS, STATUSES, columns_of
 from rebotica.formats import excel

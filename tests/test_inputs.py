@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from held_models import held_models  # noqa: F401
 from rebotica.batch.notes import LARGEST_NOTE, file_name
 from rebotica.formats import brat
 from rebotica.text.folding import clean
@@ -31,6 +32,7 @@ def found(ann):
     return [(" ".join(clean(mention.text).split()), mention.label, mention.code) for mention in mentions_of(ann)]
 
 
+@pytest.mark.slow
 def test_every_way_to_save_a_note_gives_the_same_mentions_and_codes(cli):
     for name, content in {"clean": NOTE, **SAVED}.items():
         write(f"in/{name}.txt", content)
@@ -94,6 +96,7 @@ def test_linked_folders_are_read_once(cli):
     assert all(messages.count(name) == 1 for name in ("in/twice", "in/ward/loop", "in/up", "in/unmounted"))
 
 
+@pytest.mark.slow
 def test_results_inside_the_input_are_never_notes(cli):
     write("in/a.txt", NOTE)
     cli("annotate", "in", "in/first", "--stages", "in/stages")

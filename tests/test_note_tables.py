@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl.chart import BarChart, Reference
 
+from held_models import held_models  # noqa: F401
 from rebotica import ReboticaError
 from rebotica.batch.notes import Carried, Failure, Source
 from rebotica.formats.dates import read_date

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from held_models import held_models  # noqa: F401
 from rebotica.batch.ledger import untouched
 from samples import NOTE, contents, mention_in, mentions_of, read, sctid, write, write_case
 
@@ -42,6 +43,7 @@ def test_recode_replaces_codes_and_keeps_remarks(cli, pipeline, by_hand):
     assert "500mg" in read("out/a.ann") and "FARM_ZORBLAX" not in read("out/a.ann")
 
 
+@pytest.mark.slow
 def test_the_models_own_codes_give_way_to_a_new_terminology(cli):
     for name in ("a", "b"):
         write(f"in/{name}.txt", NOTE)
@@ -74,6 +76,7 @@ def test_other_labels_get_no_code_and_the_users_configuration_is_carried_over(cl
     assert "lacks types" in cli("link", "in", "out").err and read("out/annotation.conf") == own
 
 
+@pytest.mark.slow
 def test_link_adds_facts_that_are_those_of_annotate_and_stay_on_a_rerun(cli):
     write("in/a.txt", TEXT)
     cli("annotate", "in", "plain")

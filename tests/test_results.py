@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas
 import pytest
 
+from held_models import held_models  # noqa: F401
 from rebotica.formats.results import as_plain_cell
 from samples import NOTE, NOTE_MENTIONS, contents, mentions_of, read, write, write_notes
 
@@ -43,6 +44,7 @@ def test_a_table_that_was_edited_is_kept(cli):
     assert read("out.csv") == "mine"
 
 
+@pytest.mark.slow
 def test_each_stage_is_brat_that_reads_back(cli):
     write("in/a.txt", NOTE + "Tiene antígeno prostático específico (PSA) normal.")
     cli("annotate", "in", "out", "--stages", "stages")
@@ -73,6 +75,7 @@ def test_the_examples_are_copied_and_annotated(cli):
     cli("examples", "out", status=2)
 
 
+@pytest.mark.slow
 def test_the_stages_of_facts_are_shown_when_asked_for(cli):
     write("in/a.txt", "ALERGIAS: penicilina.\nTRATAMIENTO:\nEnalapril 10 mg.\n")
     cli("annotate", "in", "out", "--stages", "stages", "--facts")

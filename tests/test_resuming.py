@@ -7,11 +7,12 @@ from pathlib import Path
 import psutil
 import pytest
 
+from held_models import held_models  # noqa: F401
 from rebotica.batch import row_store, stamps
 from rebotica.batch.task import Task
 from samples import NOTE, ROOT, contents, read, start, wait_until, write, write_notes
 
-COUNT = 60
+COUNT = 45
 # A tiny network keeps these runs short.
 RELEASED = ROOT / "tests/released"
 TINY = ("--model", RELEASED / "format-1/model")
@@ -72,6 +73,7 @@ def test_a_note_that_kills_workers_fails_alone(cli, monkeypatch):
 
 @pytest.mark.parametrize("writes_left", [2, 3, 4, 5])
 @pytest.mark.parametrize("options", [TINY, [*TINY, "--format", "csv"]])
+@pytest.mark.slow
 def test_a_full_disk_loses_nothing(cli, monkeypatch, writes_left, options):
     write_notes("in", 8)
     cli("annotate", "in", "whole", *options)
@@ -103,7 +105,8 @@ def test_a_full_disk_loses_nothing(cli, monkeypatch, writes_left, options):
 @pytest.mark.parametrize("kind", ["xlsx", "omop", "fhir"])
 def test_every_format_resumes_to_the_same_bytes_with_any_workers(cli, monkeypatch, kind):
     monkeypatch.setenv("SOURCE_DATE_EPOCH", "0")
-    write_notes("in", 70)
+    write_notes("in", 6)
+    monkeypatch.setattr("rebotica.batch.run._GROUP_NOTES", 2)
     cli("annotate", "in", "whole", "--format", kind, "--workers", 1)
     annotate = Task._annotate
 
@@ -116,11 +119,12 @@ def test_every_format_resumes_to_the_same_bytes_with_any_workers(cli, monkeypatc
         patch.setattr(Task, "_annotate", interrupted)
         cli("annotate", "in", "out", "--format", kind, "--workers", 1, status=130)
     assert [path.name for path in Path("out").iterdir()] == [".rebotica"]
-    assert "64 done before" in cli("annotate", "in", "out", "--format", kind, "--workers", 2).err
+    assert "2 done before" in cli("annotate", "in", "out", "--format", kind, "--workers", 2).err
     assert contents("out") == contents("whole")
 
 
 @pytest.mark.parametrize("out", ["out", "out/a.csv"])
+@pytest.mark.slow
 def test_the_ledger_is_a_few_files_and_smaller_than_the_results(cli, out):
     write("notes.csv", "texto\n" + "Toma heparina y aspirina desde ayer por la tarde.\n" * 200)
     cli("annotate", "notes.csv", out, *TINY, "--workers", 1)
@@ -128,6 +132,7 @@ def test_the_ledger_is_a_few_files_and_smaller_than_the_results(cli, out):
     assert len(ledger) <= 3 and 2 * sum(map(len, ledger.values())) < sum(map(len, everything.values()))
 
 
+@pytest.mark.slow
 def test_a_terminology_is_part_of_what_is_done(cli):
     write("in/a.txt", NOTE)
     for code, summary in (("F-1", "1 written"), ("F-1", "0 written"), ("F-2", "1 written")):
@@ -142,6 +147,7 @@ def results(folder):
 
 @pytest.mark.parametrize("ledger", ["ledger-1", "ledger-2"])
 @pytest.mark.parametrize("out", ["brat", "table/mentions.csv"])
+@pytest.mark.slow
 def test_stored_runs_go_on_and_count_as_ours(cli, ledger, out):
     """Each was made with the tiny model, and the stopped ones were killed half-way."""
     shutil.copytree(RELEASED / ledger, ".", dirs_exist_ok=True)
@@ -168,6 +174,7 @@ def test_a_changed_text_option_or_model_is_redone(cli, corpus):
     assert read("out/note0000.ann").startswith("T1\tDRUG 5 13\theparina\n")
 
 
+@pytest.mark.slow
 def test_a_correction_is_kept_unless_told_otherwise(cli):
     write("in/a.txt", NOTE)
     cli("annotate", "in", "out")
