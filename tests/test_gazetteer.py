@@ -16,9 +16,7 @@ from samples import mentions_of, read, write
 def matches(expressions, text):
     recognizer = GazetteerRecognizer([Gazetteer.from_lists({"X": expressions}, "cased")])
     document = segment(rebotica.Document("", text))
-    return [
-        [mention.text for mention in found] for found in (recognizer(document).mentions, recognizer.overlaps(document))
-    ]
+    return [[mention.text for mention in found] for found in (recognizer([document])[0], recognizer.overlaps(document))]
 
 
 @pytest.mark.parametrize("listed", ["CAP-57", "CAP 57", "CAP57"])

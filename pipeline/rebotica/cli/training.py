@@ -30,19 +30,22 @@ def train(
     gazetteer: options.Gazetteer = None,
     changes: Annotated[list[str] | None, Option("--set", help="KEY=VALUE, to change the recipe. Repeatable.")] = None,
     work: Annotated[Path, Option(help="The folder for checkpoints.")] = Path("runs"),
+    overwrite: options.Overwrite = False,
 ) -> None:
     """Train a model. After a stop, the same command goes on."""
     from rebotica.recipes import load_recipe
     from rebotica.training.corpora import Inputs
     from rebotica.training.model import train_model
     from rebotica.training.pos_tagger import train_pos_tagger
+    from rebotica.training.publishing import check_is_a_pos_tagger
 
     settings = load_recipe(recipe, changes or ())
     if settings.pos_tagger:
+        check_is_a_pos_tagger(out, overwrite)
         print_json(train_pos_tagger(settings.pos_tagger, settings.seed, train, dev, out))
     else:
         inputs = Inputs(train, dev, unlabelled or (), auxiliary or (), terminology or (), semantic_tag or (), gazetteer)
-        print_json(train_model(Path(recipe).stem, settings, inputs, out, work))
+        print_json(train_model(Path(recipe).stem, settings, inputs, out, work, overwrite))
     log.info("Wrote %s", out)
 
 

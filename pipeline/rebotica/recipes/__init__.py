@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import (
     Field,
+    NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
@@ -20,6 +21,7 @@ from rebotica.formats.records import describe
 from rebotica.recipes.linker import LinkerSettings
 from rebotica.recipes.settings import Scheme, Settings, Share
 
+LayerName = Annotated[str, Field(pattern=r"^[a-z0-9ñáéíóúü][a-z0-9ñáéíóúü_-]*$")]
 Channel = Annotated[str, Field(pattern=r"^(word|contextual|char)(\+(word|contextual|char))*$")]
 
 
@@ -53,6 +55,8 @@ class Schedule(Settings):
     empty_share: Share = 1.0
     unlabelled_share: Share = 1.0
     auxiliary_weights: tuple[PositiveFloat, ...] = ()
+    train_repeats: PositiveFloat = 1.0
+    auxiliary_repeats: tuple[NonNegativeFloat, ...] = ()
     bfloat16: bool = False
     score_every: NonNegativeInt = 0
 
@@ -63,11 +67,12 @@ class Augmentation(Settings):
     swap: Share = 0.0
     capitals: Share = 0.0
     unaccented: Share = 0.0
+    wrapped: Share = 0.0
     hide_lists: Share = 0.0
 
 
 class RecognizerSettings(Settings):
-    kind: Literal["word-tagger", "rpcn", "multichannel", "gazetteer"] = "word-tagger"
+    kind: Literal["word-tagger", "column-tagger", "rpcn", "multichannel", "gazetteer"] = "word-tagger"
     scheme: Scheme = "BIO"
     crf: bool = True
     window: Annotated[int, Field(ge=4)] = 128
@@ -80,6 +85,9 @@ class RecognizerSettings(Settings):
     channels: tuple[Channel, ...] = ()
     merge: Literal["addition", "connection", "unit-attention", "channel-attention"] = "unit-attention"
     heads: PositiveInt = 8
+    spelling_size: PositiveInt = 128
+    skip_below: Share = 0.0
+    auxiliary_labels: tuple[tuple[str, ...], ...] = ()
     teachers: tuple[str, ...] = ()
     quantize: bool = True
     features: Features = Features()
@@ -97,12 +105,35 @@ class PosSettings(Settings):
     epochs: PositiveInt = 12
 
 
+class LayerSettings(Settings):
+    labels: Annotated[tuple[str, ...], Field(min_length=1)]
+    linker: Literal["term-matcher", "clinical-concepts"] = "term-matcher"
+    semantic_tags: tuple[str, ...] = ()
+    by_default: bool = True
+
+
 class Recipe(Settings):
     seed: int = 1
     credits: tuple[str, ...] = ()
     recognizer: RecognizerSettings = RecognizerSettings()
     linker: LinkerSettings = LinkerSettings()
+    layers: dict[LayerName, LayerSettings] = Field(default_factory=dict)
     pos_tagger: PosSettings | None = None
+
+    @field_validator("layers")
+    @classmethod
+    def _can_be_asked_for(cls, layers: dict[str, LayerSettings]) -> dict[str, LayerSettings]:
+        labels = [label for layer in layers.values() for label in set(layer.labels)]
+        if len(labels) > len(set(labels)):
+            raise ValueError("a label can be in only one layer")
+        if "all" in layers:
+            raise ValueError("no layer can be named all")
+        if layers and not any(layer.by_default for layer in layers.values()):
+            raise ValueError("one layer at least must run by default")
+        return layers
+
+    def __hash__(self) -> int:
+        return hash(self.model_dump_json())
 
 
 def load_recipe(name: str, overrides: Sequence[str] = ()) -> Recipe:

@@ -54,12 +54,12 @@ class NeuralRecognizer:
         for offset in range(0, len(document.sentences), _SENTENCES_AT_ONCE):
             bounds = document.sentences[offset : offset + _SENTENCES_AT_ONCE]
             sentences = [document.tokens[first:stop] for first, stop in bounds]
-            for (first, _), tokens, scores in zip(bounds, sentences, self.score(sentences), strict=True):
-                spans += [span.shifted(first) for span in self.decode(tokens, scores)]
+            for (first, _), found in zip(bounds, self.spans(sentences), strict=True):
+                spans += [span.shifted(first) for span in found]
         return to_mentions(document, spans)
 
-    def decode(self, tokens: Sequence[Token], scores: np.ndarray) -> list[Span]:
-        return self.tags.decode(self.viterbi(scores))
+    def spans(self, sentences: Sequence[Sequence[Token]]) -> list[list[Span]]:
+        return [self.tags.decode(ids) for ids in self.viterbi.best_tags(self.score(sentences))]
 
     def score(self, sentences: Sequence[Sequence[Token]]) -> list[np.ndarray]:
         """Each word's tag scores."""

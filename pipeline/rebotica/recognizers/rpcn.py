@@ -53,8 +53,9 @@ class RpcnFeaturizer(Featurizer):
 class RpcnRecognizer(NeuralRecognizer):
     """A window starts at every word, and a word's tag is the vote of all the windows that hold it."""
 
-    def decode(self, tokens: Sequence[Token], scores: np.ndarray) -> list[Span]:
-        return apply_rules(super().decode(tokens, scores), tokens, self.featurizer)
+    def spans(self, sentences: Sequence[Sequence[Token]]) -> list[list[Span]]:
+        found = zip(super().spans(sentences), sentences, strict=True)
+        return [apply_rules(spans, tokens, self.featurizer) for spans, tokens in found]
 
     def _stride(self) -> int:
         return 1

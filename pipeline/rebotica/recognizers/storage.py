@@ -4,6 +4,8 @@ from rebotica.errors import ReboticaError
 from rebotica.formats.records import read_record
 from rebotica.layers import Recognizer
 from rebotica.parts import Part
+from rebotica.recognizers.columns.layout import KIND as COLUMN_TAGGER
+from rebotica.recognizers.columns.recognizer import ColumnRecognizer
 from rebotica.recognizers.features import FeatureLayout, Featurizer, Vocabulary
 from rebotica.recognizers.gazetteer import GazetteerRecognizer
 from rebotica.recognizers.neural import NeuralRecognizer, Scorer
@@ -17,6 +19,8 @@ TOKENIZER = "tokenizer.json"
 
 
 def load_recognizer(part: Part) -> Recognizer:
+    if part.kind == COLUMN_TAGGER:
+        return ColumnRecognizer(part)
     if part.kind not in ("word-tagger", "multichannel", "rpcn", "gazetteer"):
         raise part.unknown_kind()
     vocabulary = read_record(part.folder / VOCABULARY, Vocabulary)

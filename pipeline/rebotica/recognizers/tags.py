@@ -32,6 +32,10 @@ class TagSet:
             ids[first] = self._ids.get(("S", label), begin) if stop - first == 1 else begin
         return ids
 
+    def encode_one(self, label: str, length: int) -> list[int]:
+        """The tags of a mention that stands alone."""
+        return self.encode([Span(0, length, label)], length)
+
     def decode(self, ids: np.ndarray) -> list[Span]:
         spans: list[Span] = []
         for index in np.flatnonzero(ids).tolist():
@@ -65,24 +69,44 @@ class Viterbi:
         self.transitions = transitions.astype(np.float32) + tags.constraints()
 
     def __call__(self, scores: np.ndarray) -> np.ndarray:
-        """The best tags. Only the stretches in doubt, a few words in a hundred, need the search."""
-        ids = np.zeros(len(scores), np.int64)
-        in_doubt = scores[:, 1:].max(axis=1, initial=-np.inf) + self._DECISIVE_MARGIN > scores[:, OUTSIDE]
-        if in_doubt.any():
-            edges = np.flatnonzero(np.diff(in_doubt, prepend=False, append=False))
-            for first, stop in edges.reshape(-1, 2):
-                ids[first:stop] = self.search(scores[first:stop])
-        return ids
+        return self.best_tags([scores])[0]
 
-    def search(self, scores: np.ndarray) -> list[int]:
-        best = self.transitions[OUTSIDE] + scores[0]
-        came_from = []
-        for step in scores[1:]:
-            paths = best[:, None] + self.transitions
-            came_from.append(paths.argmax(axis=0))
-            best = paths.max(axis=0) + step
-            best -= best.max()  # keeps float32 precise over a very long stretch
-        path = [int((best + self.transitions[:, OUTSIDE]).argmax())]
-        for previous in reversed(came_from):
-            path.append(int(previous[path[-1]]))
-        return path[::-1]
+    def best_tags(self, sentences: Sequence[np.ndarray]) -> list[np.ndarray]:
+        """For each sentence's scores. Only the stretches in doubt need the search."""
+        found = [np.zeros(len(scores), np.int64) for scores in sentences]
+        stretches = [(row, part) for row, scores in enumerate(sentences) for part in self._in_doubt(scores)]
+        paths = self.search_all([sentences[row][part] for row, part in stretches])
+        for (row, part), path in zip(stretches, paths, strict=True):
+            found[row][part] = path
+        return found
+
+    def search_all(self, stretches: Sequence[np.ndarray]) -> list[list[int]]:
+        """The best path through each. They advance together, the longest first, and each drops out at its end."""
+        if not stretches:
+            return []
+        lengths = np.array([len(scores) for scores in stretches])
+        order = np.argsort(-lengths, kind="stable")
+        firsts = (lengths.cumsum() - lengths)[order]
+        still_going = np.searchsorted(-lengths[order], -np.arange(lengths.max()))
+        scores = np.concatenate(stretches)
+        came_from = np.zeros(scores.shape, np.int32)
+        arriving = np.ascontiguousarray(self.transitions.T)
+        best = self.transitions[OUTSIDE] + scores[firsts]
+        for step, count in enumerate(still_going[1:].tolist(), 1):
+            tokens = firsts[:count] + step
+            paths = best[:count, None, :] + arriving
+            came_from[tokens] = paths.argmax(axis=2)
+            reached = paths.max(axis=2) + scores[tokens]
+            best[:count] = reached - reached.max(axis=1, keepdims=True)  # keeps float32 precise over a long stretch
+        last_tags = (best + self.transitions[:, OUTSIDE]).argmax(axis=1)
+        found: list[list[int]] = [[] for _ in stretches]
+        for index, first, tag in zip(order.tolist(), firsts.tolist(), last_tags.tolist(), strict=True):
+            for token in reversed(range(first, first + lengths[index])):
+                found[index].append(tag)
+                tag = came_from.item(token, tag)
+        return [path[::-1] for path in found]
+
+    def _in_doubt(self, scores: np.ndarray) -> list[slice]:
+        in_doubt = scores[:, 1:].max(axis=1, initial=-np.inf) + self._DECISIVE_MARGIN > scores[:, OUTSIDE]
+        edges = np.flatnonzero(np.diff(in_doubt, prepend=False, append=False))
+        return [slice(first, stop) for first, stop in edges.reshape(-1, 2).tolist()]

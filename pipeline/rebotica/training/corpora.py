@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from rebotica.document import Document
 from rebotica.errors import ReboticaError
 from rebotica.formats.corpus import read_corpus, read_texts
 from rebotica.linking.sources import SemanticTags, group_sources, read_source
-from rebotica.linking.sources.terms import report_problems
+from rebotica.linking.sources.terms import Terminology, report_problems
 from rebotica.parts import Data
 from rebotica.recognizers.gazetteer import read_lists
 from rebotica.text.sentences import segment
@@ -42,11 +43,23 @@ class Corpora:
         self.auxiliary = [self._note("auxiliary", path, read_corpus(path, "train")) for path in inputs.auxiliary]
         self.lists = read_lists(inputs.gazetteer) if inputs.gazetteer else {}
         self.data += [Data(role="word list", name=label, size=len(found)) for label, found in self.lists.items()]
-        tags = SemanticTags(inputs.semantic_tags)
-        self.terminologies = [read_source(group, tags) for group in group_sources(inputs.terminologies)]
-        for terminology in self.terminologies:
+        self._inputs = inputs
+
+    @cached_property
+    def terminologies(self) -> list[Terminology]:
+        return self._read_terminologies(self._inputs.semantic_tags)
+
+    def terminologies_with(self, semantic_tags: Sequence[str]) -> list[Terminology]:
+        """A layer's own tags take the place of those that the command gave."""
+        return self._read_terminologies(semantic_tags) if semantic_tags else self.terminologies
+
+    def _read_terminologies(self, semantic_tags: Sequence[str]) -> list[Terminology]:
+        tags = SemanticTags(semantic_tags)
+        terminologies = [read_source(group, tags) for group in group_sources(self._inputs.terminologies)]
+        for terminology in terminologies:
             report_problems(terminology.problems)
             self.data.append(Data(role="terminology", name=terminology.source, size=len(terminology.terms)))
+        return terminologies
 
     def training_data(self, tag: Callable[[Document], Document] | None, tag_unlabelled: bool) -> TrainingData:
         """`tag` adds parts of speech. Unlabelled text needs them only if a network is to read it."""

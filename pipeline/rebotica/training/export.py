@@ -4,7 +4,7 @@ import io
 import logging
 import tempfile
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +26,13 @@ class _Positional(nn.Module):
         return self.model(dict(zip(self.names, arrays, strict=True)))
 
 
-def export(model: nn.Module, sample: Mapping[str, np.ndarray], path: Path, quantize: bool) -> None:
+def export(
+    model: nn.Module,
+    sample: Mapping[str, np.ndarray],
+    path: Path,
+    quantize: bool,
+    operators: Sequence[str] = ("MatMul", "LSTM", "Gather"),
+) -> None:
     """`sample` must hold rows of different lengths, so that the trace includes the handling of padding."""
     home = next(model.parameters()).device
     axes = {name: {axis: f"{name}_{axis}" for axis in range(min(array.ndim, 2))} for name, array in sample.items()}
@@ -46,12 +52,12 @@ def export(model: nn.Module, sample: Mapping[str, np.ndarray], path: Path, quant
     model.to(home)
     graph = onnx.load_from_string(buffer.getvalue())
     if quantize:
-        graph = _quantized(graph)
+        graph = _quantized(graph, operators)
     with replacing(path) as partial:
         partial.write_bytes(graph.SerializeToString())
 
 
-def _quantized(graph: onnx.ModelProto) -> onnx.ModelProto:
+def _quantized(graph: onnx.ModelProto, operators: Sequence[str]) -> onnx.ModelProto:
     weights = {tensor.name for tensor in graph.graph.initializer}
     computed_tables = [
         node.name for node in graph.graph.node if node.op_type == "Gather" and node.input[0] not in weights
@@ -63,7 +69,7 @@ def _quantized(graph: onnx.ModelProto) -> onnx.ModelProto:
             quantize_dynamic(
                 graph,
                 Path(folder, "int8.onnx"),
-                op_types_to_quantize=["MatMul", "LSTM", "Gather"],
+                op_types_to_quantize=list(operators),
                 nodes_to_exclude=computed_tables,
                 weight_type=QuantType.QInt8,
                 per_channel=True,

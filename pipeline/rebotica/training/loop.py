@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
@@ -19,6 +19,8 @@ B = TypeVar("B")
 log = logging.getLogger("rebotica")
 SECONDS_BETWEEN_CHECKPOINTS = 120
 _LARGEST_GRADIENT = 5.0
+# The last fit adjusts a trained network, so it runs at this share of the learning rates.
+_LAST_FIT_RATE = 0.5
 
 
 def device() -> torch.device:
@@ -58,9 +60,8 @@ def fit(model: nn.Module, objective: Objective[B], schedule: Schedule, seed: int
         log.info("%s: resuming after %d epochs and %d steps", objective.name, first_epoch, first_step)
 
     def save(epoch: int, step: int) -> float:
-        with replacing(checkpoint) as partial:
-            state = {"model": model.state_dict(), "optimizer": optimizer.state_dict(), "position": (epoch, step)}
-            torch.save(state, partial)
+        state = {"model": model.state_dict(), "optimizer": optimizer.state_dict(), "position": (epoch, step)}
+        save_weights(state, checkpoint)
         return time.monotonic()
 
     saved = time.monotonic()
@@ -81,14 +82,30 @@ def fit(model: nn.Module, objective: Objective[B], schedule: Schedule, seed: int
             nn.utils.clip_grad_norm_(model.parameters(), _LARGEST_GRADIENT, foreach=True)
             optimizer.step()
             optimizer.zero_grad()
-            losses.append(loss.item())
+            losses.append(loss.detach())
             if time.monotonic() - saved > SECONDS_BETWEEN_CHECKPOINTS:
                 saved = save(epoch, step + 1)
         saved = save(epoch + 1, 0)
         model.eval()
-        mean = sum(losses) / max(len(losses), 1)
+        mean = float(sum(losses)) / max(len(losses), 1)
         log.info("%s: loss %.4f, %.0f s%s", title, mean, saved - began, objective.after_epoch(epoch + 1))
     model.eval()
+
+
+def save_weights(state: Mapping[str, object], path: Path) -> None:
+    with replacing(path) as partial:
+        torch.save(state, partial)
+
+
+def last_fit(schedule: Schedule) -> Schedule:
+    """The schedule of the fit on train and dev together."""
+    changes = {
+        "epochs": schedule.final_epochs,
+        "learning_rate": schedule.learning_rate * _LAST_FIT_RATE,
+        "encoder_learning_rate": schedule.encoder_learning_rate * _LAST_FIT_RATE,
+        "score_every": 0,
+    }
+    return schedule.model_copy(update=changes)
 
 
 def _share_of_peak(progress: float, warmup: float) -> float:
@@ -98,7 +115,7 @@ def _share_of_peak(progress: float, warmup: float) -> float:
 def _optimizer(model: nn.Module, schedule: Schedule) -> torch.optim.Optimizer:
     trained = [(name, weights) for name, weights in model.named_parameters() if weights.requires_grad]
     groups = [
-        {"params": [weights for name, weights in trained if (".encoder." in name) == in_encoder], "lr": rate}
+        {"params": [weights for name, weights in trained if (".encoder." in f".{name}") == in_encoder], "lr": rate}
         for in_encoder, rate in ((False, schedule.learning_rate), (True, schedule.encoder_learning_rate))
     ]
     return torch.optim.AdamW([group for group in groups if group["params"]], weight_decay=0.01, fused=True)

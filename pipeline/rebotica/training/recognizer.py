@@ -23,6 +23,7 @@ class RecognizerTraining:
     def __init__(self, name: str, settings: RecognizerSettings, data: TrainingData, seed: int, work: Path) -> None:
         self.name, self.settings, self.data, self.seed, self.work = name, settings, data, seed, work
         self.lists = Lists(settings, data)
+        self.labels = sorted({*self.lists.labels, *self.lists.written})
         chosen = settings.model_dump(exclude_defaults=True, exclude={"schedule": {"final_epochs", "score_every"}})
         self.folder = workplace(work, "recognizer", chosen, seed, *vars(data).values(), self.lists.written)
 

@@ -20,14 +20,12 @@ from rebotica.recognizers.neural import batches, window_starts
 from rebotica.recognizers.tags import TagSet
 from rebotica.text.tokens import tokenize
 from rebotica.training import augmentation, loop, vectors
-from rebotica.training.data import TrainingData, workplace
+from rebotica.training.data import TrainingData
 from rebotica.training.examples import Example, labels_of
 from rebotica.training.export import export
 from rebotica.training.vocabulary import Lists, network_vocabulary, piece_encoder
 from rebotica.training.word_lists import LearntList
 
-# The last fit adjusts a trained network, so it runs at this share of the learning rates.
-_LAST_FIT_RATE = 0.5
 _TOKENS_A_SENTENCE = 25
 
 
@@ -61,21 +59,15 @@ class TaggerTrainer:
         self._fit(name, self.data.train, self.settings.schedule, checkpoint)
 
     def fit_with_dev(self, name: str, checkpoint: Path) -> None:
-        schedule, gold = self.settings.schedule, [*self.data.train, *self.data.dev]
-        changes = {
-            "epochs": schedule.final_epochs,
-            "learning_rate": schedule.learning_rate * _LAST_FIT_RATE,
-            "encoder_learning_rate": schedule.encoder_learning_rate * _LAST_FIT_RATE,
-            "score_every": 0,
-        }
+        gold = [*self.data.train, *self.data.dev]
         self._learn_list(gold)
-        self._fit(name, gold, schedule.model_copy(update=changes), checkpoint)
+        self._fit(name, gold, loop.last_fit(self.settings.schedule), checkpoint)
 
     def save(self, folder: Path) -> None:
         sample = [self.featurizer.passage(tokenize(text)) for text in ("a b c d", "e f", "g")]
         export(self.tagger, self.featurizer.collate(sample), folder / storage.NETWORK, self.settings.quantize)
         # The export is rounded to int8, so only these weights can be trained further.
-        torch.save(self.tagger.state_dict(), folder.with_name(f"{folder.name}-weights.pt"))
+        loop.save_weights(self.tagger.state_dict(), folder.with_name(f"{folder.name}-weights.pt"))
         if self.pieces:
             self.pieces.tokenizer.save(str(folder / storage.TOKENIZER), pretty=False)
         self.vocabulary.transitions = self.tagger.transitions()
@@ -83,15 +75,9 @@ class TaggerTrainer:
 
     def _vector_file(self, work: Path) -> Path:
         features, data = self.settings.features, self.data
-        if features.vectors != vectors.TRAIN:
-            return Path(features.vectors)
         examples = [*data.train, *data.unlabelled, *(row for corpus in data.auxiliary for row in corpus)]
-        text = [" ".join(token.form for token in example.tokens) for example in examples]
-        path = workplace(work, "vectors", features.vector_size, text) / "vectors.bin"
-        if not path.exists():
-            loop.log.info("Training word vectors on %d sentences", len(examples))
-            vectors.train_vectors(examples, features.vector_size, path)
-        return path
+        sentences = [[token.form for token in example.tokens] for example in examples]
+        return vectors.vector_file(features.vectors, sentences, features.vector_size, work)
 
     def _learn_list(self, gold: Sequence[Example]) -> None:
         learnt = LearntList(gold, "folded")
@@ -149,6 +135,6 @@ class TaggerTrainer:
         self.vocabulary.transitions = self.tagger.transitions()
         recognizer = storage.recognizer_for(self.featurizer, lambda arrays: self._forward(arrays).cpu().numpy())
         counts, dev = Counts(), self.data.dev
-        for example, scores in zip(dev, recognizer.score([example.tokens for example in dev]), strict=True):
-            counts += Counts.between(set(example.spans), set(recognizer.decode(example.tokens, scores)))
+        for example, found in zip(dev, recognizer.spans([example.tokens for example in dev]), strict=True):
+            counts += Counts.between(set(example.spans), set(found))
         return counts.f1

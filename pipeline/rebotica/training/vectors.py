@@ -1,7 +1,8 @@
 """Word vectors, read from word2vec and fastText files or trained on the text at hand."""
 
+import logging
 import struct
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +11,30 @@ import numpy as np
 from rebotica.errors import ReboticaError
 from rebotica.formats.files import replacing
 from rebotica.recognizers.features import word_key
-from rebotica.training.examples import Example
+from rebotica.training.data import workplace
 
+log = logging.getLogger("rebotica")
 TRAIN = "train"
 _MOST_WORDS = 200_000
 _FASTTEXT_MAGIC = struct.pack("<i", 793712314)
 
 
-def train_vectors(examples: Iterable[Example], size: int, path: Path) -> None:
+def vector_file(name: str, text: Sequence[Sequence[str]], size: int, work: Path) -> Path:
+    """The file of that name or, for `TRAIN`, one that is trained on the sentences' forms."""
+    if name != TRAIN:
+        return Path(name)
+    path = workplace(work, "vectors", size, [" ".join(forms) for forms in text]) / "vectors.bin"
+    if not path.exists():
+        log.info("Training word vectors on %d sentences", len(text))
+        _train_vectors(text, size, path)
+    return path
+
+
+def _train_vectors(text: Iterable[Sequence[str]], size: int, path: Path) -> None:
     """Write fastText vectors in word2vec's binary format. One worker, since more would not repeat."""
     from gensim.models import FastText
 
-    sentences = [[word_key(token.form) for token in example.tokens] for example in examples]
+    sentences = [list(map(word_key, forms)) for forms in text]
     model = FastText(
         sentences, vector_size=size, sg=1, window=4, min_count=2, epochs=8, min_n=4, max_n=5, sample=1e-4,
         bucket=300_000, workers=1, seed=1,

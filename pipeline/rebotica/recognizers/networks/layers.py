@@ -52,6 +52,9 @@ class LearntWords(nn.Module):
         nn.init.zeros_(self.table.weight)
         self.dropout = dropout
 
+    def start_from(self, vectors: Tensor) -> None:
+        self.table.weight.data.copy_(vectors / self._GAIN)
+
     def forward(self, ids: Tensor) -> Tensor:
         if self.training and self.dropout:
             ids = ids * (torch.rand(ids.shape, device=ids.device) >= self.dropout)
@@ -94,11 +97,11 @@ def from_hub(loader: Any, name: str, **options: Any) -> Any:
         raise ReboticaError(f"{name}: {cause} Hugging Face encoder. Check features.encoder in the recipe.") from error
 
 
-def load_encoder(name: str, layers: int) -> Any:
+def load_encoder(name: str, layers: int, attention: str = "eager") -> Any:
     """A Hugging Face encoder, cut to its first `layers` layers unless that is 0."""
     import transformers
 
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     depth = {"num_hidden_layers": layers} if layers else {}
-    return from_hub(transformers.AutoModel, name, dtype=torch.float32, attn_implementation="eager", **depth)
+    return from_hub(transformers.AutoModel, name, dtype=torch.float32, attn_implementation=attention, **depth)

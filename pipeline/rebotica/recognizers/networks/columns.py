@@ -1,0 +1,107 @@
+"""The column tagger's two networks: one that reads a spelling, and one that reads the spellings' vectors in order."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from rebotica.recipes import RecognizerSettings
+from rebotica.recognizers.columns.layout import GAPS
+from rebotica.recognizers.columns.spellings import NGRAM_BUCKETS
+from rebotica.recognizers.networks.layers import Batch, CharacterCnn, LearntWords, embedding
+from rebotica.recognizers.tags import OUTSIDE
+
+_OUTSIDE_PRIOR = 4.0
+_NO_HINT = -5.0
+_SPELLING_HIDDEN = 384
+_HINT_HIDDEN = 64
+
+
+def tag_layer(size: int, columns: int, tags: int) -> nn.Linear:
+    layer = nn.Linear(size, columns * tags)
+    layer.bias.data.view(columns, tags)[:, OUTSIDE] = _OUTSIDE_PRIOR
+    return layer
+
+
+class SpellingNetwork(nn.Module):
+    """Gives each spelling's vector, followed by the log-odds with which it hints at a mention in its sentence."""
+
+    def __init__(self, settings: RecognizerSettings, words: int, marks: int, vectors: np.ndarray | None) -> None:
+        super().__init__()
+        sizes = settings.features
+        self.characters = CharacterCnn(sizes.characters, sizes.character_filters)
+        self.ngrams = LearntWords(NGRAM_BUCKETS - 1, sizes.affixes)
+        self.words = LearntWords(words, sizes.words if vectors is None else vectors.shape[1])
+        if vectors is not None:
+            self.words.start_from(torch.from_numpy(vectors))
+        self.marks = nn.Linear(marks, sizes.lists)
+        nn.init.normal_(self.marks.weight, std=0.5)
+        joined = self.characters.size + sizes.affixes + self.words.table.embedding_dim + sizes.lists
+        self.hidden = nn.Sequential(nn.Dropout(settings.dropout / 2), nn.Linear(joined, _SPELLING_HIDDEN), nn.ReLU())
+        self.vector = nn.Linear(_SPELLING_HIDDEN, settings.spelling_size)
+        self.norm = nn.LayerNorm(settings.spelling_size, elementwise_affine=False)
+        self.hint = nn.Sequential(
+            nn.Linear(settings.spelling_size, _HINT_HIDDEN), nn.ReLU(), nn.Linear(_HINT_HIDDEN, 1)
+        )
+
+    def forward(self, batch: Batch) -> Tensor:
+        counts = (batch["ngrams"] > 0).float().sum(dim=1, keepdim=True).clamp(min=1)
+        ngrams = self.ngrams(batch["ngrams"]).sum(dim=1) / counts.sqrt()
+        parts = [self.characters(batch["characters"]), ngrams, self.words(batch["words"]), self.marks(batch["marks"])]
+        vectors = self.norm(self.vector(self.hidden(torch.cat(parts, dim=1))))
+        return torch.cat([vectors, self.hint(vectors.detach()) + _NO_HINT], dim=1)
+
+
+class ContextNetwork(nn.Module):
+    """Gives scores as rows by tokens by columns by tags."""
+
+    def __init__(self, settings: RecognizerSettings, columns: int, tags: int) -> None:
+        super().__init__()
+        self.shape = (columns, tags)
+        self.gaps = embedding(GAPS, settings.spelling_size)
+        self.gaps.weight.data *= 4  # the scale of the vectors that they are added to
+        sizes = [settings.spelling_size, *[2 * settings.hidden] * settings.recurrent_layers]
+        layers = (nn.LSTM(size, settings.hidden, batch_first=True, bidirectional=True) for size in sizes[:-1])
+        self.recurrent = nn.ModuleList(layers)
+        self.output = tag_layer(sizes[-1], columns, tags)
+        self.dropout = nn.Dropout(settings.dropout)
+
+    def forward(self, batch: Batch) -> Tensor:
+        states = batch["vectors"] + self.gaps(batch["gaps"])
+        for depth, layer in enumerate(self.recurrent):
+            read = layer(self.dropout(states))[0]
+            states = states + read if depth else read
+        scores = self.output(self.dropout(states))
+        return scores.reshape(scores.shape[0], scores.shape[1], *self.shape)
+
+
+class ColumnNetwork(nn.Module):
+    """Both networks, for training. A batch's `forms` point into the features of all the spellings to be learnt from."""
+
+    def __init__(
+        self, settings: RecognizerSettings, spelling: SpellingNetwork, context: ContextNetwork, features: Batch
+    ) -> None:
+        super().__init__()
+        self.spelling, self.context, self.features = spelling, context, features
+        self.word_dropout, self.hide_lists = settings.word_dropout, settings.augmentation.hide_lists
+
+    def forward(self, batch: Batch) -> Mapping[str, Tensor]:
+        forms, places = batch["forms"].unique(return_inverse=True)
+        features = {name: table[forms] for name, table in self.features.items()}
+        outputs = nn.functional.embedding(places, self.spelling(self._blurred(features) if self.training else features))
+        scores = self.context({"vectors": outputs[:, :, :-1], "gaps": batch["gaps"]})
+        return {"scores": scores, "hints": outputs[:, :, -1]}
+
+    def _blurred(self, features: Batch) -> Batch:
+        """Make some spellings look new, the rare ones most often: in no vocabulary, on no list, of unmet parts."""
+        ngrams, rarity = features["ngrams"], features["rarity"]
+        is_unknown = torch.rand_like(rarity) < self.word_dropout * (1 + 4 * rarity)
+        is_unlisted = torch.rand_like(rarity) < self.hide_lists
+        unmet_share = self.word_dropout * (1 + 2 * is_unknown[:, None])
+        is_unmet = (torch.rand(ngrams.shape, device=ngrams.device) < unmet_share) & (ngrams > 0)
+        return features | {
+            "words": features["words"] * ~is_unknown,
+            "marks": features["marks"] * ~is_unlisted[:, None],
+            "ngrams": torch.where(is_unmet, torch.randint_like(ngrams, 1, NGRAM_BUCKETS), ngrams),
+        }

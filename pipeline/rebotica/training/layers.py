@@ -1,0 +1,71 @@
+"""The layers of a model in training: the labels and the linker of each."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Protocol
+
+from rebotica.document import SUBSTANCES, Document
+from rebotica.errors import ReboticaError
+from rebotica.linking.sources.terms import Terminology
+from rebotica.manifest import LayerEntry
+from rebotica.recipes import LayerSettings, Recipe
+from rebotica.training.clinical_linker import ClinicalLinkerSettings, ClinicalLinkerTraining
+from rebotica.training.columns.labels import labels_in, with_labels
+from rebotica.training.corpora import Corpora
+from rebotica.training.linker import LinkerTraining
+
+RECOGNIZER = "recognizer"
+
+
+class _LinkerTraining(Protocol):
+    def calibrate(self, documents: Sequence[Document]) -> None: ...
+
+    def save(self, documents: Sequence[Document], folder: Path) -> None: ...
+
+
+def linker_parts(recipe: Recipe) -> dict[str, str]:
+    """The folder of each layer's linker. A recipe that names no layer has one."""
+    return {name: f"{name}-linker" for name in recipe.layers} or {SUBSTANCES: "linker"}
+
+
+def keep_labels_of(layers: Mapping[str, LayerSettings], corpora: Corpora) -> None:
+    """Drop the mentions of train and dev that belong to no layer."""
+    labels = [label for layer in layers.values() for label in layer.labels]
+    present = labels_in(corpora.train)
+    if missing := sorted(set(labels) - present):
+        raise ReboticaError(
+            f"--train has no mention labelled {missing[0]}. Give each layer some of: {', '.join(sorted(present))}."
+        )
+    corpora.train, corpora.dev = with_labels(corpora.train, labels), with_labels(corpora.dev, labels)
+
+
+class LayersTraining:
+    """Each layer's linker learns from the mentions of that layer alone."""
+
+    def __init__(self, recipe: Recipe, corpora: Corpora, work: Path) -> None:
+        self._corpora, self._parts = corpora, linker_parts(recipe)
+        self._labels = {name: recipe.layers[name].labels if recipe.layers else () for name in self._parts}
+        self._linkers: dict[str, _LinkerTraining] = {}
+        for name, labels in self._labels.items():
+            layer = recipe.layers.get(name)
+            lists = corpora.terminologies_with(layer.semantic_tags) if layer else corpora.terminologies
+            self._linkers[name] = _linker_training(recipe, layer, lists, work)
+            self._linkers[name].calibrate(with_labels(corpora.train, labels))
+
+    def save(self, folder: Path, with_dev: bool, found_labels: Sequence[str]) -> dict[str, LayerEntry]:
+        documents = [*self._corpora.train, *(self._corpora.dev if with_dev else ())]
+        entries = {}
+        for name, labels in self._labels.items():
+            self._linkers[name].save(with_labels(documents, labels), folder / self._parts[name])
+            entry = LayerEntry(labels=sorted(labels or found_labels), recognizer=RECOGNIZER, linker=self._parts[name])
+            entries[name] = entry
+        return entries
+
+
+def _linker_training(
+    recipe: Recipe, layer: LayerSettings | None, lists: Sequence[Terminology], work: Path
+) -> _LinkerTraining:
+    if layer is None or layer.linker == "term-matcher":
+        return LinkerTraining(recipe.linker, lists, recipe.seed, work)
+    settings = ClinicalLinkerSettings(semantic_tags=layer.semantic_tags, folds=recipe.linker.folds)
+    return ClinicalLinkerTraining(settings, lists, recipe.seed)

@@ -1,0 +1,97 @@
+"""The word lists and model-written notes of the shipped recognizers, as the folders that `rebotica train` takes.
+
+python -m rebotica.training.recognizer_inputs DATA NAMES.tsv OUT
+"""
+
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from rebotica import bundled
+from rebotica.document import Document
+from rebotica.formats import brat
+from rebotica.formats.files import write_text
+from rebotica.linking.sources import SemanticTags, read_source
+from rebotica.recognizers.gazetteer import read_lists
+from rebotica.text.tokens import words
+from rebotica.training.clinical_lines import read_hospital_lines
+from rebotica.training.clinical_words import read_spanish_names, read_words
+from rebotica.training.medicines.notes import Name, generate_notes, read_names
+from rebotica.training.word_lists import as_spanish, label_terms
+
+_GLOBAL_PATIENT_SET = "ValueSet-snomed-intl-gps.json"
+_OPEN_LISTS = (_GLOBAL_PATIENT_SET, "drugcentral-identifiers.tsv", "f_ingredient2_3100425.xml")
+_LONGEST_NAME = 3
+_NOTES, _UNLABELLED_NOTES = 2000, 300
+# Findings are a poor match for symptoms: many are states, habits or results. So their names are only evidence.
+_TAGS = {"disorder": "ENFERMEDAD", "finding": "findings", "procedure": "PROCEDIMIENTO"}
+_KINDS = {"E": "ENFERMEDAD", "S": "SINTOMA", "P": "PROCEDIMIENTO"}
+
+
+def write_inputs(data: Path, names: Sequence[Name], out: Path) -> None:
+    terminology = data / "terminology"
+    _write_lists(out / "substances-lists", _respelt_terms(terminology) | _medicine_lists(names))
+    _write_lists(out / "clinical-lists", _concept_lists(terminology) | _abbreviation_lists())
+    notes = generate_notes(names, _NOTES)
+    _write_notes(out / "substances-notes", notes)
+    _write_notes(out / "clinical-notes", read_hospital_lines())
+    # Each recognizer's teachers also read the notes that were written for the other.
+    _write_notes(out / "substances-unlabelled", read_hospital_lines())
+    _write_notes(out / "clinical-unlabelled", notes[:_UNLABELLED_NOTES])
+
+
+def _terms(path: Path, tag: str) -> list[str]:
+    return [term.text for term in read_source([path], SemanticTags([tag])).terms]
+
+
+def _respelt_terms(terminology: Path) -> dict[str, list[str]]:
+    terms = sorted({term for name in _OPEN_LISTS for term in _terms(terminology / name, "substance")})
+    short = [term for term in terms if len(words(term)) <= _LONGEST_NAME]
+    labelled = label_terms(short, read_lists(bundled.WORD_LISTS))
+    return {f"{label}.respelt": list(map(as_spanish, names)) for label, names in labelled.items()}
+
+
+def _medicine_lists(names: Iterable[Name]) -> dict[str, list[str]]:
+    """A list that is named after no label is only evidence: its names are never put in a sentence."""
+    lists = defaultdict(list)
+    for name in names:
+        lists[f"ambiguous-{name.kind}" if name.is_ambiguous else f"{name.label}.{name.kind}"].append(name.text)
+    return lists
+
+
+def _concept_lists(terminology: Path) -> dict[str, list[str]]:
+    """The Global Patient Set's English terms, and their model-written Spanish names."""
+    lists, spanish = {}, read_spanish_names()
+    for tag, label in _TAGS.items():
+        terms = read_source([terminology / _GLOBAL_PATIENT_SET], SemanticTags([tag])).terms
+        lists[f"english-{tag}"] = [term.text for term in terms]
+        lists[f"{label}.names"] = [name for term in terms for name in spanish.get(term.code, ())]
+    return lists
+
+
+def _abbreviation_lists() -> dict[str, list[str]]:
+    """A short form with readings of several kinds, or that is also a word, is ambiguous."""
+    lists, kinds = defaultdict(list), defaultdict(set)
+    for reading in read_words().readings:
+        kind = _KINDS.get(reading.kind, "other")
+        lists[f"{kind}.long"].append(reading.long_form)
+        kinds[reading.short_form].add("ambiguous" if reading.is_case_bound else kind)
+    for short_form, (kind, *others) in kinds.items():
+        lists[f"{'ambiguous' if others else kind}.short"].append(short_form)
+    return lists
+
+
+def _write_lists(folder: Path, lists: Mapping[str, Iterable[str]]) -> None:
+    for name, expressions in lists.items():
+        write_text(folder / f"{name}.txt", "".join(f"{expression}\n" for expression in sorted(set(expressions))))
+
+
+def _write_notes(folder: Path, documents: Iterable[Document]) -> None:
+    for document in documents:
+        write_text(folder / f"{document.id}.txt", document.text)
+        write_text(folder / f"{document.id}.ann", brat.format_ann(document.text, document.mentions))
+
+
+if __name__ == "__main__":
+    write_inputs(Path(sys.argv[1]), read_names(Path(sys.argv[2])), Path(sys.argv[3]))
