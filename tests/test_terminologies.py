@@ -381,3 +381,13 @@ def test_an_index_of_an_earlier_layout_is_rebuilt_without_a_word(monkeypatch, ca
     numpy.savez(file, **earlier | {"state": "of layout 1"})
     assert cache.own_lists(cache.load_indexes([path], SemanticTags()))[0][1][0].code == A
     assert not caplog.records
+
+
+def test_a_published_list_with_a_cell_that_is_no_code_reports_it():
+    rows = f"a\t\tSNOMEDCT_US\nb\t#N/A\tSNOMEDCT_US\nc\t{A}\tSNOMEDCT_US\n"
+    terminology = read("identifiers.tsv", f"DRUG_NAME\tIDENTIFIER\tID_TYPE\n{rows}")
+    assert terminology.terms == [(A, "c")] and len(terminology.problems) == 2
+
+
+def test_a_row_that_is_marked_inactive_is_left_out():
+    assert terms(write("own.csv", f"código;nombre;activo\n{A};uno;Sí\n{B};dos;No\n{C};tres;0\n")) == [(A, "uno")]

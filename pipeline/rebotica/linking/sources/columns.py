@@ -20,6 +20,7 @@ _CODE_WORD = re.compile(r"cod.*|.*code|snomed.*|sct.*|conceptid|id|identif.*|cn|
 _SNOMED_WORD = re.compile(r"snomed.*|sct.*")
 _SYSTEM_HEADING = re.compile(r"(?:code ?|coding ?)?system(?: ur[il])?|(?:ur[il] )?sistema(?: codi\w+| ur[il])?")
 _LAYER_HEADING = re.compile(r"layer|capa")
+_ACTIVE_HEADING = re.compile(r"activ[eoa]|actiu|vigente")
 _INGREDIENT_HEADING = re.compile(r"(?:nombre )?(?:principi\w* ?(?:acti\w+)?|(?:active ?)?ingredient\w*(?: activos?)?)")
 _LAYER_WORDS = {
     "diseases": re.compile(r"diagnos\w+|enfermedad\w*|diseases?|trastornos?|disorders?"),
@@ -54,6 +55,7 @@ class Columns:
     ingredient: int | None = None
     atc: int | None = None
     layer: int | None = None
+    active: int | None = None
     layer_of_all: str = ""
     is_headed_snomed: bool = False
     passed_over: list[str] = field(default_factory=list)  # headings that might have been taken for terms
@@ -71,8 +73,9 @@ def find_columns(path: Path, rows: Sequence[Row]) -> Columns:
     code = _code_column(path, body_rows, headings)
     system, layer = _headed(headings, _SYSTEM_HEADING), _headed(headings, _LAYER_HEADING)
     atc = next((column for column, words in enumerate(headings) if _is_atc(words)), None)
+    active = _headed(headings, _ACTIVE_HEADING)
     ingredient = _headed(headings, _INGREDIENT_HEADING)
-    wordy = _wordy_columns(body_rows, {code, system, layer, atc}, len(headings))
+    wordy = _wordy_columns(body_rows, {code, system, layer, atc, active}, len(headings))
     named = [column for column in wordy if _any(_TERM_WORD, headings[column])]
     weak = [column for column in wordy if _any(_WEAK_TERM_WORD, headings[column])]
     terms = [column for column in named if _names_terms(headings[column])]
@@ -90,6 +93,7 @@ def find_columns(path: Path, rows: Sequence[Row]) -> Columns:
         ingredient,
         atc,
         layer,
+        active,
         layer_of_all=next((name for name, words in _LAYER_WORDS.items() if _any(words, said)), ""),
         is_headed_snomed=code < len(headings) and _any(_SNOMED_WORD, headings[code]),
         passed_over=[header.cell(column) for column in named if column not in terms],

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rebotica.errors import ReboticaError
 from rebotica.linking import codes
-from rebotica.linking.sources.rows import Row, is_shifted
+from rebotica.linking.sources.rows import Row, is_shifted, says_no
 from rebotica.linking.sources.terms import FORMATS, SemanticTags, Terminology, split_tag
 
 
@@ -21,7 +21,7 @@ def read_patient_set(path: Path, headings: list[str], rows: list[Row], tags: Sem
     terminology = Terminology(path.name)
     for place, row in _by_heading(path, headings, rows, terminology):
         code, (name, tag) = codes.tidy(row["conceptid"]), split_tag(row["fsn"])
-        if row["active"].lower() in ("0", "0.0", "0,0", "false", "falso", "no"):
+        if says_no(row["active"]):
             terminology.inactive.add(code)
         elif codes.looks_like_code(code) and terminology.admits(code, tag, tags):
             terminology.add(code, [row.get("uspreferredterm", ""), name], place)

@@ -9,7 +9,7 @@ from rebotica.document import SNOMED_CT
 from rebotica.linking import codes
 from rebotica.linking.sources import systems
 from rebotica.linking.sources.columns import Columns, find_columns
-from rebotica.linking.sources.rows import Row, is_shifted, is_workbook, usual_width
+from rebotica.linking.sources.rows import Row, is_shifted, is_workbook, says_no, usual_width
 from rebotica.linking.sources.terms import Listed, Terminology, known_tag, spellings, without_known_tag
 from rebotica.text.folding import fold
 from rebotica.text.tokens import words
@@ -60,8 +60,9 @@ def clashes(path: Path, listed: Sequence[Listed]) -> Iterator[str]:
 
 
 def _whole_rows(path: Path, rows: Sequence[Row], columns: Columns, problems: list[str]) -> Iterator[Row]:
-    """Those with a code and a term, each in its place."""
+    """The active ones with a code and a term, each in its place."""
     header = [fold(cell.strip()) for cell in columns.header.cells] if columns.header else []
+    rows = [row for row in rows if not says_no(row.cell(columns.active))]
     rows = [row for row in rows if [fold(cell.strip()) for cell in row.cells] != header]
     width = len(header) or usual_width(rows)
     with_digits = sum(bool(re.search(r"\d", row.cell(columns.code))) for row in rows)

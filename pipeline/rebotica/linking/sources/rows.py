@@ -12,6 +12,7 @@ from rebotica.formats.tables import read_rows
 from rebotica.linking import codes
 
 _SEPARATOR = re.compile("[\t;,|]")
+_NO = re.compile(r"0(?:[.,]0*)?(?:e\+?0+)?|false|falso|no?", re.IGNORECASE)
 _SHORTEST_CODE = 4
 
 
@@ -38,6 +39,11 @@ def read_table_rows(path: Path) -> tuple[list[Row], list[int]]:
     lines = [Row(*row) for row in read_rows(path, multiline=False)]
     torn = _torn_by_line_breaks(lines)
     return [row for row in lines if row.number not in torn], sorted(torn)
+
+
+def says_no(cell: str) -> bool:
+    """Of a column that says whether a concept is active."""
+    return bool(_NO.fullmatch(cell))
 
 
 def usual_width(rows: Sequence[Row]) -> int:

@@ -106,7 +106,9 @@ class Terminology:
     def add(self, cell: str, texts: Iterable[str], place: str) -> None:
         """Add a SNOMED CT id's terms, or note why the id cannot be used."""
         code = codes.tidy(cell)
-        if fault := codes.fault(code):
+        if not codes.looks_like_code(code):
+            self.problems.append(f"{place}: left out, as it lacks a code")
+        elif fault := codes.fault(code):
             self.problems.append(f"{place}: the code {code} is left out, as {fault}")
         else:
             self.add_terms(code, texts)

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from rebotica.document import SNOMED_CT
 from rebotica.errors import ReboticaError
 from rebotica.formats.files import read_text
+from rebotica.formats.records import describe
 from rebotica.linking.sources import systems
 from rebotica.linking.sources.own_table import clashes
 from rebotica.linking.sources.terms import (
@@ -90,7 +91,7 @@ def read_value_set(path: Path, tags: SemanticTags) -> Terminology:
     try:
         resource = _ValueSet.model_validate_json(read_text(path).removeprefix("\ufeff"))
     except ValidationError as error:
-        raise ReboticaError(f"{path}: not a whole FHIR ValueSet. {FORMATS}") from error
+        raise ReboticaError(f"{path}: not a whole FHIR ValueSet ({describe(error)[:150]}). {FORMATS}") from error
     terminology = Terminology(path.name)
     concepts = _members(path, resource, terminology.problems)
     foreign = Counter(concept.system for concept in concepts if concept.system != SNOMED_CT)
