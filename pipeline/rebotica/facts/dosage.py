@@ -9,7 +9,7 @@ _MOST_UNKNOWN_WORDS = 5
 _OF = frozenset(["de", "del", "d", "con"])
 _UP_TO = frozenset(["a", "hasta", "por", "fins"])
 _COUNTED = frozenset(["pacientes", "casos", "veces", "episodios", "grupos", "o", "cm", "°", "gy", "kg"])
-_VAGUE_TIMES = frozenset(["dia", "noche", "cena", "desayuno", "almuerzo", "co", "ce"])
+_VAGUE_TIMES = frozenset(["dia", "noche", "cena", "desayuno", "almuerzo", "co", "ce", "nocturna", "nocturno", "sos", "sp", "du"])
 _ALL = frozenset(["todos", "todas", "ambos", "ambas"])
 _ROUTES_OF_ONE_DRUG = ("sc", "subc", "inh", "neb", "top", "sl", "transd", "td")
 _LARGEST_BARE_DOSE = 1900  # beyond it, a number without a unit is a year
@@ -104,6 +104,9 @@ def _after(pieces: Sequence[Piece], at: int) -> list[Piece]:
     for place in range(at + 1, len(pieces)):
         piece = pieces[place]
         if piece.kind == "mention":
+            if _is_among_other_names(pieces, place, depth):
+                after_separator = False
+                continue
             if depth > 0 and found:
                 skips_figure = True
                 continue
@@ -127,16 +130,35 @@ def _after(pieces: Sequence[Piece], at: int) -> list[Piece]:
             unknown += depth <= 0
             # After a comma, an unknown word may be a drug that was not found.
             is_another_item = after_separator and piece.kind != "link"
-            if is_another_item or unknown > (2 if found else _MOST_UNKNOWN_WORDS):
+            if is_another_item:
                 break
+            if unknown > (2 if found else _MOST_UNKNOWN_WORDS):
+                return [*found, *_late_schedule(pieces, place)]
     return found
+
+
+def _is_among_other_names(pieces: Sequence[Piece], at: int, depth: int) -> bool:
+    """Whether a name stands in brackets that hold no details, so that those after them are shared: `A (B, C) 1 g`."""
+    openings = (piece.kind for piece in reversed(pieces[max(at - 8, 0) : at]) if piece.kind in ("open", "close", *DOSAGE))
+    closings = (piece.kind for piece in pieces[at : at + 8] if piece.kind in ("open", "close", *DOSAGE))
+    return depth >= 0 and next(openings, None) == "open" and next(closings, None) == "close"
+
+
+def _late_schedule(pieces: Sequence[Piece], at: int) -> list[Piece]:
+    """A schedule in figures is hardly anything but a drug's, so it may stand further off."""
+    for piece in pieces[at : at + 8]:
+        if piece.kind == "frequency" and not piece.cue and piece.text[0] != "/":
+            return [piece]
+        if piece.kind not in ("word", "filler", "link", "date"):
+            break
+    return []
 
 
 def _is_stray(pieces: Sequence[Piece], at: int, is_first: bool, is_apart: bool) -> bool:
     """A figure without a dose's unit, or a vague word, counts only right beside the name or the other details."""
     piece, earlier = pieces[at], pieces[at - 1]
     if piece.text in _VAGUE_TIMES:
-        return earlier.kind in ("word", "link") or (piece.text == "dia" and is_first)
+        return earlier.kind in ("word", "link") or (is_apart and is_first) or (piece.text == "dia" and is_first)
     if piece.use in ("level", "either"):
         return earlier.kind in SEPARATORS or (is_apart and (piece.use == "either" or not is_first))
     if piece.use != "bare":

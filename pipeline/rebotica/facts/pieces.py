@@ -61,10 +61,7 @@ class Piece:
 
 def cut_into_pieces(folded: Folded, mentions: Sequence[Span], rules: Rules, grammar: Grammar) -> list[Piece]:
     """`mentions` are in order and apart. Each becomes one piece, so the 12 of B12 is no figure."""
-    text = folded.text
-    for start, end in mentions:
-        text = text[:start] + "\0" * (end - start) + text[end:]
-    scanned = list(_scan(text, mentions, grammar))
+    scanned = list(_scan(folded.text, mentions, grammar))
     words = [piece.text if piece.kind in ("word", "sign") or piece.text.isdigit() else "\0" for piece in scanned]
     pieces: list[Piece] = []
     at = 0
@@ -131,7 +128,7 @@ def _scan(text: str, mentions: Sequence[Span], grammar: Grammar) -> Iterator[Pie
 
 def _is_part_of_code(text: str, figure: re.Match[str]) -> bool:
     """The 2 of DM2, or the 19 of COVID-19."""
-    before = text[max(figure.start() - 2, 0) : figure.start()]
+    before = text[max(figure.start() - 2, figure.pos) : figure.start()]
     return figure[0][0].isdigit() and before.removesuffix("-")[-1:].isalpha() and len(figure[0]) < 4
 
 

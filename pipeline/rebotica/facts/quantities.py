@@ -62,7 +62,7 @@ _POWER = r"(?:[x*]\s?)?10\s?(?:\^|e|\*)\s?\d\d?|[x*]\s?10[3-9](?:2)?"
 _MULTIPLES = {"millones": 1e6, "millon": 1e6, "mill": 1e6, "mil": 1e3}
 _MULTIPLE = re.compile(r"\s?(mil[a-z]*)(?: de)?$")
 _UNIT_PART = re.compile(r"[^/·]+")
-_PER = re.compile(r"\s+por\s+|\s+(?=kg|m2)|\.(?=[a-z]+\s?-1)")
+_PER = re.compile(r"\s+por\s+|(?<!\d)\s+(?=kg|m2)|\.(?=[a-z]+\s?-1)")
 
 
 class Measure(NamedTuple):
@@ -108,7 +108,7 @@ class Grammar:
             "amount": amount,
         }
         any_figure = "|".join(f"(?P<{name}>{pattern})" for name, pattern in figures.items())
-        self.scan = re.compile(rf"(?=\S)(?:(?={openers})(?:{any_figure})|(?P<word>{WORD})|(?P<sign>\0+|-+>|=>|\.+|\S))")
+        self.scan = re.compile(rf"(?=\S)(?:(?={openers})(?:{any_figure})|(?P<word>{WORD})|(?P<sign>-{{1,3}}>|=>|\.+|\S))")
 
     def measure(self, written: str) -> Measure:
         """Of a unit that `scan` matched."""

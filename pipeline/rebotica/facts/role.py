@@ -80,10 +80,10 @@ def role_of(pieces: Sequence[Piece], at: int, mention: Mention, usual_role: Usua
         return "test", result
     if said and not is_only_requested:
         return said, cue
-    if result and lent != "medication":
-        is_in_panel = lent == "test" or _follows_result(pieces, at, usual_role)
-        if is_in_panel or (result.kind == "result" and not is_drug and said is None):
-            return "test", result
+    if result and (lent == "test" or _follows_result(pieces, at, usual_role)):
+        return "test", result
+    if result and result.kind == "result" and not is_drug and lent != "medication":
+        return "test", result
     if is_drug or lent == "medication":
         return "medication", None
     if lent or mention.label in _LOOSE_LABELS:

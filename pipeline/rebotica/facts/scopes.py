@@ -38,7 +38,7 @@ def cue_before(pieces: Sequence[Piece], at: int, wanted: Wanted) -> int | None:
         if piece.cue and piece.kind == "cue" and wanted(piece.cue):
             if passed_link and piece.meaning != "switch" and piece.meaning not in AFFIRMING:
                 return None  # se suspende por interacción con A
-            if piece.meaning == "negated" and unknown and _is_circumstance(pieces, place, at):
+            if piece.meaning == "negated" and not piece.cue.role and _is_circumstance(pieces, place, at):
                 return None
             if unknown > piece.cue.reach or item_is_empty or points_back(pieces, place):
                 return None

@@ -120,7 +120,8 @@ def _condition_before(pieces: Sequence[Piece], at: int) -> Piece | None:
     for place in leftward(pieces, at):
         piece = pieces[place]
         # `Cuando` mostly tells of the past, and `si toma` may be `sí toma`.
-        if piece.meaning == "condition" and piece.text != "cuando" and pieces[place + 1].meaning not in AFFIRMING:
+        means_yes = pieces[place + 1].meaning in AFFIRMING and not pieces[place + 1].text.startswith("no ")
+        if piece.meaning == "condition" and piece.text != "cuando" and not means_yes:
             # In `A si precisa, iniciar B` the condition is A's.
             earlier = next((pieces[left] for left in leftward(pieces, place) if pieces[left].kind != "filler"), None)
             return None if earlier and (earlier.kind in DOSAGE or earlier.kind == "mention") else piece

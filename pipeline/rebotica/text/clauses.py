@@ -34,7 +34,7 @@ _GOES_ON = _words(
     "cada c al con de del en por durante x y e o a via vo iv sc im ev oral si diario diarios dia semanal noche ( / ,"
 )
 _OPENS_STATEMENT = _words("no ni se sin niega refiere toma dice alergia alergico alergica su plan evitar suspendo")
-_LEAVES_OPEN = _words("a al con de del e el en la las los ni o para por que se sin su un una y cada no amb i amb , + (")
+_LEAVES_OPEN = _words("a al con de del e el en la las le lo los ha ni o para por que se sin su un una y cada no amb i amb , + (")
 
 
 class Line(NamedTuple):
@@ -72,9 +72,11 @@ def _is_wrapped(row: str, following: str, width: int | None) -> bool:
         return False
     first = following.split(maxsplit=1)[0]
     last = row.rsplit(maxsplit=1)[-1]
-    is_letter_name = len(last) == 1 and last.isupper()  # vitamina E
-    if row[-1] == "," or (fold(last) in _LEAVES_OPEN and not is_letter_name and len(row) >= 25):
+    is_code = last.istitle() and last not in ("No", "Se", "Sin", "En")  # vitamina E, or De for desayuno
+    if row[-1] == "," or (fold(last) in _LEAVES_OPEN and not is_code and len(row) >= 25):
         return not (first.endswith(":") and first[0].isupper())
+    if last[-1].isdigit() and first.lower() in ("mg", "mcg", "ui", "ml", "horas"):
+        return True
     if _LABEL.match(following) and first[0].isupper():
         return False
     opens_alike = row.lstrip()[0].islower() and any(map(str.isdigit, last))
