@@ -1,4 +1,4 @@
-"""Accuracy of --facts. Usage: facts.py SHARED [notes|trials|results|scopes]... [--errors]
+"""Accuracy of --facts. Usage: facts.py SHARED [notes|trials|results|scopes|layers]... [--errors]
 
 SHARED holds score_facts.py and data/. `--errors` prints each miss with its sentence.
 """
@@ -6,21 +6,24 @@ SHARED holds score_facts.py and data/. `--errors` prints each miss with its sent
 import runpy
 import sys
 from collections import Counter
+from collections.abc import Iterable
 from itertools import groupby
 from pathlib import Path
 
 import rebotica
+from rebotica import bundled
 from rebotica.document import DETAILS, Document, Mention
 from rebotica.facts.findings import in_scope_by_rule
+from rebotica.facts.passages import PROCEDURE
 from rebotica.facts.stages import Facts
+from rebotica.facts.storage import load_facts
 from rebotica.formats.files import read_lines, read_text
-from rebotica.model import Model, Options
-from rebotica.training.facts import found_in, related_spans, status_at
+from rebotica.parts import read_part
+from rebotica.training.facts_nubes import Labelled, LikelyMentions, Span, read_nubes, related_spans, status_at
 
 SHOWS_ERRORS = "--errors" in sys.argv
 TARGETS = ("current medication", "allergy", "role", "status", "dose", "route", "frequency", "value", "unit")
 TRIAL_RELATIONS = {"Has_Dose_or_Strength": "dose", "Has_Route_or_Mode": "route", "Has_Frequency": "frequency"}
-Span = tuple[int, int]
 
 
 def miss(*about: object) -> None:
@@ -91,7 +94,7 @@ def trials(shared: Path) -> None:
 
 
 def results(shared: Path) -> None:
-    """Against stated_results.tsv: 300 random mentions of PharmaCoNER dev, model-labelled with where their result stands."""
+    """stated_results.tsv has 300 random mentions of PharmaCoNER dev, model-labelled with where a result stands."""
     pipeline = rebotica.load(facts=True)
     counts: dict[str, Counter[str]] = {"figures": Counter(), "words": Counter()}
     rows = [line.split("\t") for line in read_lines(Path(__file__).with_name("stated_results.tsv"))[1:] if line]
@@ -112,26 +115,44 @@ def results(shared: Path) -> None:
 
 
 def scopes(shared: Path) -> None:
-    """For each disease, symptom or procedure that is found in nubes/dev, by whether it starts inside a labelled scope."""
-    model = Model(Options.of(layers="diseases,symptoms,procedures", facts=True))
-    sentences = list(found_in(model, shared / "data/nubes/dev"))
-    assert model.facts
-    rules_alone = Facts(model.facts.rules, model.facts.grammar, in_scope_by_rule)
-    for name, facts in (("rules alone", rules_alone), ("rules with the learnt scopes", model.facts)):
-        counts: dict[str, Counter[str]] = {"negated": Counter(), "possible": Counter()}
-        for document, labelled in sentences:
-            for mention in facts.status(facts.sections(document)).mentions:
-                gold = status_at(labelled, mention.start)
+    """Rules against learnt scopes on nubes/dev, for mentions that a list of words marks."""
+    mark = LikelyMentions(shared / "data/clinical/train")
+    sentences = [(mark(document), labelled) for document, labelled in read_nubes(shared / "data/nubes/dev")]
+    facts = load_facts(read_part(bundled.DEFAULT_MODEL / "facts"))
+    rules_alone = Facts(facts.rules, facts.grammar, in_scope_by_rule)
+    for name, judge in (("rules alone", rules_alone), ("learnt scopes", facts)):
+        judged = ((judge.status(judge.sections(document)), labelled) for document, labelled in sentences)
+        score_statuses(f"NUBes, {name}", judged, shows_errors=judge is facts)
+
+
+def layers(shared: Path) -> None:
+    """The same for the diseases, symptoms and procedures that the model finds."""
+    pipeline = rebotica.load(layers="diseases,symptoms,procedures", facts=True)
+    judged = ((pipeline(document.text), labelled) for document, labelled in read_nubes(shared / "data/nubes/dev"))
+    score_statuses("NUBes, end to end", judged, shows_errors=True)
+
+
+def score_statuses(title: str, judged: Iterable[Labelled], shows_errors: bool) -> None:
+    """A mention should have the status of the scope in which it starts, and neither status outside all scopes.
+
+    NUBes negates what has ceased and a test with a negative result, and leaves a pending test unmarked. Our statuses
+    differ there on purpose, so the second table leaves out procedures and what is given as past.
+    """
+    every, alike = ({"negated": Counter[str](), "possible": Counter[str]()} for _ in range(2))
+    for document, labelled in judged:
+        for mention in document.mentions:
+            gold, given = status_at(labelled, mention.start), mention.status
+            is_alike = mention.label != PROCEDURE and given != "past"
+            for counts in (every, alike) if is_alike else (every,):
                 for status, tally in counts.items():
-                    tally.update(
-                        right=gold == status == mention.status, given=mention.status == status, gold=gold == status
-                    )
-                if facts is model.facts and gold != mention.status and {gold, mention.status} & counts.keys():
-                    miss(gold, mention.status, mention.label, around(document.text, mention))
-        show_all(f"NUBes, {name}", counts)
+                    tally.update(right=gold == given == status, given=given == status, gold=gold == status)
+            if shows_errors and gold != given and {gold, given} & every.keys():
+                miss(gold, given, mention.label[:4], around(document.text, mention))
+    show_all(f"{title}: every mention", every)
+    show_all(f"{title}: diseases and symptoms, not past", alike)
 
 
 if __name__ == "__main__":
-    benchmarks = {benchmark.__name__: benchmark for benchmark in (notes, trials, results, scopes)}
+    benchmarks = {benchmark.__name__: benchmark for benchmark in (notes, trials, results, scopes, layers)}
     for name in [name for name in sys.argv[2:] if name in benchmarks] or benchmarks:
         benchmarks[name](Path(sys.argv[1]))

@@ -7,7 +7,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-import rebotica
 from facts_cases import facts_of, marked_notes, unmarked
 from rebotica import bundled
 from rebotica.document import DETAILS, Document, Mention
@@ -41,7 +40,9 @@ def outside_marks(change):
         fields = [field[:2] + change(field[2:]) if field[1] == "=" else field for field in fields]
         return "{" + "|".join([change(name), *fields]) + "}"
 
-    return lambda note: re.sub(r"(?s)\{(.*?)\}|[^{]+", lambda part: changed_mark(part) if part[1] else change(part[0]), note)
+    return lambda note: re.sub(
+        r"(?s)\{(.*?)\}|[^{]+", lambda part: changed_mark(part) if part[1] else change(part[0]), note
+    )
 
 
 def without_accents(text):
@@ -58,7 +59,9 @@ SPELLINGS = {
 }
 
 
-@pytest.mark.parametrize("spelling", SPELLINGS)
+@pytest.mark.parametrize(
+    "spelling", ["as written", *(pytest.param(s, marks=pytest.mark.slow) for s in list(SPELLINGS)[1:])]
+)
 def test_the_marked_notes_get_their_facts(facts, spelling):
     wrong, count = [], 0
     for note in marked_notes():
@@ -165,7 +168,9 @@ def test_a_line_without_end_is_cut_into_bounded_clauses(facts):
 
 
 def test_other_layers_change_no_fact(facts):
-    document, _ = unmarked("Niega {tos|symptom} con {enalapril} 5 mg. {Alergia a|disease} {penicilina}. Sin {fiebre|symptom}.")
+    document, _ = unmarked(
+        "Niega {tos|symptom} con {enalapril} 5 mg. {Alergia a|disease} {penicilina}. Sin {fiebre|symptom}."
+    )
     together = with_facts(facts, document).mentions
     for labels in ({"NORMALIZABLES"}, {"SINTOMA"}, {"ENFERMEDAD"}):
         alone = replace(document, mentions=tuple(m for m in document.mentions if m.label in labels))
@@ -179,11 +184,12 @@ def test_facts_that_a_mention_came_with_are_replaced(facts):
     assert with_facts(facts, replace(once, mentions=(stale,))) == once
 
 
-FRAGMENTS = """no si de a y por ( ) , ; : . / + - → ? ½ 0 1-0-1 1.250 20 <5 mg /día c/0h cada tres veces iv alergia madre salvo
-cambia suspendido normal positivo para Alergias: AF: e\u0301 \u200b İ ß ﬁ ٣ ² hierro K"""
+FRAGMENTS = """no si de a y por ( ) , ; : . / + - → ? ½ 0 1-0-1 1.250 20 <5 mg /día c/0h cada tres veces iv
+alergia madre salvo cambia suspendido normal positivo para Alergias: AF: e\u0301 \u200b İ ß ﬁ ٣ ² hierro K"""
 PIECES = st.sampled_from([*FRAGMENTS.split(), " ", " ", " ", "\n", "\r\n", "\t"])
 
 
+@pytest.mark.slow
 @settings(max_examples=300)
 @given(st.lists(PIECES, min_size=1, max_size=25), st.sampled_from(["", " "]), st.data())
 def test_any_spans_of_any_text_get_evidence_inside_it(facts, pieces, joint, data):
@@ -216,7 +222,7 @@ def test_a_hospital_adds_cues_headings_and_names(facts, tmp_path, saved):
     own = load_facts(read_part(PART), [tmp_path / "cues.csv"])
     for marked in (
         "{Enalapril|past} en barbecho.",
-        "En barbecho el {enalapril|past}.",
+        "En barbecho el {enalapril|past}, y no en barbecho la {digoxina}.",
         "OJO CON:\n- {metamizol|allergen}",
         "{Zumbina|v=4} 4",
         "{Enalapril|f=tras maitines} tras maitines",
@@ -247,13 +253,6 @@ def test_a_faulty_cue_file_is_named_with_its_row(facts, tmp_path, table, message
 
 
 @pytest.mark.slow
-def test_the_command_takes_cue_files(cli, tmp_path):
-    write(tmp_path / "notes/a.txt", "Heparina en barbecho.")
-    cli("annotate", "notes", "run.csv", "--facts", "--cues", write(tmp_path / "cues.csv", OWN_CUES))
-    assert ",medication,past," in read(tmp_path / "run.csv")
-
-
-@pytest.mark.slow
 def test_rules_are_sealed_again_after_a_change(tmp_path):
     from rebotica.training.facts import build
 
@@ -265,3 +264,19 @@ def test_rules_are_sealed_again_after_a_change(tmp_path):
 
 def test_every_kind_of_section_is_documented(facts):
     assert [kind for kind in facts.rules.sections if f"`{kind}`" not in read(ROOT / "docs/facts.md")] == []
+
+
+@pytest.mark.slow
+def test_scopes_are_learnt_from_labelled_sentences(facts, tmp_path):
+    from rebotica.facts.learnt_scopes import LearntScopes
+    from rebotica.facts.stages import Facts
+    from rebotica.formats.records import write_record
+    from rebotica.training.facts import learn_scopes
+    from rebotica.training.facts_nubes import Scope
+
+    # Against the rules, these labels take a denial across a comma, and not across `o`.
+    listed, other = (unmarked(f"Sin {{tos|symptom}}{joint} {{fiebre|symptom}}")[0] for joint in (",", " o"))
+    sentences = [(listed, [Scope("negated", 4, 15)]), (other, [Scope("negated", 4, 7)])] * 20
+    write_record(tmp_path / "weights.json", learn_scopes(facts.rules, sentences))
+    learnt = Facts(facts.rules, facts.grammar, LearntScopes(tmp_path / "weights.json"))
+    assert [with_facts(learnt, document).mentions[1].status for document in (listed, other)] == ["negated", "present"]

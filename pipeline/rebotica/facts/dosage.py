@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from rebotica.facts.pieces import DOSAGE, SEPARATORS, Piece
 
@@ -9,7 +10,9 @@ _MOST_UNKNOWN_WORDS = 5
 _OF = frozenset(["de", "del", "d", "con"])
 _UP_TO = frozenset(["a", "hasta", "por", "fins"])
 _COUNTED = frozenset(["pacientes", "casos", "veces", "episodios", "grupos", "o", "cm", "°", "gy", "kg"])
-_VAGUE_TIMES = frozenset(["dia", "noche", "cena", "desayuno", "almuerzo", "co", "ce", "nocturna", "nocturno", "sos", "sp", "du"])
+_VAGUE_TIMES = frozenset(
+    ["dia", "noche", "cena", "desayuno", "almuerzo", "co", "ce", "nocturna", "nocturno", "sos", "sp", "du"]
+)
 _ALL = frozenset(["todos", "todas", "ambos", "ambas"])
 _ROUTES_OF_ONE_DRUG = ("sc", "subc", "inh", "neb", "top", "sl", "transd", "td")
 _LARGEST_BARE_DOSE = 1900  # beyond it, a number without a unit is a year
@@ -139,7 +142,9 @@ def _after(pieces: Sequence[Piece], at: int) -> list[Piece]:
 
 def _is_among_other_names(pieces: Sequence[Piece], at: int, depth: int) -> bool:
     """Whether a name stands in brackets that hold no details, so that those after them are shared: `A (B, C) 1 g`."""
-    openings = (piece.kind for piece in reversed(pieces[max(at - 8, 0) : at]) if piece.kind in ("open", "close", *DOSAGE))
+    openings = (
+        piece.kind for piece in reversed(pieces[max(at - 8, 0) : at]) if piece.kind in ("open", "close", *DOSAGE)
+    )
     closings = (piece.kind for piece in pieces[at : at + 8] if piece.kind in ("open", "close", *DOSAGE))
     return depth >= 0 and next(openings, None) == "open" and next(closings, None) == "close"
 
@@ -174,11 +179,11 @@ def _is_stray(pieces: Sequence[Piece], at: int, is_first: bool, is_apart: bool) 
 def _dose(pieces: Sequence[Piece], own: Sequence[Piece]) -> Piece | None:
     """A weight is preferred to a count of tablets, and either to a concentration."""
     amounts = [piece for piece in own if piece.kind == "amount" and _may_be_dose(piece)]
-    for earlier, later in zip(amounts, amounts[1:], strict=False):
+    for earlier, later in pairwise(amounts):
         between = [piece for piece in pieces if earlier.end <= piece.start < later.start and piece.kind != "frequency"]
-        if between and len(between) <= 3 and (between[-1].text in _UP_TO or between[-1].kind == "arrow"):
-            if _is_change(pieces, earlier) or between[-1].kind == "arrow":
-                return later
+        joint = between[-1] if 0 < len(between) <= 3 else None
+        if joint and (joint.kind == "arrow" or (joint.text in _UP_TO and _is_change(pieces, earlier))):
+            return later
     ranks = {"dose": 0, "bare": 1, "form": 2, "either": 3, "level": 4}
     dose = min(amounts, key=lambda piece: ranks[piece.use or "bare"], default=None)
     if dose and " a " in dose.text and _is_change(pieces, dose):  # de 20 a 40 mg

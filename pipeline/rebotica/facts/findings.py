@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from rebotica.facts.folded import WORD, Folded, without_stops
@@ -11,6 +11,13 @@ from rebotica.facts.rules import Cue, Rules
 _WORD_OR_SIGN = re.compile(rf"{WORD}|\d+(?:[.,]\d+)?|\S")
 _FARTHEST = 45
 _LONGEST_ITEM = 7
+_DESCRIBES = re.compile(
+    r"(?:(?:y|e|i|,|su|una?|que|quien|no|se|le|es|era|fue|esta|ha|han|mayor|menor|[mp]atern\w+|herman\w+|[mp]adre) )*"
+    r"(?:[:(,]|con |amb |sin |en |de (?:\d|primer)|de $|tambien|fallec|muri|exitus|diagnos|afect|tuvo|tiene|tenia|padec|sufr"
+    r"|present|portador|operad|interven|lactante|gestante|\w+(?:ic|ns|os|or|ac)[oa]?s? |$)"
+)
+_ONLY_QUALIFIES = ("suge", "sugi", "sospech")
+_TELLS_OUTCOME = ("que", "siendo", "donde", "mostr", "observ", "objetiv", "apreci", "evidenc", "confirm", "result")
 
 
 class Marker(NamedTuple):
@@ -73,7 +80,17 @@ def candidates(wording: Wording, first: int, stop: int, target: str) -> list[Mar
 def governing_cue(wording: Wording, first: int, stop: int, target: str, in_scope: ScopeTest) -> Marker | None:
     holding = [marker for marker in candidates(wording, first, stop, target) if in_scope(wording, marker, first, stop)]
     relative = next((marker for marker in holding if marker.cue.meaning == "other_person"), None)
-    return relative or next(iter(holding), None)
+    nearest = relative or next(iter(holding), None)
+    if nearest and wording.words[nearest.first].startswith(_ONLY_QUALIFIES):
+        # No hay signos sugestivos de A: the doubt is itself denied.
+        denials = candidates(wording, nearest.first, nearest.stop, target)
+        for denial in (
+            marker for marker in denials if marker.cue.meaning == "negated" and marker.stop <= nearest.first
+        ):
+            between = wording.between(denial, nearest.first, nearest.stop)
+            if len(between) <= _LONGEST_ITEM and all(word.isalpha() and word not in ("pero", "y") for word in between):
+                return denial
+    return nearest
 
 
 def in_scope_by_rule(wording: Wording, marker: Marker, first: int, stop: int) -> bool:
@@ -88,7 +105,11 @@ def in_scope_by_rule(wording: Wording, marker: Marker, first: int, stop: int) ->
     if any(is_relative or other.cue.meaning != "present" or other.first > marker.stop + 2 for other in ends):
         return False
     if is_relative:
-        return True
+        return is_description(between)
+    if "finding" not in marker.cue.applies_to and marker.cue.meaning == "possible":
+        ahead = wording.words[stop : stop + 8]
+        if any(word.startswith(_TELLS_OUTCOME) for word in ahead) or len(between) > _LONGEST_ITEM:
+            return False  # it was asked for, and done
     items = " ".join(between).split(",")
     if len(items) > 1:
         # A comma goes on with a list only where that ends in `ni` or `o`, or follows a verb of denial.
@@ -99,6 +120,11 @@ def in_scope_by_rule(wording: Wording, marker: Marker, first: int, stop: int) ->
     last_item = re.split(r"\b(?:ni|o|y|e|u)\b", items[-1])[-1]
     longest = _LONGEST_ITEM if marker.cue.meaning != "past" else marker.cue.reach
     return len(last_item.split()) <= longest
+
+
+def is_description(following: Sequence[str]) -> bool:
+    """Whether the words after a relative describe them. In real notes most relatives only report, visit or decide."""
+    return bool(_DESCRIBES.match("".join(f"{word} " for word in following[:8])))
 
 
 def _leaves_brackets(between: list[str]) -> bool:

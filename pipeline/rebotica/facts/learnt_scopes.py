@@ -90,6 +90,10 @@ def _general_features(wording: Wording, marker: Marker, first: int, stop: int) -
     yield f"brackets={between.count('(') - between.count(')')}"
     yield from (f"between={one}" for one in between)
     yield from (f"in item={one}" for one in last_item)
+    earlier = [other for other in wording.markers if 0 <= marker.first - other.stop < 10]
+    for other in earlier:
+        yield f"earlier cue={other.cue.meaning} {_step(marker.first - other.stop)}"
+        yield f"earlier cue={other.cue.meaning} {',' in wording.words[other.stop : marker.first]}"
     low, high = (marker.stop, first) if marker.stop <= first else (stop, marker.first)
     for other in wording.markers:
         if low <= other.first < high:

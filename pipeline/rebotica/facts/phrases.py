@@ -1,7 +1,7 @@
 """Finds the longest of many phrases at a word.
 
-In a phrase, `a|b` is either word, `stem*` any word that starts so, `[word]` may be left out, and `@name` is any word of a
-named set.
+In a phrase, `a|b` is either word, `stem*` any word that starts so, `[word]` may be left out, and `@name` is any word
+of a named set.
 """
 
 from collections import defaultdict

@@ -34,7 +34,7 @@ _CELL_BORDERS = frozenset(";|")
 
 @dataclass(slots=True)
 class Piece:
-    """Offsets are into the folded text. An amount's figures stop at `figures_end`, and its unit starts at `unit_start`."""
+    """Offsets are into the folded text. An amount has figures up to `figures_end`, and a unit from `unit_start`."""
 
     kind: str
     start: int

@@ -26,7 +26,8 @@ _MONTH_NAME = "(?:enero|febrero|marzo|abril|mayo|junio|julio|agosto|sep?tiembre|
 _DATE = (
     r"(?:19|20)\d\d ?[-/] ?20\d\d(?!\s?[mu])|"
     rf"\d{{4}}-\d\d-\d\d|(?:[0-2]?\d|3[01])(?:/(?:0?[1-9]|1[0-2])/|\.(?:0?[1-9]|1[0-2])\.)(?:\d{{4}}|\d\d)(?![\d]|\s?mg)"
-    rf"|\d\d?-(?:\d\d?-\d{{4}}|0[1-9]-\d\d|1[12]-[12]\d)(?!\d)|\d\d?/(?:19|20)\d\d(?!\d|\s?[mu])|[0-3]?\d/0[1-9](?![\d.,]\d|\d)"
+    rf"|\d\d?-(?:\d\d?-\d{{4}}|0[1-9]-\d\d|1[12]-[12]\d)(?!\d)|\d\d?/(?:19|20)\d\d(?!\d|\s?[mu])"
+    r"|[0-3]?\d/0[1-9](?![\d.,]\d|\d)"
     rf"|(?:\d\d? de )?{_MONTH_NAME}{_END}(?:(?: del?)? \d{{4}})?|(?:en|desde|ano) (?:19|20)\d\d(?!\d|\s?[mnpu])"
     r"|(?:el|del|desde el|dia) [0-3]?\d/(?:0?[1-9]|1[0-2])(?:/\d{4}|/\d\d)?(?![\d.,]\d|\d)"
     rf"|(?:durante |en )?{_COUNTS}\s*{_MINUTES}{_END}"
@@ -96,7 +97,8 @@ class Grammar:
             rf"(?=(?P<daily>{per_day})?))?"
         )
         openers = rf"[\d½¼¾<>≤≥/]|{SPELLED}|{_MONTH_NAME}|[cqxd](?![a-z])|a l|al c|(?:en|de|fa|por|mas|ano|dias?) "
-        openers += "|auc|del? |el |cada|desde|hace|tras|desp|dentro|ultim|primer|ciclo|semana|repart|divid|duran|men|mayor|infer|super"
+        openers += "|auc|del? |el |cada|desde|hace|tras|desp|dentro"
+        openers += "|ultim|primer|ciclo|semana|repart|divid|duran|men|mayor|infer|super"
         figures = {
             "dose": r"auc\s?(?:=|de)?\s?\d(?:[.,]\d)?",
             "times": _TIMES,
@@ -108,7 +110,9 @@ class Grammar:
             "amount": amount,
         }
         any_figure = "|".join(f"(?P<{name}>{pattern})" for name, pattern in figures.items())
-        self.scan = re.compile(rf"(?=\S)(?:(?={openers})(?:{any_figure})|(?P<word>{WORD})|(?P<sign>-{{1,3}}>|=>|\.+|\S))")
+        self.scan = re.compile(
+            rf"(?=\S)(?:(?={openers})(?:{any_figure})|(?P<word>{WORD})|(?P<sign>-{{1,3}}>|=>|\.+|\S))"
+        )
 
     def measure(self, written: str) -> Measure:
         """Of a unit that `scan` matched."""

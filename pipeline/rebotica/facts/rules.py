@@ -17,11 +17,10 @@ Status = Literal["present", "negated", "possible", "past", "other_person"]
 Target = Literal[Role, "finding", "procedure"]
 Direction = Literal["forward", "backward", "both"]
 # The stored rules explain each meaning where they use it.
-Meaning = Literal[
-    Status,
-    Literal["start", "given", "adjust", "switch", "condition", "except", "stop", "ignore", "role", "filler", "link"],
-    Literal["dose", "route", "frequency", "as_needed", "duration", "result", "reference"],
-]
+Action = Literal["start", "given", "adjust", "switch"]
+Structure = Literal["condition", "except", "stop", "ignore", "role", "filler", "link"]
+Detail = Literal["dose", "route", "frequency", "as_needed", "duration", "result", "reference"]
+Meaning = Literal[Status, Action, Structure, Detail]
 STATUS_MEANINGS = frozenset([*STATUSES, "start", "given", "adjust", "switch"])
 AFFIRMING = frozenset(["present", "start", "given", "adjust"])
 CLINICAL_TARGETS = frozenset(["finding", "procedure"])
@@ -46,7 +45,7 @@ class CueGroup(_Stored):
 
 
 class SectionKind(_Stored):
-    """A brief section holds only for its own line or list; with `inline`, only if its text starts beside the heading."""
+    """A brief section holds only for its own line or list; with `inline`, only if that starts beside the heading."""
 
     headings: str
     role: Role | None = None

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
+from rebotica.facts.findings import is_description
 from rebotica.facts.pieces import DOSAGE, Piece
 from rebotica.facts.results import result_of, threshold_cue
 from rebotica.facts.role import Verdict
@@ -149,7 +151,8 @@ def _relative(pieces: Sequence[Piece], at: int) -> Piece | None:
     for place in leftward(pieces, at):
         piece = pieces[place]
         if piece.meaning == "other_person" and not points_back(pieces, place):
-            return piece
+            words = takewhile(lambda ahead: ahead.kind not in ("cue", "mention"), pieces[place + 1 : at])
+            return piece if is_description(" ".join(word.text for word in words).split()) else None
         is_order = piece.meaning in STATUS_MEANINGS and piece.text.startswith(("se ", "le "))
         is_new_statement = is_order and place > 0 and pieces[place - 1].kind in ("comma", "and")
         if piece.kind == "semicolon" or piece.meaning == "stop" or is_new_statement:

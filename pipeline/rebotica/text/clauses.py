@@ -1,4 +1,4 @@
-"""Clauses: the sentences and list lines that no cue's scope leaves. Unlike the sentence splitter, in doubt it splits."""
+"""The sentences and list lines that no cue's scope leaves. Unlike the sentence splitter, in doubt it splits."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -34,7 +34,9 @@ _GOES_ON = _words(
     "cada c al con de del en por durante x y e o a via vo iv sc im ev oral si diario diarios dia semanal noche ( / ,"
 )
 _OPENS_STATEMENT = _words("no ni se sin niega refiere toma dice alergia alergico alergica su plan evitar suspendo")
-_LEAVES_OPEN = _words("a al con de del e el en la las le lo los ha ni o para por que se sin su un una y cada no amb i amb , + (")
+_LEAVES_OPEN = _words(
+    "a al con de del e el en la las le lo los ha ni o para por que se sin su un una y cada no amb i amb , + ("
+)
 
 
 class Line(NamedTuple):

@@ -36,7 +36,8 @@ def find_sections(
     """In the order of their headings.
 
     A section of the `brief_kinds` changes what its mentions mean, so it holds only for its own line or list. It may lie
-    inside another section, which goes on after it. One of the `inline_kinds` does so if its text starts on the heading's line.
+    inside another section, which goes on after it. So do the `inline_kinds`, where
+    text follows on the heading's line.
     """
     headings = [
         heading for number in range(len(lines)) for heading in _headings(text, lines, number, read_heading, brief_kinds)
