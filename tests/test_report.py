@@ -179,7 +179,8 @@ def test_the_keyboard_reaches_overlapping_mentions_and_their_facts(page, address
     press(page, "Shift+N")
     expect(page.locator("#case-name")).to_have_text("long")
     page.select_option("#filter-status", "negated")
-    assert [(row["text"], row["dose"]) for row in saved_rows(page)] == [("aspirina", "100 mg")]
+    (row,) = saved_rows(page)
+    assert (row["text"], row["dose"], row["ingredients"]) == ("aspirina", "100 mg", "ácido acetilsalicílico")
 
 
 @pytest.mark.slow

@@ -17,6 +17,7 @@ Json = dict[str, Any]
 
 class _Entry(NamedTuple):
     mention: Mention
+    form: Form
     brief: Json
     details: Json
 
@@ -37,7 +38,9 @@ class Bundle:
         **about: object,
     ) -> None:
         """`mention_details`, by brat id, and `about` are passed on to the script."""
-        entries = {key: _entry(case, key, (mention_details or {}).get(key, {})) for key in case.mentions}
+        forms = zip(case.mentions, self.catalogue.forms_of(case), strict=True)
+        more = mention_details or {}
+        entries = {key: _entry(case, key, form, more.get(key, {})) for key, form in forms}
         ghosts = self._mark_errors(case, entries, errors) if errors else []
         ordered = sorted([*entries.values(), *ghosts], key=_position)
         rows = [self._row(entry) for entry in ordered]
@@ -57,11 +60,11 @@ class Bundle:
         return {code: self.catalogue.about(code) for code in codes}
 
     def _row(self, entry: _Entry) -> list[object]:
-        row: list[object] = [entry.mention.start, entry.mention.end, self._form_number(entry.mention)]
+        row: list[object] = [entry.mention.start, entry.mention.end, self._form_number(entry.form)]
         return [*row, entry.brief] if entry.brief else row
 
-    def _form_number(self, mention: Mention) -> int:
-        return self._forms.setdefault(self.catalogue.form_of(mention), len(self._forms))
+    def _form_number(self, form: Form) -> int:
+        return self._forms.setdefault(form, len(self._forms))
 
     def _mark_errors(self, case: Case, entries: Mapping[str, _Entry], errors: Sequence[Error]) -> list[_Entry]:
         """Each error is on exactly one entry, so that the page counts as `evaluate` does.
@@ -75,7 +78,8 @@ class Bundle:
             if entry is None:
                 shown = error.gold or error.found
                 assert shown
-                entry = _Entry(_clipped(shown, case.text), {"ghost": True}, {})
+                shown = _clipped(shown, case.text)
+                entry = _Entry(shown, self.catalogue.form_of(shown), {"ghost": True}, {})
                 ghosts.append(entry)
             entry.brief["error"] = error.kind
             for side, mention in (("gold", error.gold), ("found", error.found)):
@@ -86,16 +90,16 @@ class Bundle:
     def _side(self, mention: Mention, text: str) -> Json:
         there = text[mention.start : mention.end]
         slips = bool(mention.text) and there.split() != mention.text.split()
-        form = self._form_number(replace(mention, text=mention.text or there))
+        form = self._form_number(self.catalogue.form_of(replace(mention, text=mention.text or there)))
         return {"start": mention.start, "end": mention.end, "form": form, "slips": slips}
 
 
-def _entry(case: Case, key: str, more: Json) -> _Entry:
+def _entry(case: Case, key: str, form: Form, more: Json) -> _Entry:
     mention = case.mentions[key]
     brief = {"status": mention.status, "role": mention.role, "reviewed": case.marks.reviewed.get(key)}
     facts = _filled({name: getattr(mention, name) for name in DETAILS})
     details = {"facts": facts, "evidence": mention.evidence, "fragments": mention.fragments}
-    return _Entry(mention, _filled(brief), _filled(details | more))
+    return _Entry(mention, form, _filled(brief), _filled(details | more))
 
 
 def _filled(fields: Mapping[str, Any]) -> Json:

@@ -7,11 +7,13 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from rebotica import bundled
-from rebotica.document import NO_CONCEPT, SUBSTANCES, Concept, Document, Mention
+from rebotica.document import NO_CONCEPT, Concept, Document, Mention
 from rebotica.evaluation.scores import UNSCORED_LABEL
+from rebotica.layers import in_order
 from rebotica.manifest import open_model
 from rebotica.model import Model, Options
 from rebotica.pipeline import run_stages
+from rebotica.report.cases import Case
 from rebotica.stage import Fills
 from rebotica.text.folding import fold
 
@@ -39,8 +41,13 @@ class Form(NamedTuple):
     atc: tuple[str, ...] = ()
 
 
+class _Reading(NamedTuple):
+    form: Form
+    agrees: bool  # the model gives the file's code, or like the file none
+
+
 class Catalogue:
-    """Each spelling is linked once, without its note, which keeps large runs quick."""
+    """Each spelling is linked once, alone, which keeps large runs quick. A note is linked only where that disagrees."""
 
     def __init__(self, options: Options, labels: Iterable[str]) -> None:
         manifest = open_model(options.model or bundled.DEFAULT_MODEL).manifest
@@ -49,19 +56,23 @@ class Catalogue:
         needed = [name for name, own in self.layer_labels.items() if held.intersection(own)]
         # Facts bring the Spanish names and the ingredients.
         self.model = Model(replace(options, layers=tuple(needed), facts=True))
-        self._forms: dict[tuple[str, str, str], Form] = {}
         self.about = cache(self._about)
+        self._alone = cache(self._read_alone)
+        self._latest: dict[str, tuple[str, list[Form]]] = {}  # by case, with its version
 
     def form_of(self, mention: Mention) -> Form:
-        key = (mention.label, mention.text, mention.code or "")
-        if key not in self._forms:
-            self._forms[key] = self._work_out(*key)
-        return self._forms[key]
+        return self._alone(mention.label, mention.text, mention.code or "").form
+
+    def forms_of(self, case: Case) -> list[Form]:
+        """Of the case's mentions, in their order."""
+        if case.id not in self._latest or self._latest[case.id][0] != case.version:
+            self._latest[case.id] = (case.version, self._read_case(case))
+        return self._latest[case.id][1]
 
     def _about(self, code: str) -> dict[str, Any]:
         """A concept's name to show, and the other names by which a search finds it."""
         term = self.model.name_of(code)
-        display = self._display(code, term) or term
+        display = self._display(code) or term
         synonyms = [synonym for names in self._from_linkers("names_of", code) for synonym in names]
         others = {fold(other): other for other in (term, *synonyms[:_MOST_SYNONYMS]) if other}
         others.pop(fold(display), None)
@@ -84,44 +95,62 @@ class Catalogue:
             rows.append(row | {"doubtful": is_doubtful} | self.about(concept.code))
         return rows
 
-    def _work_out(self, label: str, text: str, code: str) -> Form:
-        if not text.strip() or len(text) > _LONGEST_NAME:
-            return Form(label, text, code, why=_why(label, code, None))
-        layer = self.model.layers.of(label)
-        alone = Document("", text, mentions=(Mention(0, len(text), label, text, layer=layer.name),))
-        # Without runners-up a known spelling needs no search, and mostly that gives the run's code.
-        (linked,) = layer.linker(alone, False).mentions if code else alone.mentions
-        if not code or linked.code != code:
-            (linked,) = run_stages(self.model, [alone], given=[Fills.MENTIONS, Fills.FACTS])[0].mentions
-        ranked = [concept for concept in (linked.concept, *linked.candidates) if concept]
-        if code:
-            scored = next((concept for concept in ranked if concept.code == code), None)
-        else:
-            scored = next((concept for concept in ranked if concept.code != NO_CONCEPT), None)
-        form = Form(label, text, code, scored.confidence if scored else None, _why(label, code, linked.code))
-        if scored and not code:
-            form = form._replace(closest=scored.code)
-        if linked.layer != SUBSTANCES:
-            return form
-        described = self._described(replace(linked, concept=(scored or Concept(code)) if code else None))
-        return form._replace(ingredients=described.ingredients, atc=described.atc)
+    def _read_case(self, case: Case) -> list[Form]:
+        mentions = tuple(replace(m, layer=self.model.layers.of(m.label).name) for m in case.mentions.values())
+        document = Document(case.id, case.text, mentions=mentions)
+        readings = [self._alone(m.label, m.text, m.code or "") for m in mentions]
+        if not all(reading.agrees for reading in readings):
+            ordered = in_order(mentions)
+            linked = dict(zip(ordered, self._linked(replace(document, mentions=ordered)), strict=True))
+            readings = [_reading(mention, linked[mention]) for mention in mentions]
+        forms = []
+        for (form, agrees), described in zip(readings, self._described(document), strict=True):
+            # Ingredients follow from the words, so they would contradict a code that a person has put right.
+            has_contents = (described.ingredients or described.atc) and (agrees or not form.code)
+            forms.append(form._replace(ingredients=described.ingredients, atc=described.atc) if has_contents else form)
+        return forms
 
-    def _display(self, code: str, term: str) -> str:
+    def _read_alone(self, label: str, text: str, code: str) -> _Reading:
+        layer = self.model.layers.of(label)
+        mention = Mention(0, len(text), label, text, Concept(code) if code else None, layer=layer.name)
+        if not text.strip() or len(text) > _LONGEST_NAME:
+            return _Reading(_reading(mention, replace(mention, concept=None)).form, True)
+        alone = Document("", text, mentions=(mention,))
+        # Without runners-up a known spelling needs no search, and mostly that gives the run's code.
+        if code and (linked := layer.linker(alone, False).mentions[0]).code == code:
+            return _reading(mention, linked)
+        return _reading(mention, self._linked(alone)[0])
+
+    def _linked(self, document: Document) -> tuple[Mention, ...]:
+        return run_stages(self.model, [document], given=[Fills.MENTIONS, Fills.FACTS])[0].mentions
+
+    def _described(self, document: Document) -> tuple[Mention, ...]:
+        """With ingredients and ATC codes. These need the note: eye drops have another code than tablets."""
+        medicines, formulary = self.model.medicines, self.model.formulary
+        if not medicines:
+            return document.mentions
+        return (
+            formulary.describe(document, medicines.describe) if formulary else medicines.describe(document)
+        ).mentions
+
+    def _display(self, code: str) -> str:
         """A clinical linker names its own concepts, and the medicines part names substances."""
-        if clinical := next(filter(None, self._from_linkers("display_of", code)), ""):
-            return clinical
-        described = self._described(Mention(0, 0, "", "", Concept(code, term))).concept
-        return described.display if described else ""
+        clinical = next(filter(None, self._from_linkers("display_of", code)), "")
+        return clinical or (self.model.medicines.display_of(code) if self.model.medicines else "")
 
     def _from_linkers(self, method: str, code: str) -> list[Any]:
         linkers = [layer.linker for layer in self.model.layers.chosen]
         return [getattr(linker, method)(code) for linker in linkers if hasattr(linker, method)]
 
-    def _described(self, mention: Mention) -> Mention:
-        if not self.model.medicines:
-            return mention
-        alone = Document("", mention.text, mentions=(replace(mention, layer=SUBSTANCES),))
-        return self.model.medicines.describe(alone).mentions[0]
+
+def _reading(written: Mention, linked: Mention) -> _Reading:
+    code = written.code or ""
+    ranked = [concept for concept in (linked.concept, *linked.candidates) if concept]
+    wanted = (concept for concept in ranked if (concept.code == code if code else concept.code != NO_CONCEPT))
+    scored = next(wanted, Concept(""))
+    why = _why(written.label, code, linked.code)
+    form = Form(written.label, written.text, code, scored.confidence, why, closest="" if code else scored.code)
+    return _Reading(form, linked.code == written.code)
 
 
 def _why(label: str, code: str, linked_code: str | None) -> WhyNoCode | None:

@@ -65,8 +65,7 @@ class Store:
         self._cases = {case.id: case for case in read_all(list(self._files.values()), self._is_known_code)}
         self._undoing: OrderedDict[str, list[_Write]] = OrderedDict()
         for case in track(self._cases.values(), "Naming concepts", len(self._cases)):
-            for mention in case.mentions.values():
-                self.catalogue.form_of(mention)
+            self.catalogue.forms_of(case)  # now, so that the first page comes quickly
 
     def bundle(self, names: Iterable[str] | None = None) -> Bundle:
         """The cases as their files now are. One that can no longer be read is shown as it was, with the reason."""

@@ -90,7 +90,7 @@ export function absorb(bundle) {
 }
 
 function formOf([label, text, code, confidence, why, closest, ingredients, atc]) {
-  const key = `${label}\t${text}\t${code}`;
+  const key = [label, text, code, confidence, why, closest, ingredients, atc].join("\t");
   if (!run.forms.has(key)) {
     const concepts = { concept: run.concepts.get(code), closest: run.concepts.get(closest) };
     if (concepts.concept) concepts.concept.spelling ??= text;

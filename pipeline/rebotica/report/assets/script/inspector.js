@@ -58,7 +58,7 @@ function conceptPart(mention) {
     make("p", { class: "concept-name" }, conceptName(concept)),
     list([
       ["Code", codeButton(concept.code)],
-      ["Confidence", confidence === null ? "This model would not give it to these words alone" : confidence.toFixed(2)],
+      ["Confidence", confidence === null ? "This model would not give this code" : confidence.toFixed(2)],
       ["Ingredients", ingredients.join(" + ")],
       ["ATC", atc.join(", ")],
     ]),
