@@ -52,7 +52,9 @@ def test_a_title_above_a_header_without_ids_is_not_taken_either(title):
         notes_in(write("a.csv", f"{title}\nNHC;Informe\n{rows}"))
 
 
-def test_a_cell_that_says_nota_is_not_the_header():
+def test_only_the_cell_above_the_notes_heads_them():
+    assert notes_in(write("a.csv", "Nota;Exportado\nquién;texto\nAna;Toma zinc.\nLuis;Toma hierro.\n")) == TWO
+    assert notes_in(write("a.csv", "Nota;Exportado 2025\ntexto\nToma zinc.\nToma hierro.\n")) == TWO
     assert notes_in(write("a.csv", "tipo;texto\nNota;Toma zinc.\nAlta;Toma hierro.\n")) == TWO
 
 
@@ -75,6 +77,7 @@ def test_a_stray_quote_swallows_no_rows(third):
 def test_stray_quotes_that_pair_up_are_reported():
     failure, last = notes_in(write("a.tsv", 'id\ttexto\n1\t"Toma zinc.\n2\tAguja de 2"\n3\tFin.\n'))
     assert "look like rows" in failure and last == ("3", "Fin.")
+    assert "look like rows" in notes_in(write("a.tsv", 'texto\tcama\n"Toma zinc.\t1\nAguja de 2"\t3\n'))[0]
 
 
 def test_a_table_that_is_cut_inside_a_note_is_reported():

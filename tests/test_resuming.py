@@ -1,4 +1,5 @@
 import errno
+import json
 import os
 import shutil
 import signal
@@ -10,7 +11,8 @@ import pytest
 from held_models import held_models  # noqa: F401
 from rebotica.batch import row_store, stamps
 from rebotica.batch.task import Task
-from samples import NOTE, ROOT, contents, read, start, wait_until, write, write_notes
+from rebotica.document import SNOMED_CT
+from samples import NOTE, ROOT, contents, read, sctid, start, wait_until, write, write_notes
 
 COUNT = 45
 # A tiny network keeps these runs short.
@@ -75,11 +77,10 @@ def test_a_note_that_kills_workers_fails_alone(cli, monkeypatch):
 @pytest.mark.parametrize("options", [TINY, [*TINY, "--format", "csv"]])
 @pytest.mark.slow
 def test_a_full_disk_loses_nothing(cli, monkeypatch, writes_left, options):
-    write_notes("in", 8)
+    write_notes("in", 12)
     cli("annotate", "in", "whole", *options)
-    room = iter(range(writes_left))
 
-    def until_full(write_data):
+    def until_full(write_data, room):
         def limited(path, data):
             if next(room, None) is None:
                 write_data(path, data[: len(data) // 2])
@@ -88,16 +89,17 @@ def test_a_full_disk_loses_nothing(cli, monkeypatch, writes_left, options):
 
         return limited
 
-    with monkeypatch.context() as patch:
-        patch.setattr(Path, "write_bytes", until_full(Path.write_bytes))
-        for module in (stamps, row_store):
-            patch.setattr(module, "append", until_full(module.append))
-        patch.setattr(row_store, "_SECONDS_UNSAVED", -1)
-        assert "No space left" in cli("annotate", "in", "out", *options, status=1).err
-    assert (
-        f"{writes_left if 'csv' in options else (writes_left - 1) // 3} done before"
-        in cli("annotate", "in", "out", *options).err
-    )
+    for _ in range(2):  # the second run must get past what the first left half written
+        room = iter(range(writes_left))
+        with monkeypatch.context() as patch:
+            patch.setattr(Path, "write_bytes", until_full(Path.write_bytes, room))
+            for module in (stamps, row_store):
+                patch.setattr(module, "append", until_full(module.append, room))
+            patch.setattr(row_store, "_SECONDS_UNSAVED", -1)
+            assert "No space left" in cli("annotate", "in", "out", *options, status=1).err
+    # A brat note takes three writes, and annotation.conf takes one in the first run.
+    done = 2 * writes_left if "csv" in options else (writes_left - 1) // 3 + writes_left // 3
+    assert f" {done} done before" in cli("annotate", "in", "out", *options).err
     assert contents("out") == contents("whole")
 
 
@@ -133,11 +135,15 @@ def test_the_ledger_is_a_few_files_and_smaller_than_the_results(cli, out):
 
 
 @pytest.mark.slow
-def test_a_terminology_is_part_of_what_is_done(cli):
-    write("in/a.txt", NOTE)
-    for code, summary in (("F-1", "1 written"), ("F-1", "0 written"), ("F-2", "1 written")):
-        terminology = write("own.csv", f"code,term\n{code},metamizol\n")
-        assert summary in cli("annotate", "in", "out", "--terminology", terminology).err
+@pytest.mark.parametrize("name", ["own.csv", "published.json"])
+def test_a_terminology_is_part_of_what_is_done(cli, name):
+    write("in/a.txt", "Toma zorbamicina.")
+    write("in/a.ann", "T1\tDRUG 5 16\tzorbamicina\n")
+    for code, summary in ((sctid(70), "1 written"), (sctid(70), "0 written"), (sctid(71), "1 written")):
+        concepts = [{"code": code, "display": "Zorbamicina (substance)"}]
+        value_set = {"resourceType": "ValueSet", "compose": {"include": [{"system": SNOMED_CT, "concept": concepts}]}}
+        write(name, f"code,term\n{code},zorbamicina\n" if name == "own.csv" else json.dumps(value_set))
+        assert summary in cli("link", "in", "out", "--terminology", name, "--threshold", 0, *TINY).err
         assert f"\t{code}\n" in read("out/a.ann")
 
 

@@ -13,7 +13,7 @@ from rebotica.formats.tables import DELIMITERS, LONGEST_CELL, SAMPLE_LINES, stre
 
 _NO_DELIMITER = "\x1f"  # for a table of one column, whose commas are the notes' own
 _MOST_SHAPES = 1000
-_PROSE = re.compile(r"\s[a-záéíóúñ]+\s+\S*[a-záéíóúñ]{2}|^[a-záéíóúñ]+\s[a-záéíóúñ]{2}")
+_FEWEST_WORDS_OF_PROSE = 3
 _BROKEN = "If it is the end of the note above, export the table with quotes around each note"
 
 
@@ -89,7 +89,9 @@ def _find_header(sample: list[str], columns: Columns, path: Path) -> tuple[str, 
         return max(found, key=lambda reading: (reading[1].merit, -reading[1].place, len(reading[2])))
     rows = _first_rows(sample, _NO_DELIMITER)
     header = columns.header_among(rows)
-    if not header or any(_is_table(other[header.place + 1 :], delimiter) for delimiter, other in readings.items()):
+    if not header:
+        raise columns.missing(path)
+    if not columns.text and any(_is_table(other[header.place + 1 :], sign) for sign, other in readings.items()):
         raise columns.missing(path)
     return _NO_DELIMITER, header, rows[header.place]
 
@@ -156,14 +158,16 @@ class _Table:
         is_like_others = _shape(name) in self.id_shapes or (not self.id_shapes and len(name.split()) == 1)
         if len(cells) < self.filled_width and not (name and is_like_others and self.layout.text < len(cells)):
             return f"it has fewer cells than the header. {_BROKEN}"
-        if not is_quoted and self.id_shapes and _PROSE.search(name) and not any(" " in s for s in self.id_shapes):
+        is_prose = sum(word.isalpha() and word.islower() for word in name.split()) >= _FEWEST_WORDS_OF_PROSE
+        if is_prose and not is_quoted and self.id_shapes and not any(" " in shape for shape in self.id_shapes):
             return f"its id is a run of words, unlike the ids above. {_BROKEN}"
         return ""
 
     def _is_row_like(self, line: str, above: list[str]) -> bool:
-        """Whether a line has the table's cells, with an id or a first cell like that of the row above."""
-        cells, key = self.records.as_typed(line), self.layout.id or 0
-        if self.width == 1 or key >= min(len(cells), len(above)) or key == self.layout.text:
+        """Whether a line has the table's cells, with an id or another short cell like that of the row above."""
+        cells = self.records.as_typed(line)
+        key = self.layout.id if self.layout.id is not None else int(self.layout.text == 0)
+        if self.width == 1 or key >= min(len(cells), len(above)):
             return False
         if self.records.delimiter == "," and re.match(r"\d+,\d", line) and self.width == 2:  # a decimal comma
             return False

@@ -80,16 +80,19 @@ class Columns:
 
     def header_among(self, rows: Sequence[Sequence[str]]) -> Header | None:
         """A title such as 'Nota;Exportado 2025' also has a cell that could head the notes."""
-        headers = []
-        for place, row in enumerate(rows[:HEADER_WITHIN]):
-            if not self.has_notes(row):
-                continue
+        places = [place for place, row in enumerate(rows[:HEADER_WITHIN]) if self.has_notes(row)]
+        ranked = []
+        for place in places:
+            row, column = rows[place], _positions(rows[place], self.text, _USUAL_TEXTS)[0]
             wanted = [_positions(row, self.id, _USUAL_IDS), *(_positions(row, name) for name in self.carried)]
             recognised = sum(map(bool, wanted))
-            is_title = _is_title(row, rows[place + 1 :], _positions(row, self.text, _USUAL_TEXTS)[0])
+            is_dated_above_another = place != places[-1] and any(map(_YEAR_OR_DATE.search, row))
+            is_title = is_dated_above_another or _is_title(row, rows[place + 1 :], column)
+            # Where nothing else decides, the notes are the longer cells.
+            length = sum(len(other[column]) for other in rows[places[-1] + 1 :] if len(other) > column)
             if recognised or self.text or not is_title:
-                headers.append(Header((recognised, not is_title), place))
-        return max(headers, key=lambda header: header.merit, default=None)
+                ranked.append((Header((recognised, not is_title), place), length))
+        return max(ranked, key=lambda pair: (pair[0].merit, pair[1]))[0] if ranked else None
 
     def missing(self, path: Path) -> ReboticaError:
         # The first row is not quoted: without a header, it is a patient's note.

@@ -85,9 +85,8 @@ def _json_records(path: Path, encoding: str | None) -> Iterator[tuple[int, objec
     lines = ((number, line) for number, line in enumerate(stream_lines(path, encoding, True), 1) if line.strip())
     first = list(islice(lines, 2))
     opening = first[0][1].strip() if first else ""
-    is_array = opening.startswith("[")
-    is_document = path.suffix.lower() == ".json" and not (len(first) > 1 and isinstance(_parsed(opening), dict))
-    if not is_array and not is_document:
+    may_be_document = opening.startswith("[") or path.suffix.lower() == ".json"
+    if not may_be_document or (len(first) > 1 and _parsed(opening) is not None):
         yield from ((number, _parsed(line)) for number, line in chain(first, lines))
         return
     if path.stat().st_size > _LARGEST_JSON:
