@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rebotica import bundled
 from rebotica.document import SUBSTANCES, Concept, Document, Mention
@@ -21,6 +21,12 @@ from rebotica.recognizers.gazetteer import GazetteerRecognizer
 from rebotica.recognizers.storage import load_recognizer
 from rebotica.recognizers.word_lists import WordLists
 from rebotica.text.pos import PosTagger
+
+if TYPE_CHECKING:  # each is imported only by a run that needs it
+    from rebotica.corrections.mending import Corrections
+    from rebotica.facts.stages import Facts
+    from rebotica.linking.formulary import Formulary
+    from rebotica.medicines.stages import Medicines
 
 AnyPath = str | PathLike[str]
 ALL_LAYERS = "all"
@@ -175,28 +181,24 @@ class Model:
             linker.threshold = options.threshold
         return Layer(name, frozenset(entry.labels), self._recognizers[entry.recognizer], linker)
 
-    def _load_medicines(self) -> Any:
-        if not (bundled.DEFAULT_MODEL / MEDICINES).is_dir():  # PENDING
-            return None
+    def _load_medicines(self) -> "Medicines":
         from rebotica.medicines.storage import load_medicines
 
         return load_medicines(self._own_or_default_part(MEDICINES), self.options.medicines)
 
-    def _load_formulary(self) -> Any:
+    def _load_formulary(self) -> "Formulary | None":
         if not any(index.own for index in self.terminologies):
             return None
         from rebotica.linking.formulary import load_formulary
 
         return load_formulary(self.terminologies, self.layers, bool(self.stored.format_1_identity))
 
-    def _load_corrections(self) -> Any:
+    def _load_corrections(self) -> "Corrections":
         from rebotica.corrections.storage import load_corrections
 
         return load_corrections(self._part(CORRECTIONS), self.layers)
 
-    def _load_facts(self) -> Any:
-        if not (bundled.DEFAULT_MODEL / FACTS).is_dir():  # PENDING
-            return None
+    def _load_facts(self) -> "Facts":
         from rebotica.facts.storage import load_facts
 
         return load_facts(self._own_or_default_part(FACTS), self.options.cues)

@@ -37,8 +37,6 @@ def stages_of(model: Model) -> Iterator[Stage]:
         from rebotica.linking.readings import choose_readings
 
         yield Stage.each("competing readings", Fills.MENTIONS, choose_readings)
-    if model.options.facts:
-        yield Stage.each("facts", Fills.FACTS, lambda document: replace(document, has_facts=True))  # PENDING
     if model.medicines and model.options.facts:
         describe = model.medicines.describe
         if model.formulary:
@@ -59,7 +57,8 @@ def run_stages(model: Model, documents: Sequence[Document], given: Collection[Fi
     for stage in stages_of(model):
         if stage.fills not in given:
             batch = stage.run(batch)
-    return batch
+    has_facts = model.facts is not None and Fills.FACTS not in given
+    return [replace(document, has_facts=True) for document in batch] if has_facts else batch
 
 
 class Pipeline:
