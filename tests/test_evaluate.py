@@ -138,9 +138,14 @@ def test_a_code_that_a_spreadsheet_rewrote_is_named(cli, written, correct):
     write_case("gold/a", TEXT, [mention_in(TEXT, "heparina", code="372877000")])
     write_case("run/a", TEXT, [mention_in(TEXT, "heparina", code=written)])
     write("codes/a.tsv", f"a\t{written}\n")
-    for track, run in (("indexing", "run"), ("indexing", "codes"), ("linking", "run")):
+    for track, run in (("indexing", "codes"), ("indexing", "run"), ("linking", "run")):
         counts, _, messages = scored(cli, track, "gold", run)
         assert counts == (correct, 1, 1) and "spreadsheet" in messages and written in messages
+
+
+def test_a_missing_value_in_place_of_a_code_is_named(cli, folders):
+    write("codes/a.tsv", "a\t100\na\tnan\n")
+    assert "ruined 1 codes, such as nan in a" in cli("evaluate", "indexing", "gold", "codes").err
 
 
 CASE = "Dolor por úlcera gástrica y anemia; toma heparina. Gastroscopia y biopsia."

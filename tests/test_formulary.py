@@ -27,7 +27,8 @@ GUIDE = [
     ("100401", "MIRTOVAN", "", ""),
     ("100500", "GLUCOSA 5% 500 ML", "", ""),
     ("100600", "Mezcla de Ferrer con lidocaína", "", ""),
-    ("100700", "METAMIZOL 575 MG CAPSULAS", "", ""),
+    ("100700", "METAMIZOL NORMON 575 MG CAPSULAS", "", ""),
+    ("100800", "ASPIRINA 100", "", ""),
 ]
 
 
@@ -57,6 +58,7 @@ def listed_codes(document):
         ("Toma paracetamol 0,5 g.", [("paracetamol", "100236")]),
         ("Toma paracetamol 1 g.", [("paracetamol", None)]),  # two products have that strength
         ("Toma paracetamol y metamizol 575 mg.", [("paracetamol", None), ("metamizol", "100700")]),
+        ("Toma aspirina 100 y luego aspirina 300.", [("aspirina", "100800"), ("aspirina", None)]),
         ("Se pauta metamizol 2 g.", [("metamizol", None)]),
         ("Se pauta metamizol intravenoso.", [("metamizol", None)]),
         ("Sigue con Mirtovan.", [("Mirtovan", None)]),

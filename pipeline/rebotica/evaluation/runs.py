@@ -1,6 +1,7 @@
 """Reading gold standards and runs for scoring."""
 
 import logging
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +17,7 @@ from rebotica.formats.submission import read_codes
 from rebotica.linking import codes
 
 log = logging.getLogger("rebotica")
+_NO_VALUE = re.compile(r"#|(?:nan|n/a|<na>|none|null|inf|infinity)$", re.IGNORECASE)
 
 
 def read_mentions(path: Path) -> dict[str, Case]:
@@ -49,10 +51,12 @@ def with_plain_codes(cases: Cases, path: Path) -> Cases:
             "which the official scorers would not do. Keep codes as text.",
             *(path, len(restored), code, holders[code], restored[code]),
         )
-    if rounded := sorted(code for code in holders if codes.is_rounded(restored.get(code, code))):
+    if ruined := sorted(
+        code for code in holders if codes.is_rounded(restored.get(code, code)) or _NO_VALUE.match(code)
+    ):
         log.warning(
-            "%s: a spreadsheet has rounded %d codes, such as %s in %s, so they count as wrong. Keep codes as text.",
-            *(path, len(rounded), rounded[0], holders[rounded[0]]),
+            "%s: a spreadsheet has ruined %d codes, such as %s in %s, so they count as wrong. Keep codes as text.",
+            *(path, len(ruined), ruined[0], holders[ruined[0]]),
         )
     plain = {code: as_set(restored.get(code, code)) for code in holders}
     return {

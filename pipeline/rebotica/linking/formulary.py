@@ -25,6 +25,7 @@ _LONGEST_NAME = 200
 _END_OF_ITEM = re.compile(
     r"[\r\n;]|[.,]\s+(?![\d\s])(?!comp|c[aá]ps|vial|amp)|\s(?:y|e|o|más|cada|\+)\s", re.IGNORECASE
 )
+_NUMBER = re.compile(r" +\d+\b")
 _ATC = re.compile(r"\b[A-Z]\d\d(?:[A-Z]{1,2}(?:\d\d)?)?\b")
 _BETWEEN_INGREDIENTS = re.compile(r"[+/;]|,\s|\sy\s", re.IGNORECASE)
 _SHOWN = 10
@@ -122,11 +123,17 @@ class Formulary:
         added, dropped = [], set()
         for start, end, _ in phrases:
             met = [found[position] for position in overlaps.positions(start, end)]
-            if any(mention.start <= start and end <= mention.end for mention in met):
+            if any(self._stands_for(mention, document.text, start, end) for mention in met):
                 continue
             dropped |= {mention for mention in met if not self._is_known(mention.text, mention.label)}
             added.append(Mention(start, end, usual_label, document.text[start:end], layer=layer.name))
         return [mention for mention in found if mention not in dropped] + added
+
+    def _stands_for(self, mention: Mention, text: str, start: int, end: int) -> bool:
+        """Whether it holds the listed name, or is a drug that lacks only the number of 'Adiro 100'."""
+        if mention.start > start or end <= mention.end:
+            return mention.start <= start
+        return bool(_NUMBER.fullmatch(text, mention.end, end)) and self._is_known(mention.text, mention.label)
 
     def _is_known_afresh(self, text: str, label: str) -> bool:
         linker = self._layers.of(label).linker
@@ -145,6 +152,8 @@ class Formulary:
 
     def _choice(self, mention: Mention, after: str) -> Choice:
         drug, rest = split_name(mention.text[:_LONGEST_NAME])
+        if not rest and (number := _NUMBER.match(after)) and self._names.of(drug + number[0]):
+            drug += number[0]
         names = self._serving(self._names.of(drug), mention)
         if names or mention.concept:  # a name that the linker knows is no misspelling
             return choose(names, Presentation.of(rest + after)) if names else self._by_synonym(mention, after)

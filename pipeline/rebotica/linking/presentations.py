@@ -50,6 +50,11 @@ _DOTTED_ROUTE = re.compile(r"\b([a-z])\.([a-z])\b\.?")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _ASIDE = re.compile(r" \(([^()]{5,})\)")
 _SALT = re.compile(r" (?:(?:di)?(?:hidrocloruro|clorhidrato)|(?:mal|fumar|besil|mesil|bromhidr|tartr)e?ato)\b", re.I)
+_MAKER = re.compile(
+    r" (?:accord|alter|aurovitas|b\.? ?braun|cinfa|efg|fresenius|kabi|kern|mylan|normon|ratiopharm|sandoz|stada|teva"
+    r"|viatris)\b",
+    re.IGNORECASE,
+)
 _SAYS_NOTHING = FUNCTION_WORDS | {"efg", "recubiertos", "pelicula", "duras", "via"} | _UNITS.keys()
 
 
@@ -99,8 +104,8 @@ class Presentation(NamedTuple):
 
 
 def split_name(name: str) -> tuple[str, str]:
-    """The drug, and the rest: from the first strength, dose form, salt or remark in brackets after the first word."""
-    cuts = [found.start() for pattern in (_STRENGTH, _ASIDE, _SALT) if (found := pattern.search(name, 1))]
+    """The drug, and the rest: from the first strength, dose form, salt, maker or remark in brackets."""
+    cuts = [found.start() for pattern in (_STRENGTH, _ASIDE, _SALT, _MAKER) if (found := pattern.search(name, 1))]
     cuts += [word.start() for word in _LETTERS.finditer(name) if word.start() and _starts_form(word[0])]
     for cut in sorted(cuts):
         if _LETTERS.search(name, 0, cut) and not all(fold(word) in _FORM_OF for word in words(name[:cut])):
