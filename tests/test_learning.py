@@ -15,6 +15,7 @@ from rebotica.formats.records import write_record
 from rebotica.linking import stored
 from rebotica.linking.lexicon import Sense
 from rebotica.manifest import LayerEntry, Manifest
+from rebotica.model import Model, Options
 from rebotica.parts import seal_part
 from rebotica.recognizers.features import Vocabulary, WordList
 from rebotica.recognizers.gazetteer import key_of
@@ -277,3 +278,19 @@ def test_a_local_code_keeps_its_system(learn, correct):
     assert "100299, the code of 'la mezcla', is no SNOMED" in learn("done", "--out", "model", "--terminology", own).err
     systems = [mention.concept.system for mention in rebotica.load("model")("El preparado, la mezcla.").mentions]
     assert systems == ["https://example.org/guia", "urn:rebotica:list:corrections"]
+
+
+def test_a_stored_corrections_part_does_what_it_did(base, pipeline):
+    """The files in released/ are never changed."""
+    shutil.copytree(base, "model")
+    shutil.copytree(RELEASED / "corrections-1", "model/corrections")
+    write("model/manifest.json", json.dumps(json.loads(read("model/manifest.json")) | {"parts": ["corrections"]}))
+    learnt = rebotica.load("model")
+    text = "Toma MEZCLA DE FERRAN y ácido fólico. Evita alimentos ricos en calcio. Falta la PCR para virus."
+    assert coded(learnt, text) == [("MEZCLA DE FERRAN", A), ("fólico", B), ("PCR", C)]
+    unchanged = "Toma calcio 500 mg. Tiene PCR 12 mg/l."
+    assert coded(learnt, unchanged) == coded(pipeline, unchanged) != []
+    document = pipeline("Aparcamos omeprazol. Toma enalapril.")
+    document = replace(document, mentions=tuple(replace(m, status="present") for m in document.mentions))
+    mended = Model(Options.of("model")).corrections.mend_facts(document)
+    assert [mention.status for mention in mended.mentions] == ["past", "present"]

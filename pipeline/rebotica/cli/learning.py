@@ -60,7 +60,7 @@ def _print_outcome(outcome: "Outcome") -> None:
         places = ", ".join(f"{seen.place} ({_kind(seen)})" for seen in failed[:_SHOWN])
         log.warning("%d corrections do not hold even in their own notes: %s", len(failed), places)
     if not learnt:
-        log.warning("No file differs from what the base model gives, so the new model gives the same.")
+        log.warning("No correction was found, so the new model gives what the base model gives.")
 
 
 def _kind(seen: "Observation") -> str:
