@@ -27,11 +27,23 @@ def large_run(source: Path) -> Path:
     return run
 
 
-def seconds(page: Page, action: Callable[[], object]) -> float:
-    began = time.perf_counter()
-    action()
-    page.evaluate(_PAINTED)
-    return time.perf_counter() - began
+class Stopwatch:
+    """Of a page. Its process's CPU time means something on a busy machine too."""
+
+    def __init__(self, page: Page) -> None:
+        self.page, self._session = page, page.context.new_cdp_session(page)
+        self._session.send("Performance.enable")
+
+    def __call__(self, action: Callable[[], object]) -> tuple[float, float]:
+        """The seconds until the result is painted, on the clock and of CPU."""
+        began, used = time.perf_counter(), self._cpu_seconds()
+        action()
+        self.page.evaluate(_PAINTED)
+        return time.perf_counter() - began, self._cpu_seconds() - used
+
+    def _cpu_seconds(self) -> float:
+        metrics = self._session.send("Performance.getMetrics")["metrics"]
+        return next(metric["value"] for metric in metrics if metric["name"] == "ProcessTime")
 
 
 def time_page(page: Page, report: Path) -> None:
@@ -41,9 +53,10 @@ def time_page(page: Page, report: Path) -> None:
 
     bare = report.with_name("bare.html")
     bare.write_bytes(report.read_bytes().rpartition(b"<script>")[0])
-    peer = seconds(page, lambda: page.goto(bare.as_uri()))
-    page.goto("about:blank")
+    page.goto(report.parent.as_uri())  # files share a process, which is now the one that is timed
+    stopwatch = Stopwatch(page)
     actions: dict[str, Callable[[], object]] = {
+        "Open it without its script (the peer)": lambda: page.goto(bare.as_uri()),
         "Open the report": lambda: page.goto(report.as_uri()),
         "Next mention": lambda: page.keyboard.press("n"),
         "Filter: without a code": lambda: page.select_option("#filter-code", "none"),
@@ -55,10 +68,11 @@ def time_page(page: Page, report: Path) -> None:
         "Least certain first": lambda: page.select_option("#filter-order", "doubt"),
         "The concept table": lambda: page.click("#tabs [value=concepts]"),
     }
-    print(f"| Action | Seconds | Against the peer |\n|---|---|---|\n| Open it without its script | {peer:.2f} | 1.0× |")
-    for name, action in actions.items():
-        taken = seconds(page, action)
-        print(f"| {name} | {taken:.2f} | {taken / peer:.1f}× |")
+    times = {name: stopwatch(action) for name, action in actions.items()}
+    _, peer = next(iter(times.values()))
+    print("| Action | Seconds | CPU seconds | CPU against the peer |\n|---|---|---|---|")
+    for name, (seconds, cpu_seconds) in times.items():
+        print(f"| {name} | {seconds:.2f} | {cpu_seconds:.2f} | {cpu_seconds / peer:.1f}× |")
 
 
 def main(source: Path) -> None:

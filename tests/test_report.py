@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 from pages import PHONE, chromium, press, selected, watched_tab, with_facts
 from rebotica.cli import main
 from rebotica.document import Concept, Document, Mention
+from rebotica.formats.ownership import is_our_page
 from rebotica.report import cases
 from rebotica.report.notebook import as_html
 from samples import mention_in, read, write, write_case
@@ -176,6 +177,10 @@ def test_the_keyboard_reaches_overlapping_mentions_and_their_facts(page, address
         expect(page.locator("#mention h2")).to_have_text(words)
         assert "".join(selected(page).all_text_contents()) == words
     assert page.text_content("#case .text") == FACTS
+    search(page, "toma aspi*")
+    expect(page.locator("#case .hit")).to_have_text(["toma ", "aspi"])
+    expect(page.locator("#case .mention").first).to_have_text("aspirina")
+    page.click("#clear")
     press(page, "Shift+N")
     expect(page.locator("#case-name")).to_have_text("long")
     page.select_option("#filter-status", "negated")
@@ -189,8 +194,8 @@ def test_at_a_phones_width_the_page_stays_still(page, address):
     page.goto(address)
     panes = "['top', 'note', 'inspector'].map(id => document.getElementById(id).getBoundingClientRect().toJSON())"
     before = page.evaluate(panes)
-    for _ in range(9):
-        page.click("#next-mention")
+    for _ in range(8):
+        press(page, "n")
         expect(selected(page).first).to_be_in_viewport()
         assert page.evaluate(panes) == before
     search(page, "ferritina")
@@ -245,27 +250,23 @@ def test_scores_and_error_totals_are_those_of_evaluate(page, cli):
         write_case(f"gold/{name}", TEXT, [acid, ferritin])
     write("gold/slip.txt", TEXT)
     write("gold/slip.ann", f"T1\t{DRUG} 4 16\tácido fólico\n")
+    crlf, lf = FILLER.replace("\n", "\r\n") + TEXT, FILLER + TEXT
+    write_case("run/crlf", crlf, [mention_in(crlf, words, DRUG) for words in ("Toma", "ácido fólico")])
+    write_case("gold/crlf", lf, [mention_in(lf, words, DRUG) for words in ("ácido fólico", "ferritina")])
     mentions = json.loads(cli("evaluate", "ner", "gold", "run", "--json", "--errors").out)
     codes = json.loads(cli("evaluate", "indexing", "gold", "run", "--json").out)
     open_new_report(page, cli, "--gold", "gold")
     totals = page.locator("#totals")
     expect(totals).to_contain_text(f"Mentions F1 {mentions['f1']:.4f}Codes F1 {codes['f1']:.4f}")
-    expect(totals).to_contain_text("Gold covers only 4 of the run's 5 cases. The run lacks 1 gold case")
-    for kind, total in {"missed": 3, "spurious": 1, "boundary": 3, "type": 1, "code": 1}.items():
+    expect(totals).to_contain_text("Gold covers only 5 of the run's 6 cases. The run lacks 1 gold case")
+    for kind, total in {"missed": 4, "spurious": 2, "boundary": 3, "type": 1, "code": 1}.items():
         assert sum(error["kind"] == kind for error in mentions["errors"]) == total
         page.click(f"#totals [value={kind}]:has-text('{total}')")
         expect(page.locator("#count")).to_contain_text(f"{total} error")
         expect(selected(page).last).to_have_attribute("data-tag", re.compile(kind))
     page.goto(f"{page.url}&error=boundary".replace("error=code", "case=slip"))
     expect(page.locator("#mention")).to_contain_text("scored as written")
-
-
-@pytest.mark.slow
-def test_errors_are_marked_in_the_runs_text_where_golds_line_ends_differ(page, cli):
-    texts = {"run": FILLER.replace("\n", "\r\n") + TEXT, "gold": FILLER + TEXT}
-    write_case("run/a", texts["run"], [mention_in(texts["run"], words, DRUG) for words in ("Toma", "ácido fólico")])
-    write_case("gold/a", texts["gold"], [mention_in(texts["gold"], w, DRUG) for w in ("ácido fólico", "ferritina")])
-    open_new_report(page, cli, "--gold", "gold")
+    page.goto(page.url.replace("case=slip", "case=crlf"))
     expect(page.locator("#case mark")).to_have_text(["Toma", "ácido fólico", "ferritina"])
     expect(page.locator("#case [data-error]")).to_have_text(["Toma", "ferritina"])
     expect(page.locator("#scores")).to_contain_text("other line ends")
@@ -289,8 +290,7 @@ def test_only_a_report_is_replaced(cli):
     assert "--overwrite" in cli("report", "run.conll", "report.html", status=2).err
     assert "Mine" in read("report.html")
     cli("report", "run.conll", "report.html", "--overwrite")
-    cli("report", "run.conll", "report.html")
-    assert "Toma aspirina" in read("report.html")
+    assert "Toma aspirina" in read("report.html") and is_our_page(Path("report.html"))
 
 
 class MarkedWords(HTMLParser):

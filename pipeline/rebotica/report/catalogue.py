@@ -19,6 +19,7 @@ from rebotica.text.folding import fold
 
 _MOST_SYNONYMS = 20
 _LONGEST_NAME = 300
+_ROLES_OF_MEDICINES = ("medication", "allergen")  # potassium that is measured has no ATC code
 
 
 class WhyNoCode(StrEnum):
@@ -103,12 +104,9 @@ class Catalogue:
             ordered = in_order(mentions)
             linked = dict(zip(ordered, self._linked(replace(document, mentions=ordered)), strict=True))
             readings = [_reading(mention, linked[mention]) for mention in mentions]
-        forms = []
-        for (form, agrees), described in zip(readings, self._described(document), strict=True):
-            # Ingredients follow from the words, so they would contradict a code that a person has put right.
-            has_contents = (described.ingredients or described.atc) and (agrees or not form.code)
-            forms.append(form._replace(ingredients=described.ingredients, atc=described.atc) if has_contents else form)
-        return forms
+        if not any(mention.role in _ROLES_OF_MEDICINES for mention in mentions):
+            return [reading.form for reading in readings]
+        return list(map(_with_contents, readings, self._described(document)))
 
     def _read_alone(self, label: str, text: str, code: str) -> _Reading:
         layer = self.model.layers.of(label)
@@ -141,6 +139,13 @@ class Catalogue:
     def _from_linkers(self, method: str, code: str) -> list[Any]:
         linkers = [layer.linker for layer in self.model.layers.chosen]
         return [getattr(linker, method)(code) for linker in linkers if hasattr(linker, method)]
+
+
+def _with_contents(reading: _Reading, described: Mention) -> Form:
+    """Ingredients follow from the words, so they would contradict a code that a person has put right."""
+    if described.role not in _ROLES_OF_MEDICINES or (reading.form.code and not reading.agrees):
+        return reading.form
+    return reading.form._replace(ingredients=described.ingredients, atc=described.atc)
 
 
 def _reading(written: Mention, linked: Mention) -> _Reading:

@@ -19,7 +19,7 @@ export function highlight(one, results) {
     const isFaint = results.isFiltered && !chosen.has(mention);
     const create = () => markOf(mention, isFaint);
     for (const [start, end] of mention.details.fragments ?? [[mention.start, mention.end]]) {
-      add(start, end, create, listFor(marks, mention));
+      spans.push({ start, end, create, lists: [listFor(marks, mention)], isMention: true });
     }
     const gold = mention.error === "boundary" && !mention.ghost && mention.details.gold;
     if (gold) add(gold.start, gold.end, () => make("span", { class: "gold-span" }), listFor(helpers, mention));
@@ -36,9 +36,12 @@ export function highlight(one, results) {
   }
 
   const element = nested(one.text, spans);
+  const said = new Set(); // nested mentions that end together say their one status once
   for (const mention of one.mentions) {
     const tag = tagOf(mention);
-    if (tag) marks.get(mention).at(-1)?.setAttribute("data-tag", tag);
+    const isRepeat = said.has(`${mention.end} ${tag}`) && !mention.error && !mention.reviewed;
+    said.add(`${mention.end} ${tag}`);
+    if (tag && !isRepeat) marks.get(mention).at(-1)?.setAttribute("data-tag", tag);
   }
   return { element, marks, helpers };
 }
@@ -60,7 +63,14 @@ function nested(text, spans) {
   const ordered = [...cuts].sort((one, other) => one - other);
   for (const [place, end] of ordered.slice(1).entries()) {
     const start = ordered[place];
-    for (const span of [...interrupted, ...(starting.get(start) ?? [])]) {
+    const beginning = starting.get(start) ?? [];
+    // Evidence or a hit that runs into a mention gives way, so that the mention stays in one piece.
+    const mentionEnd = beginning.find((span) => span.isMention)?.end ?? 0;
+    const givesWay = (span) => span && !span.isMention && span.end < mentionEnd;
+    const yielding = [];
+    while (givesWay(open.at(-1)?.span)) yielding.unshift(open.pop().span);
+    const opening = [...beginning, ...yielding].sort((one, other) => other.end - one.end);
+    for (const span of [...interrupted, ...opening]) {
       const piece = innermost().appendChild(span.create());
       for (const list of span.lists) list.push(piece);
       open.push({ span, piece });

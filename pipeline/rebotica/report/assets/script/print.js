@@ -31,7 +31,7 @@ function layOut() {
   if (paper.firstChild) return;
   const { results } = current();
   const cases = onlyCase ? [onlyCase] : results.cases;
-  const cut = `Only the first ${number(MOST_CASES)} of ${number(cases.length)} cases are printed. Filter them to print others.`;
+  const cut = `Only the first ${number(MOST_CASES)} of ${number(cases.length)} cases are printed.`;
   fill(paper, [
     make("h1", {}, settings.title),
     make("p", {}, [!onlyCase && summaryOf(results), ...filtersInWords()].filter(Boolean).join(" · ")),
