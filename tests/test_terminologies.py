@@ -236,6 +236,11 @@ def test_a_column_about_something_else_gives_no_synonyms(heading):
     assert terms(write("own.csv", content)) == [(A, "Zorbital"), (A, "zorbi")]
 
 
+def test_an_unusual_heading_names_the_terms_if_no_other_can():
+    content = f"Código;Nombre en la guía;Nombre de la planta;Notas\n{A};Zorbital;UCI;nuevo\n"
+    assert terms(write("own.csv", content)) == [(A, "Zorbital")]
+
+
 def test_two_columns_of_local_codes_are_not_chosen_between(cli):
     write("own.csv", "Código local;Código nacional;Nombre\n100234;654321;Zorbital\n")
     assert "columns 1 and 2 could each hold the codes" in cli("lookup", "x", "--terminology", "own.csv", status=2).err

@@ -40,6 +40,10 @@ _QUALIFIER = re.compile(
     r"|otr[oa]s?|other|alternativ\w+|principal|main|es|ca|us|gb|espanol|castellano|catalan?|ingles|spanish|english"
     r"|snomed|ct|sct|dci|inn|activ[oae]|of|the|farmaceutic[oa]|" + _WEAK_TERM_WORD.pattern
 )
+_OTHER_THING = re.compile(
+    r"precio|price|coste?|planta|ward|servicio|unidad|department|laboratorio|proveedor|supplier|manufacturer|grupo"
+    r"|group|fecha|date|tipo|type|via|route|forma?|almacen|usuario|user|medico"
+)
 _AMOUNT = re.compile(r"\d{1,5}[.,]\d{1,4}")
 
 
@@ -80,6 +84,8 @@ def find_columns(path: Path, rows: Sequence[Row]) -> Columns:
     weak = [column for column in wordy if _any(_WEAK_TERM_WORD, headings[column])]
     terms = [column for column in named if _names_terms(headings[column])]
     terms = terms or [column for column in weak if _names_terms(headings[column])]
+    possible = [column for column in named if column != ingredient and not _any(_OTHER_THING, headings[column])]
+    terms = terms or (possible if len(possible) == 1 else [])
     if ingredient in wordy and ingredient is not None:
         terms = sorted({*terms, ingredient})
     terms = terms or _only_one(path, wordy)
