@@ -2,7 +2,7 @@
 
     python benchmarks/learning.py DATA MODEL
 
-MODEL must not have been fitted on dev.
+A MODEL that was fitted on dev shows only what is forgotten.
 """
 
 import logging
