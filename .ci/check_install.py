@@ -19,7 +19,14 @@ def refuse_network(event: str, arguments: object) -> None:
 assert Path(rebotica.__file__).is_relative_to(Path.cwd()), "this is not the installed copy"
 assert not any(map(importlib.util.find_spec, ("torch", "transformers", "spacy", "pandas")))
 sys.addaudithook(refuse_network)
-for command in ("examples cases", "annotate cases annotated", "report annotated report.html"):
+for command in (
+    "examples cases",
+    "annotate cases annotated",
+    "annotate cases facts --layers all --facts",
+    "annotate cases facts.xlsx --facts",
+    "annotate cases fhir --format fhir",
+    "report facts report.html",
+):
     assert not app(command.split(), standalone_mode=False), command
 assert "\tAnnotatorNotes " in Path("annotated/urologia.ann").read_text(encoding="utf-8")
 assert load_recipe("default").recognizer.teachers

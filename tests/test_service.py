@@ -45,7 +45,7 @@ def client(log):
 
 @pytest.mark.parametrize(
     ("asked", "options"),
-    [({}, []), ({"facts": True}, ["--facts"])],
+    [({}, []), ({"facts": True}, ["--facts"]), ({"facts": True, "layers": "all"}, ["--facts", "--layers", "all"])],
 )
 def test_its_rows_are_the_commands(client, cli, asked, options):
     printed = cli("annotate", write("a.txt", NOTE), "-", "--format", "jsonl", *options).out
