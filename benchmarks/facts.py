@@ -133,7 +133,7 @@ def layers(shared: Path) -> None:
 
 
 def score_statuses(title: str, judged: Iterable[Labelled], shows_errors: bool) -> None:
-    """A mention should have the status of the scope in which it starts, and neither status outside all scopes.
+    """A mention should have the status of the scope that holds it whole, and neither status otherwise.
 
     NUBes negates what has ceased and a test with a negative result, and leaves a pending test unmarked. Our statuses
     differ there on purpose, so the second table leaves out procedures and what is given as past.
@@ -142,6 +142,8 @@ def score_statuses(title: str, judged: Iterable[Labelled], shows_errors: bool) -
     for document, labelled in judged:
         for mention in document.mentions:
             gold, given = status_at(labelled, mention.start), mention.status
+            if gold != status_at(labelled, mention.end - 1):
+                gold = None
             is_alike = mention.label != PROCEDURE and given != "past"
             for counts in (every, alike) if is_alike else (every,):
                 for status, tally in counts.items():

@@ -83,6 +83,7 @@ def test_the_marked_notes_get_their_facts(facts, spelling):
         ("{tinzaparina} 12.000 UI/24h", (12000, "[iU]", 1)),
         ("{heparina} 5,000 UI SC c/8 hrs", (5000, "[iU]", 3)),
         ("{penicilina} 2,4 millones de UI a la semana", (2_400_000, "[iU]", 0.1429)),
+        ("{colistina} 4,5 MUI cada 12 h", (4.5, "10*6.[iU]", 2)),
         ("{amoxicilina} 80 mg/kg/día en 3 tomas", (80, "mg/kg/d", 3)),
         ("{prednisona} 1 mg/kg/día", (1, "mg/kg", 1)),
         ("{paclitaxel} 175 mg/m² cada 3 semanas", (175, "mg/m2", 0.0476)),

@@ -7,6 +7,7 @@ from itertools import pairwise
 from rebotica.facts.pieces import DOSAGE, SEPARATORS, Piece
 
 _MOST_UNKNOWN_WORDS = 5
+_LONGEST_PRODUCT = 10
 _OF = frozenset(["de", "del", "d", "con"])
 _UP_TO = frozenset(["a", "hasta", "por", "fins"])
 _COUNTED = frozenset(["pacientes", "casos", "veces", "episodios", "grupos", "o", "cm", "°", "gy", "kg"])
@@ -42,6 +43,8 @@ def dosage_of(pieces: Sequence[Piece], at: int) -> Dosage:
     route = _first(own, "route")
     shared = [] if route or frequency else _shared(pieces, last, has_dose=bool(dose or _first(own, "dose")))
     route, frequency = route or _first(shared, "route"), frequency or _first(shared, "frequency")
+    if not frequency and len(pieces) > 2 and pieces[0].kind == "frequency" and pieces[1].text == ":":
+        frequency = pieces[0]  # Desayuno: A, B
     return Dosage(dose or _first(own, "dose"), route, frequency, _first([*own, *shared], "duration"))
 
 
@@ -54,7 +57,9 @@ def names_of_one_product(pieces: Sequence[Piece], at: int) -> tuple[int, int]:
     first = last = at
     while (earlier := _previous_mention(pieces, first)) is not None and _next_name(pieces, earlier) == first:
         first = earlier
-    while (later := _next_name(pieces, last)) is not None:
+        if at - first > _LONGEST_PRODUCT:
+            break
+    while last - at <= _LONGEST_PRODUCT and (later := _next_name(pieces, last)) is not None:
         last = later
     return first, last
 
@@ -133,6 +138,9 @@ def _after(pieces: Sequence[Piece], at: int) -> list[Piece]:
             unknown += depth <= 0
             # After a comma, an unknown word may be a drug that was not found.
             is_another_item = after_separator and piece.kind != "link"
+            if piece.text == "si" and unknown == 1 and _is_one_word(pieces, place + 1):
+                occasion = pieces[place + 1]
+                return [*found, replace(piece, kind="as_needed", end=occasion.end)]
             if is_another_item:
                 break
             if unknown > (2 if found else _MOST_UNKNOWN_WORDS):
@@ -147,6 +155,11 @@ def _is_among_other_names(pieces: Sequence[Piece], at: int, depth: int) -> bool:
     )
     closings = (piece.kind for piece in pieces[at : at + 8] if piece.kind in ("open", "close", *DOSAGE))
     return depth >= 0 and next(openings, None) == "open" and next(closings, None) == "close"
+
+
+def _is_one_word(pieces: Sequence[Piece], at: int) -> bool:
+    kinds = [piece.kind for piece in pieces[at : at + 2]]
+    return kinds[:1] == ["word"] and kinds[1:] in ([], ["comma"], ["close"], ["semicolon"])
 
 
 def _late_schedule(pieces: Sequence[Piece], at: int) -> list[Piece]:
@@ -169,7 +182,7 @@ def _is_stray(pieces: Sequence[Piece], at: int, is_first: bool, is_apart: bool) 
     if piece.use != "bare":
         return False
     is_citation = earlier.kind == "mention" and earlier.end == piece.start and len(piece.text) != 3
-    if is_citation or (at + 1 < len(pieces) and pieces[at + 1].text in _COUNTED):
+    if is_citation or earlier.text == "x" or (at + 1 < len(pieces) and pieces[at + 1].text in _COUNTED):
         return True
     follows_maker = earlier.kind == "word" and pieces[at - 2].kind == "mention"  # Omeprazol Cinfa 20
     is_near = is_first and (follows_maker or (not is_apart and earlier.kind != "word"))
@@ -245,6 +258,6 @@ def _shared(pieces: Sequence[Piece], at: int, has_dose: bool) -> list[Piece]:
         return found
     is_alike = has_dose == any(piece.kind in ("amount", "dose") for piece in theirs)
     is_own_route = route is not None and route.text.startswith(_ROUTES_OF_ONE_DRUG)
-    is_regimen = joiners <= {"+", "mas"} and has_dose
+    is_regimen = joiners in ({"+"}, {"mas"})
     is_pair = not has_dose and route is not None and route.text.startswith("por via") and "," not in joiners
     return found if is_alike and not is_own_route and (is_regimen or is_pair) else []

@@ -13,10 +13,10 @@ _FARTHEST = 45
 _LONGEST_ITEM = 7
 _DESCRIBES = re.compile(
     r"(?:(?:y|e|i|,|su|una?|que|quien|no|se|le|es|era|fue|esta|ha|han|mayor|menor|[mp]atern\w+|herman\w+|[mp]adre) )*"
-    r"(?:[:(,]|con |amb |sin |en |de (?:\d|primer)|de $|tambien|fallec|muri|exitus|diagnos|afect|tuvo|tiene|tenia|padec|sufr"
-    r"|present|portador|operad|interven|lactante|gestante|\w+(?:ic|ns|os|or|ac)[oa]?s? |$)"
+    r"(?:[:(,]|con |amb |sin |en |de (?:\d|primer)|de $|tambien|fallec|muri|exitus|diagnos|afect|tuvo|tiene|tenia|padec"
+    r"|sufr|present|portador|operad|interven|lactante|gestante|\w+(?:ic|ns|os|or|ac)[oa]?s? |$)"
 )
-_ONLY_QUALIFIES = ("suge", "sugi", "sospech")
+_ONLY_QUALIFIES = ("suge", "sugi", "sospech", "posible")
 _TELLS_OUTCOME = ("que", "siendo", "donde", "mostr", "observ", "objetiv", "apreci", "evidenc", "confirm", "result")
 
 
@@ -78,19 +78,22 @@ def candidates(wording: Wording, first: int, stop: int, target: str) -> list[Mar
 
 
 def governing_cue(wording: Wording, first: int, stop: int, target: str, in_scope: ScopeTest) -> Marker | None:
-    holding = [marker for marker in candidates(wording, first, stop, target) if in_scope(wording, marker, first, stop)]
-    relative = next((marker for marker in holding if marker.cue.meaning == "other_person"), None)
-    nearest = relative or next(iter(holding), None)
+    """A relative, or else the nearest cue whose scope holds the mention."""
+    facing = sorted(candidates(wording, first, stop, target), key=lambda marker: marker.cue.meaning != "other_person")
+    nearest = next((marker for marker in facing if in_scope(wording, marker, first, stop)), None)
     if nearest and wording.words[nearest.first].startswith(_ONLY_QUALIFIES):
-        # No hay signos sugestivos de A: the doubt is itself denied.
-        denials = candidates(wording, nearest.first, nearest.stop, target)
-        for denial in (
-            marker for marker in denials if marker.cue.meaning == "negated" and marker.stop <= nearest.first
-        ):
-            between = wording.between(denial, nearest.first, nearest.stop)
-            if len(between) <= _LONGEST_ITEM and all(word.isalpha() and word not in ("pero", "y") for word in between):
-                return denial
+        return _denial_of(wording, nearest) or nearest
     return nearest
+
+
+def _denial_of(wording: Wording, doubt: Marker) -> Marker | None:
+    """In `no hay signos sugestivos de A`, the doubt is itself denied."""
+    for marker in wording.markers:
+        if marker.cue.meaning == "negated" and 0 <= doubt.first - marker.stop <= _LONGEST_ITEM:
+            between = wording.words[marker.stop : doubt.first]
+            if all(word.isalpha() and word not in ("pero", "y") for word in between):
+                return marker
+    return None
 
 
 def in_scope_by_rule(wording: Wording, marker: Marker, first: int, stop: int) -> bool:

@@ -1,5 +1,6 @@
 """Whether a cue of negation or doubt reaches a mention, by a logistic regression over the words around them."""
 
+import math
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -37,7 +38,8 @@ class LearntScopes:
         cues, weights = self._stored
         if not is_learnt(marker) or cue_words(wording, marker) not in cues:
             return in_scope_by_rule(wording, marker, first, stop)
-        return sum(weights.get(feature, 0) for feature in features(wording, marker, first, stop)) > 0
+        # An exact sum, which the order of a set cannot tip.
+        return math.fsum(weights.get(feature, 0) for feature in features(wording, marker, first, stop)) > 0
 
 
 def is_learnt(marker: Marker) -> bool:

@@ -62,7 +62,8 @@ class Piece:
 def cut_into_pieces(folded: Folded, mentions: Sequence[Span], rules: Rules, grammar: Grammar) -> list[Piece]:
     """`mentions` are in order and apart. Each becomes one piece, so the 12 of B12 is no figure."""
     scanned = list(_scan(folded.text, mentions, grammar))
-    words = [piece.text if piece.kind in ("word", "sign") or piece.text.isdigit() else "\0" for piece in scanned]
+    # In a phrase, # stands for a figure or a mention.
+    words = [piece.text if piece.kind in ("word", "sign") or piece.text.isdigit() else "#" for piece in scanned]
     pieces: list[Piece] = []
     at = 0
     while at < len(scanned):

@@ -18,26 +18,36 @@ _YEARS = r"(?:anos?|anys?)"
 _PERIOD = rf"(?:{_HOURS}|{_DAYS}|{_WEEKS}|{_MONTHS}|{_MINUTES}|{_YEARS}){_END}"
 _DAYS_IN = {_HOURS: 1 / 24, _DAYS: 1, _WEEKS: 7, _MONTHS: 30, _MINUTES: 1 / 1440, _YEARS: 365}
 _COUNT = rf"(?:\d{{1,3}}|{SPELLED})"
-_COUNTS = rf"{_COUNT}(?:\s*(?:-|a|o|u|/)\s*{_COUNT})?"
+_COUNTS = rf"{_COUNT}(?:\s*(?:-|a|o|u|(?<=[468])/(?=\d))\s*{_COUNT})?"
 _INTAKE = rf"(?:{FRACTION}|\d{{1,4}}(?:[.,']\d{{1,2}}(?!\d))?)"
 _INTAKE_WITH_UNIT = rf"{_INTAKE}(?:\s?(?:mg|mcg|ui|u)(?![a-z]))?"
 _MONTH_NAME = "(?:enero|febrero|marzo|abril|mayo|junio|julio|agosto|sep?tiembre|octubre|noviembre|diciembre)"
 
-_DATE = (
-    r"(?:19|20)\d\d ?[-/] ?20\d\d(?!\s?[mu])|"
-    rf"\d{{4}}-\d\d-\d\d|(?:[0-2]?\d|3[01])(?:/(?:0?[1-9]|1[0-2])/|\.(?:0?[1-9]|1[0-2])\.)(?:\d{{4}}|\d\d)(?![\d]|\s?mg)"
-    rf"|\d\d?-(?:\d\d?-\d{{4}}|0[1-9]-\d\d|1[12]-[12]\d)(?!\d)|\d\d?/(?:19|20)\d\d(?!\d|\s?[mu])"
-    r"|[0-3]?\d/0[1-9](?![\d.,]\d|\d)"
-    rf"|(?:\d\d? de )?{_MONTH_NAME}{_END}(?:(?: del?)? \d{{4}})?|(?:en|desde|ano) (?:19|20)\d\d(?!\d|\s?[mnpu])"
-    r"|(?:el|del|desde el|dia) [0-3]?\d/(?:0?[1-9]|1[0-2])(?:/\d{4}|/\d\d)?(?![\d.,]\d|\d)"
-    rf"|(?:durante |en )?{_COUNTS}\s*{_MINUTES}{_END}"
-    r"|1(?:/6)? ?m(?![a-z\d])"  # not a date, but as little a dose or a result: the molarity of bicarbonate
-    rf"|(?:a las? )?\d\d?:\d\d(?:\s?{_HOURS}{_END})?|a l[ae]s \d\d?(?:\.\d\d)?\s?{_HOURS}{_END}"
-    rf"|(?:hace|fa|tras|a los|a las|al cabo de|despues de|en|de|ultim[oa]s|primer[oa]s)\s+{_COUNTS}\s*{_HOURS}{_END}"
-    rf"|(?:hace|fa|tras|a los|a las|al cabo de|despues de|dentro de|en)\s+(?:un[oa]s\s+)?{_COUNTS}\s*{_PERIOD}"
-    rf"|{_COUNTS}\s*{_PERIOD}\s+(?:antes|despues|de seguimiento|abans|previ[oa]s|mas tarde|de evolucion|de edad|de vida){_END}"
-    rf"|(?:dias?|ciclo|semana|d)\s?\+?\d\d?(?:(?:\s?-\s?|, ?| y | al? )\d\d?){{0,4}}(?![\d.,]\d|\d|\s?(?:[mgu]|-\d))"
-    rf"|\d\d?\.?(?:o|a|er)(?= (?:dia|ciclo|linea|dosis|hora|semana|mes))"
+_DAY, _MONTH, _YEAR = r"(?:[0-2]?\d|3[01])", r"(?:0?[1-9]|1[0-2])", r"(?:19|20)\d\d"
+_NO_MORE_DIGITS = r"(?![\d.,]\d|\d)"
+_FROM_THEN = "hace|fa|tras|a los|a las|al cabo de|despues de|dentro de|en"
+_BEFORE_THEN = "antes|despues|abans|previ[oa]s|mas tarde|de seguimiento|de evolucion|de edad|de vida"
+# Figures that are no dose, result or duration.
+_DATES = (
+    rf"{_YEAR} ?[-/] ?20\d\d(?!\s?[mu])",  # 2015-2018
+    r"\d{4}-\d\d-\d\d",
+    rf"{_DAY}(?:/{_MONTH}/|\.{_MONTH}\.)(?:\d{{4}}|\d\d)(?!\d|\s?mg)",
+    r"\d\d?-(?:\d\d?-\d{4}|0[1-9]-\d\d|1[12]-[12]\d)(?!\d)",  # but 10-10-10 is a schedule
+    rf"\d\d?/{_YEAR}(?!\d|\s?[mu])",
+    rf"{_DAY}/0[1-9]{_NO_MORE_DIGITS}",  # but 12/11 may be two results
+    rf"(?:el|del|desde el|dia) {_DAY}/{_MONTH}(?:/\d{{4}}|/\d\d)?{_NO_MORE_DIGITS}",
+    rf"(?:\d\d? de )?{_MONTH_NAME}{_END}(?:(?: del?)? \d{{4}})?",
+    rf"(?:en|desde|ano) {_YEAR}(?!\d|\s?[mnpu])",
+    rf"(?:durante |en )?{_COUNTS}\s*{_MINUTES}{_END}",
+    r"1(?:/6)? ?m(?![a-z\d])",  # the molarity of bicarbonate
+    rf"(?:a las? )?\d\d?:\d\d(?:\s?{_HOURS}{_END})?",
+    rf"a l[ae]s \d\d?(?:\.\d\d)?\s?{_HOURS}{_END}",
+    rf"(?:de las|pasadas|de|ultim[oa]s|primer[oa]s)\s+{_COUNTS}\s*{_HOURS}{_END}",
+    rf"(?:{_FROM_THEN})\s+(?:un[oa]s\s+)?{_COUNTS}\s*{_PERIOD}",
+    rf"{_COUNTS}\s*{_PERIOD}\s+(?:{_BEFORE_THEN}){_END}",
+    # días 1, 8 y 15
+    rf"(?:dias?|ciclo|semana|d)\s?\+?\d\d?(?:(?:\s?-\s?|, ?| y | al? )\d\d?){{0,4}}{_NO_MORE_DIGITS}(?!\s?[mgu]|\s?-\d)",
+    r"\d\d?\.?(?:o|a|er)(?= (?:dia|ciclo|linea|dosis|hora|semana|mes))",  # 5º día
 )
 _INTAKES = rf"{_INTAKE_WITH_UNIT}(?:\s?-\s?{_INTAKE_WITH_UNIT}){{2,4}}(?![\d])|[012]/[012]/[012](?:/[012])?(?![\d/])"
 _INTERVAL = (
@@ -96,13 +106,14 @@ class Grammar:
             rf"(?:(?:\s*[*↑↓|]|\s+[hl](?=\s))*\s*(?P<unit>{unit})(?P<second>(?:{second_strength})+)?"
             rf"(?=(?P<daily>{per_day})?))?"
         )
+        # How any figure may start. Most words fail this at once, and are not tried against each pattern.
         openers = rf"[\d½¼¾<>≤≥/]|{SPELLED}|{_MONTH_NAME}|[cqxd](?![a-z])|a l|al c|(?:en|de|fa|por|mas|ano|dias?) "
-        openers += "|auc|del? |el |cada|desde|hace|tras|desp|dentro"
+        openers += "|auc|del? |el |cada|desde|hace|tras|desp|dentro|pasadas"
         openers += "|ultim|primer|ciclo|semana|repart|divid|duran|men|mayor|infer|super"
         figures = {
             "dose": r"auc\s?(?:=|de)?\s?\d(?:[.,]\d)?",
             "times": _TIMES,
-            "date": _DATE,
+            "date": "|".join(_DATES),
             "intakes": _INTAKES,
             "interval": _INTERVAL,
             "period": _PER_PERIOD,
@@ -129,6 +140,9 @@ class Grammar:
             return Measure(ucum, "either" if codes == ("%",) else "level")
         if kinds[0] == "form":
             return Measure(ucum, "form")
+        if codes[0] in ("mU", "m[iU]") and "volume" not in kinds and "min" not in codes:
+            # Of a dose, MUI are millions of units.
+            return Measure(ucum and "10*6." + ucum.removeprefix("m"), "dose")
         if codes[:2] == ("mL", "min"):  # a clearance
             return Measure(ucum, "level")
         if "pack" in kinds:

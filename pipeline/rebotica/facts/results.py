@@ -9,8 +9,10 @@ from rebotica.facts.pieces import SEPARATORS, Piece
 from rebotica.facts.scopes import is_plural, leftward
 
 _MOST_UNKNOWN_WORDS = 5
+_LONGEST_RUN = 12
 _FIGURE = re.compile(rf"[<>]?\s?{DIGITS}")
 _RANGE = re.compile(rf"{DIGITS}\s?-\s?{DIGITS}")
+_YEAR = re.compile(r"19[5-9]\d|20[0-4]\d")
 _LEADS_TO_FIGURE = frozenset(["de", "en", "a", "hasta", "fue", "era", "es", ":", "=", "(", "del"])
 _LEADS_TO_NAMES = frozenset(["para", "a", "frente", "con", "de", "per", ":", "al", "del", "incluyendo"])
 
@@ -34,9 +36,14 @@ def threshold_cue(pieces: Sequence[Piece], at: int) -> Piece | None:
 def _run_of_names(pieces: Sequence[Piece], at: int) -> tuple[int, int]:
     """Na/K/Cl. A name in the run may have been missed."""
     first = last = at
-    while first >= 2 and pieces[first - 1].kind == "slash" and pieces[first - 2].kind in ("mention", "word"):
+    while (
+        first >= max(2, at - _LONGEST_RUN)
+        and pieces[first - 1].kind == "slash"
+        and pieces[first - 2].kind in ("mention", "word")
+    ):
         first -= 2
-    while last + 2 < len(pieces) and pieces[last + 1].kind == "slash" and pieces[last + 2].kind in ("mention", "word"):
+    limit = min(len(pieces), at + _LONGEST_RUN)
+    while last + 2 < limit and pieces[last + 1].kind == "slash" and pieces[last + 2].kind in ("mention", "word"):
         last += 2
     return first, last
 
@@ -78,6 +85,8 @@ def _after(pieces: Sequence[Piece], at: int) -> Piece | None:
             if after_comma and (word or not (piece.use == "level" or _stands_alone(pieces, place))):
                 break
             if piece.use == "bare" and piece.text[-1].isdigit() and _counts_something(pieces, place):
+                break
+            if unknown and _YEAR.fullmatch(piece.text):
                 break
             return _chosen(pieces, place)
         if piece.kind == "result":
@@ -138,6 +147,8 @@ def _belongs_to_next(pieces: Sequence[Piece], at: int, own: int) -> bool:
 def _chosen(pieces: Sequence[Piece], at: int) -> Piece:
     """`Sube de 1,2 a 2,1` gives where it ends. Of a series, the figure beside the name is given, with their unit."""
     result = pieces[at]
+    if result.use == "dose" and at + 1 < len(pieces) and pieces[at + 1].kind == "amount":
+        return replace(result, measure=None, end=result.figures_end)  # in Cl 112 Mg 1,5 the unit is the next test
     while at + 2 < len(pieces) and pieces[at + 1].kind == "arrow" and pieces[at + 2].kind == "amount":
         at += 2
     if not result.measure and (final := pieces[at]).measure:

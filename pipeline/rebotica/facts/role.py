@@ -82,7 +82,8 @@ def role_of(pieces: Sequence[Piece], at: int, mention: Mention, usual_role: Usua
         return said, cue
     if result and (lent == "test" or _follows_result(pieces, at, usual_role)):
         return "test", result
-    if result and result.kind == "result" and not is_drug and lent != "medication":
+    may_be_analyte = result is not None and not is_drug and lent != "medication"
+    if result and may_be_analyte and (result.kind == "result" or mention.code or _has_tests(pieces, usual_role)):
         return "test", result
     if is_drug or lent == "medication":
         return "medication", None

@@ -10,6 +10,7 @@ Wanted = Callable[[Cue], bool]
 _UNKNOWN = frozenset(["word", "link", "result", "reference"])
 _LONGEST_ITEM = 4
 _FARTHEST = 120
+_ALONGSIDE = (["con", "el"], ["con", "la"], ["con", "su"])  # no tomar A con el B
 _ARTICLES = frozenset(["el", "la", "los", "las", "els", "les", "su", "de", "del"])
 
 
@@ -46,6 +47,8 @@ def cue_before(pieces: Sequence[Piece], at: int, wanted: Wanted) -> int | None:
             is_own_order = not in_own_item and not passed_dosage and _has_dosage(pieces, at, crossed_comma)
             is_affirmed = piece.meaning in (*AFFIRMING, "role") and piece.cue.role != "allergen"
             return None if is_own_order and not is_affirmed else place
+        if piece.kind == "mention" and in_own_item and [joint.text for joint in pieces[place + 1 : at]] in _ALONGSIDE:
+            return None
         if piece.kind in SEPARATORS or piece.kind == "mention":
             if unknown > (0 if in_own_item else _LONGEST_ITEM):
                 return None

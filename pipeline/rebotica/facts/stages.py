@@ -244,6 +244,8 @@ def _with_details(site: _Site) -> Mention:
     figure = None
     if mention.role == "medication":
         dosage = dosage_of(pieces, site.at)
+        if mention.status == "possible" and dosage.frequency and dosage.frequency.kind == "as_needed":
+            dosage = replace(dosage, frequency=None)  # it is the condition for starting
         found, figure = vars(dosage), dosage.dose
         facts["per_day"] = dosage.frequency.per_day if dosage.frequency else None
     elif mention.role == "test" and (result := result_of(pieces, site.at)):

@@ -142,7 +142,8 @@ def _condition_after(pieces: Sequence[Piece], at: int) -> Piece | None:
 
 
 def _opens_item(pieces: Sequence[Piece], at: int) -> bool:
-    earlier = next((pieces[place] for place in leftward(pieces, at) if pieces[place].kind != "filler"), None)
+    listed = ("filler", "mention", "and", *DOSAGE)
+    earlier = next((pieces[place] for place in leftward(pieces, at) if pieces[place].kind not in listed), None)
     return earlier is not None and earlier.kind in ("comma", "sign", "arrow")
 
 
