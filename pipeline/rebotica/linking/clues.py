@@ -15,6 +15,7 @@ from rebotica.text.tokens import words
 _CASED_LETTERS = 3
 _STEM_LENGTH = 5
 _SHORTEST_WORD = 4
+_DOSE = re.compile(r"[ ®:(]{0,3}\d[\d.,/]{0,9} ?(?:(?:[mµμ]|mc)?gr?\b(?!/[dm]?l)|ui\b(?!/)|comp|-\d)", re.IGNORECASE)
 _AFTER_LONG_FORM = re.compile(r"\s*[)\]]|\s*[(\[]\s*[^\s,;:=]{1,12}\s*(?:[)\]]|[,;]\s*(?:por|del?|en)\s)")
 
 
@@ -31,6 +32,9 @@ class NoteClues:
 
     def long_form(self, text: str) -> str:
         return self._long_forms.get(_identity(text), "") if self._long_forms else ""
+
+    def has_dose(self, mention: Mention) -> bool:
+        return bool(_DOSE.match(self.note.text, mention.end))
 
     def other_name(self, text: str) -> Mention | None:
         return self._other_names.get(spelling(text))
@@ -50,6 +54,13 @@ def shared_stems(name: str, other: str) -> float:
     """The share of the longer name's words that begin like one of the other's."""
     stems, other_stems = _stems(name), _stems(other)
     return len(stems & other_stems) / max(len(stems), len(other_stems), 1)
+
+
+def fits_by_chance(long_form: str, abbreviation: str) -> bool:
+    """A class before one of its members, 'hormonas tiroideas (TSH)', or a long form that lacks its first word."""
+    is_class = all(word.endswith("s") for word in long_form.split()[:2]) and not abbreviation.endswith("s")
+    initials = {fold(word)[0] for word in words(long_form)}
+    return is_class or spelling(abbreviation)[:1] not in initials
 
 
 def has_initials_of(long_form: str, abbreviation: str) -> bool:

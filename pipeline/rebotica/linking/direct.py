@@ -5,11 +5,15 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple, Protocol
 
-from rebotica.document import NO_CONCEPT
+from rebotica.document import NO_CONCEPT, Mention
 from rebotica.linking.candidates import Retriever
 from rebotica.linking.queries import Glossary, Query
+from rebotica.text.tokens import words
 
 MEDICINES_SOURCE = "register of medicines"
+_PROTEIN = "PROTEINAS"
+_LONGEST_INITIALS = 3
+_SHORTEST_MISSPELT = 8
 
 
 class Route(StrEnum):
@@ -23,6 +27,9 @@ class Route(StrEnum):
     DEFINITION = "definition"
     BRACKET = "bracket"
     SEARCH = "search"
+
+
+FROM_REGISTER = (Route.REGISTER, Route.BRAND, Route.TYPO)
 
 
 class Answer(NamedTuple):
@@ -44,6 +51,10 @@ class Medicine(Protocol):
     def code(self) -> str | None: ...
     @property
     def match(self) -> str: ...
+    @property
+    def label(self) -> str: ...
+    @property
+    def ambiguous(self) -> bool: ...
 
 
 class Medicines(Protocol):
@@ -69,6 +80,19 @@ class DirectCodes:
             return True
         return bool(self.medicines and (self.medicines.lookup(name) or self.medicines.is_known_drug(name)))
 
+    def is_doubtful(self, mention: Mention, has_dose: bool) -> bool:
+        """Of a name that the register answers for: whether it could well be something else."""
+        medicine = self.medicines.lookup(mention.text) if self.medicines else None
+        if not medicine or has_dose:
+            return False
+        if medicine.match != "typo":
+            return medicine.ambiguous and len(mention.text) <= _LONGEST_INITIALS
+        # Thousands of brands leave many a word one letter from one of them: plasmina, Plasimine.
+        if medicine.kind == "brand" or (mention.label == _PROTEIN != medicine.label):
+            return True
+        acronyms = {word for word in words(mention.text) if word.isupper() and not mention.text.isupper()}
+        return len(mention.text) < _SHORTEST_MISSPELT or not acronyms <= set(words(medicine.name))
+
     def _as_written(self, name: str) -> Answer | None:
         if spelt := self.spelt(name):
             return spelt[0]
@@ -91,6 +115,6 @@ class DirectCodes:
         route = Route.TYPO if medicine.match == "typo" else Route.BRAND if medicine.kind == "brand" else Route.REGISTER
         # By its generic name first, so that a brand and its generic have one code.
         found = self._as_written(medicine.name) or self._by_synonym(medicine.name)
-        if found and found.code != NO_CONCEPT:
+        if found and found.code != NO_CONCEPT and not self.retriever.is_ambiguous(medicine.name):
             return found._replace(route=route)
         return Answer(medicine.code, medicine.name, MEDICINES_SOURCE, route) if medicine.code else None

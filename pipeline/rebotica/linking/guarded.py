@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from rebotica.document import NO_CONCEPT, Concept, Document, Mention
 from rebotica.linking import lexicon
-from rebotica.linking.clues import NoteClues, has_initials_of, shared_stems
-from rebotica.linking.direct import Answer, DirectCodes, Medicines, Route
+from rebotica.linking.clues import NoteClues, fits_by_chance, has_initials_of, shared_stems
+from rebotica.linking.direct import FROM_REGISTER, Answer, DirectCodes, Medicines, Route
 from rebotica.linking.index import TermIndex
 from rebotica.linking.keys import same_name, spelling
 from rebotica.linking.linker import CACHED_MENTIONS, Linker, distinct
@@ -19,8 +19,8 @@ from rebotica.linking.stored import LinkerLayout, StoredLinker
 
 _LONGEST_ABBREVIATION = 4
 _LIKELY = 0.5
-# What is left of an abbreviation's usual meaning where the note defines it as something else.
-_AGAINST_DEFINITION = 0.1
+# What is left of a name's usual meaning where the evidence is against it.
+_DOUBTED = 0.1
 
 
 class GuardedLinker(Linker):
@@ -65,7 +65,9 @@ class GuardedLinker(Linker):
         if self.meanings.of(mention.text) and not self._is_in_own_table(spelt):
             return self._by_meaning(mention, long_form, clues)
         usual = spelt or self._by_name(mention.text, mention.label)
-        if long_form and not (_is_likely(usual) and _is_heading(long_form, mention.text)):
+        if usual and usual[0].route in FROM_REGISTER and self._codes.is_doubtful(mention, clues.has_dose(mention)):
+            usual = _doubted(usual)
+        if long_form and not (_is_likely(usual) and fits_by_chance(long_form, mention.text)):
             return self._by_definition(mention, long_form, usual)
         if not _is_likely(usual) and (beside := clues.other_name(mention.text)):
             return [*self._by_bracket(mention, beside), *usual]
@@ -169,10 +171,5 @@ def _is_likely(answers: Sequence[Answer]) -> bool:
     return bool(answers) and answers[0].share >= _LIKELY
 
 
-def _is_heading(long_form: str, abbreviation: str) -> bool:
-    """A plural before a name of one thing is its class, whose letters happen to fit: 'hormonas tiroideas (TSH)'."""
-    return all(word.endswith("s") for word in long_form.split()[:2]) and not abbreviation.endswith("s")
-
-
 def _doubted(answers: Sequence[Answer]) -> list[Answer]:
-    return [answer._replace(share=answer.share * _AGAINST_DEFINITION) for answer in answers]
+    return [answer._replace(share=answer.share * _DOUBTED) for answer in answers]

@@ -36,6 +36,8 @@ def _is_slip(key: str, other: str) -> bool:
         return False
     if len({prefix[0] for prefix in map(_PREFIX.match, (written, name)) if prefix}) > 1:
         return False
+    if written.endswith("as") != name.endswith("as"):  # an enzyme and what it acts on
+        return False
     stems = [_CHEMICAL_ENDING.sub("", word) for word in (written, name)]
     if stems[0] == stems[1] and len(written) == len(name):
         return False
