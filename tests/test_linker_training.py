@@ -138,6 +138,8 @@ class Register:
     kind: str = "brand"
     code: str | None = C
     match: str = "exact"
+    label: str = "NORMALIZABLES"
+    ambiguous: bool = False
 
     def lookup(self, text):
         return self if text == "Quilex" else None
@@ -150,6 +152,22 @@ def test_a_registered_brand_has_its_generics_code_or_else_the_registers():
     assert code_of(trained([case("zorbina", code=A)], method="features", medicines=Register()), "Quilex") == A
     assert code_of(trained(method="features", medicines=Register()), "Quilex") == C
     assert code_of(trained(method="features", medicines=Register(code=None)), "Quilex") is None
+
+
+def test_a_combinations_composite_code_is_offered_but_not_given():
+    linker = trained(method="features", medicines=Register(code=f"{A}+{B}"))
+    assert code_of(linker, "Quilex") is None and linker.lookup("Quilex")[0].code == f"{A}+{B}"
+
+
+def test_a_slip_for_a_brand_needs_a_dose():
+    linker = trained(method="features", medicines=Register(match="typo"))
+    assert [code_of(linker, text, "Quilex") for text in ("Quilex 5 mg", "Quilex 5 mg/dl", "Quilex")] == [C, None, None]
+
+
+def test_a_list_settles_a_name_to_which_the_corpus_gave_two_codes():
+    documents = [case("zorbinas", code=A), case("zorbinas", code=B)]
+    found = [code_of(trained(documents, [listed((code, "x"))], method="features"), "zorbinas") for code in (A, B)]
+    assert found == [A, B]
 
 
 def misspelt_corpus(coded_share):

@@ -70,7 +70,9 @@ def test_context_gives_an_abbreviation_its_meaning(code, marked, name):
         "Se comenta la {FA}. GGT y bilirrubina altas.",
         "TA 120/70, FC 80, {FR} 18",
         "{FE} 35%",
-        "{Ca} de mama",
+        "{Ca} de mama y Ca 11",
+        "Fosfatasa alcalina (FA) normal. Entra en {FA} rápida con respuesta ventricular alta.",
+        "Leucocitos, urea, glucosa y reacción en cadena de la polimerasa ({PCR}) normales.",
         "Ingresa por {NAC} bilateral.",
         "Fractura de la vértebra {T4}.",
         "Índice de bienestar percibido (IBP). El {IBP} mejora.",
@@ -98,7 +100,13 @@ def test_a_bracket_is_a_synonym_only_with_evidence(code, marked, is_synonym):
 @pytest.mark.parametrize(
     ("written", "other"),
     [
-        *(("CD3/4", "CD34"), ("CD 3-4", "CD34"), ("vitamina B1/2", "vitamina B12"), ("LD/H", "LDH")),
+        *(
+            ("CD3/4", "CD34"),
+            ("colesterol VLDL", "colesterol LDL"),
+            ("CD 3-4", "CD34"),
+            ("vitamina B1/2", "vitamina B12"),
+            ("LD/H", "LDH"),
+        ),
         *(("proteína S", "proteínas"), ("ceftarolina", "cefazolina"), ("esketamina", "ketamina")),
         *(("eszopiclona", "zopiclona"), ("dexlansoprazol", "lansoprazol"), ("levoketoconazol", "ketoconazol")),
         *(
@@ -106,7 +114,11 @@ def test_a_bracket_is_a_synonym_only_with_evidence(code, marked, is_synonym):
             ("nucleósidos", "nucleótidos"),
             ("anticuerpos anti-infliximab", "infliximab"),
         ),
-        *(("receptores de andrógenos", "receptores de estrógenos"), ("ácidos biliares", "bile")),
+        *(
+            ("receptores de andrógenos", "receptores de estrógenos"),
+            ("ácidos biliares", "bile"),
+            ("sulfito sódico", "sulfato sódico"),
+        ),
     ],
 )
 def test_a_look_alike_does_not_take_the_code(code, written, other):
@@ -119,6 +131,10 @@ def test_a_look_alike_does_not_take_the_code(code, written, other):
         *(("AcHBs", "anti-HBs"), ("anticuerpos contra Ri", "anti-Ri"), ("cloruros", "chloride")),
         *(
             ("macrólidos", "macrolide"),
+            ("betalactámicos", "beta-lactam"),
+            ("Forxiga", "dapagliflozina"),
+            ("amoxicil·lina", "amoxicilina"),
+            ("Dalsy", "ibuprofeno"),
             ("ferritina sérica", "ferritina"),
             ("proteína C reativa", "proteína C reactiva"),
         ),

@@ -7,10 +7,13 @@ from typing import NamedTuple, Protocol
 
 from rebotica.document import NO_CONCEPT, Mention
 from rebotica.linking.candidates import Retriever
+from rebotica.linking.look_alikes import differs_in_an_affix
 from rebotica.linking.queries import Glossary, Query
 from rebotica.text.tokens import words
 
 MEDICINES_SOURCE = "register of medicines"
+# Its ingredients' codes describe a combination but are not its concept, so they are offered and not given.
+_COMPOSITE_SHARE = 0.45
 _PROTEIN = "PROTEINAS"
 _LONGEST_INITIALS = 3
 _SHORTEST_MISSPELT = 8
@@ -112,9 +115,15 @@ class DirectCodes:
         medicine = self.medicines.lookup(name) if self.medicines else None
         if not medicine:
             return None
+        keys = self.glossary.keys
+        if medicine.match == "typo" and differs_in_an_affix(keys.of(name), keys.of(medicine.name)):
+            return None
         route = Route.TYPO if medicine.match == "typo" else Route.BRAND if medicine.kind == "brand" else Route.REGISTER
         # By its generic name first, so that a brand and its generic have one code.
         found = self._as_written(medicine.name) or self._by_synonym(medicine.name)
         if found and found.code != NO_CONCEPT and not self.retriever.is_ambiguous(medicine.name):
             return found._replace(route=route)
-        return Answer(medicine.code, medicine.name, MEDICINES_SOURCE, route) if medicine.code else None
+        if not medicine.code:
+            return None
+        share = _COMPOSITE_SHARE if "+" in medicine.code else 1.0
+        return Answer(medicine.code, medicine.name, MEDICINES_SOURCE, route, share)

@@ -19,6 +19,8 @@ from rebotica.linking.stored import LinkerLayout, StoredLinker
 
 _LONGEST_ABBREVIATION = 4
 _LIKELY = 0.5
+_SUREST = 0.999
+_CONFIRMED = 0.8
 # What is left of a name's usual meaning where the evidence is against it.
 _DOUBTED = 0.1
 
@@ -75,12 +77,12 @@ class GuardedLinker(Linker):
 
     def evidence(self, answer: Answer, text: str) -> Features:
         """What the confidence of a code that needed no search rests on."""
+        names = (text, answer.term) if answer.route == Route.ABBREVIATION else (text,)
         features = {
             answer.route.value: True,
-            "support": self.lexicon.times_seen(text, answer.code) ** 0.25,
+            "support": max(self.lexicon.times_seen(name, answer.code) for name in names) ** 0.25,
             "short": len(spelling(text)) <= _LONGEST_ABBREVIATION,
             "length": min(len(text), 30) / 30,
-            "known_code": answer.code in self.lexicon.labels,
         }
         return {name: float(value) for name, value in features.items()}
 
@@ -88,7 +90,7 @@ class GuardedLinker(Linker):
         if answer.route == Route.SEARCH:
             precision = 1.0
         elif self.stored.direct_weights and not self._is_in_own_table([answer]):
-            precision = probability(self.stored.direct_weights, self.evidence(answer, text))
+            precision = min(probability(self.stored.direct_weights, self.evidence(answer, text)), _SUREST)
         else:
             precision = self.stored.lexicon_precision
         concept = self._concept(answer.code, answer.term, answer.source, answer.share * precision)
@@ -97,10 +99,23 @@ class GuardedLinker(Linker):
 
     def _spelt(self, text: str, context: frozenset[str] = frozenset(), label: str = "") -> list[Answer]:
         precision = self.stored.lexicon_precision
-        return [
+        answers = [
             Answer(known.code, known.term, known.source, Route.LEARNT, min((known.confidence or 0) / precision, 1))
             for known in self._known(text, context, label)
         ]
+        return self._confirmed(text, answers) if len(answers) > 1 and lexicon.is_spelt_out(text) else answers
+
+    def _confirmed(self, name: str, answers: list[Answer]) -> list[Answer]:
+        """Where a corpus wavers between codes for a name in full, the one that a list has, if it is as common."""
+        lists = [index for index in self.indexes if index.source != lexicon.SOURCE]
+        listed = [answer for answer in answers if any(index.with_code(answer.code) for index in lists)]
+        most_seen = max(self.lexicon.times_seen(name, answer.code) for answer in answers)
+        if answers[0].source != lexicon.SOURCE or len(listed) != 1:
+            return answers
+        if self.lexicon.times_seen(name, listed[0].code) < most_seen:
+            return answers
+        others = [answer for answer in answers if answer is not listed[0]]
+        return [listed[0]._replace(share=_CONFIRMED), *_doubted(others)]
 
     def _is_in_own_table(self, answers: Sequence[Answer]) -> bool:
         return bool(answers) and any(index.own and index.source == answers[0].source for index in self.indexes)

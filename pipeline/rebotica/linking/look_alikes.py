@@ -28,18 +28,29 @@ def is_look_alike(key: str, other: str, keys: Keys) -> bool:
     return own_kind != other_kind or near_miss(own_core, other_core) or not _is_slip(key, other)
 
 
-def _is_slip(key: str, other: str) -> bool:
-    shared = Counter(key.split()) & Counter(other.split())
-    written, name = ("".join(Counter(words.split()) - shared) for words in (key, other))
+def differs_in_an_affix(key: str, other: str) -> bool:
+    """Whether a prefix or an ending, however short, makes another substance of the one."""
+    written, name = _differing(key, other)
     # What stands before a name makes another of it: esketamine, dexibuprofen, levofloxacin.
-    if written[:1] != name[:1] or written.endswith(name) or name.endswith(written):
-        return False
+    if written.endswith(name) or name.endswith(written):
+        return True
     if len({prefix[0] for prefix in map(_PREFIX.match, (written, name)) if prefix}) > 1:
-        return False
+        return True
     if written.endswith("as") != name.endswith("as"):  # an enzyme and what it acts on
+        return True
+    return len(written) == len(name) and _CHEMICAL_ENDING.sub("", written) == _CHEMICAL_ENDING.sub("", name)
+
+
+def _is_slip(key: str, other: str) -> bool:
+    written, name = _differing(key, other)
+    if written[:1] != name[:1] or differs_in_an_affix(key, other):
         return False
-    stems = [_CHEMICAL_ENDING.sub("", word) for word in (written, name)]
-    if stems[0] == stems[1] and len(written) == len(name):
-        return False
-    length = max(len(written), len(name)) + _WORTH_OF_AGREEMENT * bool(shared)
+    has_agreement = not set(key.split()).isdisjoint(other.split())
+    length = max(len(written), len(name)) + _WORTH_OF_AGREEMENT * has_agreement
     return OSA.distance(written, name) <= sum(length >= enough for enough in _LENGTHS_FOR_SLIPS)
+
+
+def _differing(key: str, other: str) -> tuple[str, str]:
+    """Each without the words that both have, and without spaces."""
+    own_words, other_words = Counter(key.split()), Counter(other.split())
+    return "".join(own_words - other_words), "".join(other_words - own_words)

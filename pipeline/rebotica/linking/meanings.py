@@ -15,13 +15,14 @@ from rebotica.text.tokens import words
 
 # Evidence, in log-odds against a meaning that the inventory lacks.
 _DEFINED = 5.0
+_BEING_DEFINED = 12.0  # in the brackets of the definition itself
 _UNIT = 4.0
 _VALUE = 2.5
 _RIVALS_MEASURE = -4.0
 _ODD_MEASURE = -1.5  # writers often get a unit wrong
 _ADJACENT_CUE = 3.0
 _FARTHER_CUE = 1.5
-_MOST_FROM_CUES = 4.5
+_MOST_FROM_CUES = 6.0
 _OTHER_CASE = -1.5
 _NAMED_IN_NOTE = 1.5
 
@@ -31,7 +32,7 @@ _LONGEST_WHOLE_CUE = 4
 _CASED_LETTERS = 3
 _SENTENCE_END = re.compile(r"(?<=[^\s.]{2})\.\s+(?=[^\W\d_])|\n\s*\n")
 _MEASURE = re.compile(
-    r"[+)]{0,3}[ \t]*(?:[:=]|(?P<at>a|hasta)\b|de\b|en\b|\.{2,})?[ \t]*[(<>≤≥]?[ \t]*"
+    r"[+)]{0,3}[ \t]*(?:[:=]|(?P<at>a|hasta)\b|(?:(?:es|era|fue) )?de\b|en\b|\.{2,})?[ \t]*[(<>≤≥]?[ \t]*"
     r"(?P<number>\d+(?:[.,]\d+)?)(?:-[\d.,]+)?[ \t*]*(?P<unit>(?:%|[^\W\d_]+2?)(?:[ ]?/[ ]?\w+){0,2})?",
     re.IGNORECASE,
 )
@@ -104,13 +105,15 @@ class Meanings:
         around = self._surroundings(note.text, mention.start, mention.end)
         weights = []
         meanings = self.of(written)
+        around.neighbours.pop(spelling(written), None)  # the same letters nearby may well mean something else
+        definition = _BEING_DEFINED if note.text[mention.start - 1 : mention.start] == "(" else _DEFINED
         is_claimed = any(self._fits(meaning, around) for meaning in meanings)
         for meaning in meanings:
             odds = self._from_measure(meaning, around, is_claimed) + self._from_cues(meaning, around)
             if around.has_lower_case and _is_in_other_case(written, meaning):
                 odds += _OTHER_CASE
             if defined:
-                odds += _DEFINED * (meaning is defined)
+                odds += definition * (meaning is defined)
             else:
                 odds += meaning.prior + _NAMED_IN_NOTE * note.uses(meaning.name)
             weights.append((meaning, math.exp(odds)))

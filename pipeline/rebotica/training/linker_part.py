@@ -28,9 +28,8 @@ _CREDITS = (
 def rebuild(
     data: Path,
     out: Annotated[Path, typer.Argument(help="The part's folder, such as resources/model/substances-linker.")],
-    with_dev: Annotated[bool, typer.Option(help="Learn dev's spellings too, as the shipped part does.")] = False,
+    with_dev: Annotated[bool, typer.Option(help="Learn from dev too, as the shipped part does.")] = False,
 ) -> None:
-    """Confidences and the threshold always come from train alone."""
     recipe = load_recipe("default")
     lists = [read_source([data / "terminology" / name], SemanticTags()) for name in LISTS]
     train = list(map(segment, read_corpus(data / "pharmaconer/train", "train")))
@@ -38,7 +37,7 @@ def rebuild(
     medicines = Model(Options(bundled.DEFAULT_MODEL)).medicines
     with tempfile.TemporaryDirectory() as work:
         training = LinkerTraining(recipe.linker, lists, recipe.seed, Path(work), medicines)
-        training.calibrate(train)
+        training.calibrate([*train, *dev])
         training.save([*train, *dev], Path(work, "part"), _CREDITS)
         shutil.copytree(Path(work, "part"), out, dirs_exist_ok=True)
 

@@ -87,10 +87,16 @@ class Trials:
 
 def _direct_trials(linker: GuardedLinker, mention: Mention, clues: NoteClues) -> Iterator[Trial]:
     for answer in linker.answers(mention, clues)[:1]:
-        # A corpus that has no composite codes cannot say whether one is right.
-        is_comparable = "+" not in answer.code or "+" in (mention.code or "")
-        if answer.route != Route.SEARCH and answer.share >= _LIKELY and is_comparable:
-            yield Trial([linker.evidence(answer, mention.text)], [answer.code == mention.code], True)
+        if answer.route != Route.SEARCH and answer.share >= _LIKELY:
+            is_right = answer.code == mention.code
+            is_right |= answer.route == Route.BRAND and _is_base_of(linker, answer.code, mention.code or "")
+            yield Trial([linker.evidence(answer, mention.text)], [is_right], is_real=True)
+
+
+def _is_base_of(linker: Linker, code: str, salt: str) -> bool:
+    """A brand gets its base's code on purpose, and a corpus may give it the salt's."""
+    bases, salts = ([set(linker.keys.of(name).split()) for name in linker.names_of(each)] for each in (code, salt))
+    return any(base < named for base in bases for named in salts)
 
 
 def _trial(linker: Linker, candidates: Sequence[Candidate], label: str, right: Set[str], is_real: bool) -> Trial:
@@ -113,7 +119,8 @@ def _fit(trials: Sequence[Trial], regularisation: float) -> dict[str, float]:
     weights = [1.0 if trial.is_real else _MADE_UP_WEIGHT for trial in trials for _ in trial.rows]
     fitted = LogisticRegression(C=regularisation, max_iter=1000).fit(rows, right, weights)
     values = [*fitted.coef_[0], fitted.intercept_[0]]
-    return {name: round(float(value), 4) for name, value in zip([*columns.feature_names_, BIAS], values, strict=True)}
+    named = zip([*columns.feature_names_, BIAS], values, strict=True)
+    return {name: round(float(value), 4) for name, value in named}
 
 
 def _threshold(trials: Sequence[Trial], weights: dict[str, float]) -> float:
