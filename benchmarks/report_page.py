@@ -1,6 +1,6 @@
 """How soon a report of 20,000 cases answers, in Chromium. Usage: report_page.py RUN
 
-RUN, a brat folder, is copied over and over. The peer is the same file without its script: what the browser needs anyway.
+RUN, a brat folder, is copied over and over. The peer is the same file without its script.
 """
 
 import shutil
