@@ -84,8 +84,10 @@ class Catalogue:
         words = " ".join(words.split())[:_LONGEST_NAME]
         linker = self.model.layers.of(label).linker
         found = linker.lookup(words) if words else []
-        for own in filter(None, (self.model.formulary, self.model.corrections)):
-            found = own.lookup(words, found)
+        if self.model.formulary:
+            found = self.model.formulary.lookup(words, found)
+        if self.model.corrections:
+            found = self.model.corrections.lookup(words, found)
         # A user's own code may be a word too.
         if self.model.name_of(words) and all(concept.code != words for concept in found):
             found = [Concept(words), *(() if words.isdecimal() else found)]
