@@ -46,7 +46,8 @@ _DATES = (
     rf"(?:{_FROM_THEN})\s+(?:un[oa]s\s+)?{_COUNTS}\s*{_PERIOD}",
     rf"{_COUNTS}\s*{_PERIOD}\s+(?:{_BEFORE_THEN}){_END}",
     # días 1, 8 y 15
-    rf"(?:dias?|ciclo|semana|d)\s?\+?\d\d?(?:(?:\s?-\s?|, ?| y | al? )\d\d?){{0,4}}{_NO_MORE_DIGITS}(?!\s?[mgu]|\s?-\d)",
+    rf"(?:dias?|ciclo|semana|d)\s?\+?\d\d?(?:(?:\s?-\s?|, ?| y | al? )\d\d?){{0,4}}"
+    rf"{_NO_MORE_DIGITS}(?!\s?[mgu]|\s?-\d)",
     r"\d\d?\.?(?:o|a|er)(?= (?:dia|ciclo|linea|dosis|hora|semana|mes))",  # 5º día
 )
 _INTAKES = rf"{_INTAKE_WITH_UNIT}(?:\s?-\s?{_INTAKE_WITH_UNIT}){{2,4}}(?![\d])|[012]/[012]/[012](?:/[012])?(?![\d/])"

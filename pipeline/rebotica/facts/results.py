@@ -147,6 +147,12 @@ def _belongs_to_next(pieces: Sequence[Piece], at: int, own: int) -> bool:
 def _chosen(pieces: Sequence[Piece], at: int) -> Piece:
     """`Sube de 1,2 a 2,1` gives where it ends. Of a series, the figure beside the name is given, with their unit."""
     result = pieces[at]
+    if (
+        at + 1 < len(pieces)
+        and result.text in "0123"
+        and (pieces[at + 1].text, pieces[at + 1].start) == ("+", result.end)
+    ):
+        return replace(result, kind="result", end=result.end + 1)  # a grade: 3+
     if result.use == "dose" and at + 1 < len(pieces) and pieces[at + 1].kind == "amount":
         return replace(result, measure=None, end=result.figures_end)  # in Cl 112 Mg 1,5 the unit is the next test
     while at + 2 < len(pieces) and pieces[at + 1].kind == "arrow" and pieces[at + 2].kind == "amount":

@@ -34,6 +34,8 @@ def _is_remedy(pieces: Sequence[Piece], at: int) -> bool:
     """`Alergia al polen con A`, `alergia estacional: A`."""
     if at < 2 or pieces[at - 1].text not in ("con", ":") or pieces[at - 2].kind != "word":
         return False
+    if at > 3 and pieces[at - 3].kind == "open" and pieces[at - 4].kind == "mention":
+        return False  # intolerancia a estatinas (mialgias con A)
     return pieces[at - 1].text == "con" or not pieces[at - 2].text.startswith(("farmac", "medic"))
 
 

@@ -157,6 +157,8 @@ class Facts:
         if status in (None, "present") and mention.role == "medication" and mention.section not in _ORDERS:
             until = ended_by(site.passage.pieces, site.at)
             status, piece = ("past", until) if until else (status, piece)
+        if status == "present" and mention.section == "allergies" and piece and piece.text.startswith("toler"):
+            status = "past"
         evidence = site.evidence("status", piece)
         if status is None and (above := self._lead_in(site)):
             status, piece = status_of(above.passage.pieces, above.at, mention.role)

@@ -64,6 +64,9 @@ def _by_cue(pieces: Sequence[Piece], place: int, at: int, target: str) -> Verdic
             return ("present" if mood else "past"), piece
         is_new = place < at and any(between.text in _TO for between in pieces[place + 1 : at])
         return (mood if mood and is_new else "present"), piece
+    is_among_allergies = any(other.cue and other.cue.role == "allergen" for other in pieces[:place])
+    if is_among_allergies and meaning in AFFIRMING and piece.text.startswith("toler"):
+        return "past", piece  # it was taken without harm, which is not to say that it still is
     if meaning == "given" and _is_over(pieces, place, at):
         return "past", piece
     if condition and target == "medication":
