@@ -58,7 +58,7 @@ def test_three_questions_on_the_check_notes(cli, shared):
             "last_creatinine": creatinine.value.get(name, ""),
         }
         wrong += [(name, question, answer) for question, answer in found.items() if answer != patient[question]]
-    assert len(wrong) <= 6, wrong
+    assert len(wrong) <= 3, wrong
 
 
 @pytest.mark.slow
