@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from rebotica.document import NO_CONCEPT, Concept, Document, Mention
+from rebotica.document import NO_CONCEPT, SUBSTANCES, Concept, Document, Mention
 from rebotica.linking import lexicon
 from rebotica.linking.clues import NoteClues, fits_by_chance, has_initials_of, shared_stems
 from rebotica.linking.direct import FROM_REGISTER, Answer, DirectCodes, Medicines, Route
@@ -19,6 +19,7 @@ from rebotica.linking.stored import LinkerLayout, StoredLinker
 
 _LONGEST_ABBREVIATION = 4
 _LIKELY = 0.5
+_SURE_OF_MEANING = 0.7
 _SUREST = 0.999
 _CONFIRMED = 0.8
 # What is left of a name's usual meaning where the evidence is against it.
@@ -56,6 +57,12 @@ class GuardedLinker(Linker):
                 ranked += [self._concept_of(answer, mention.text) for answer in others]
             yield distinct(ranked)
 
+    def without_other_meanings(self, document: Document) -> Document:
+        """Without the uncoded substances that are something else where they stand, such as FA the arrhythmia."""
+        clues = NoteClues(document)
+        kept = [mention for mention in document.mentions if not self._is_no_substance(mention, clues)]
+        return document if len(kept) == len(document.mentions) else replace(document, mentions=tuple(kept))
+
     def queries_of(self, document: Document) -> DocumentQueries:
         """Definitions and brackets are weighed here, and not by the ranker."""
         return self._names
@@ -85,6 +92,14 @@ class GuardedLinker(Linker):
             "length": min(len(text), 30) / 30,
         }
         return {name: float(value) for name, value in features.items()}
+
+    def _is_no_substance(self, mention: Mention, clues: NoteClues) -> bool:
+        if mention.concept or mention.layer != SUBSTANCES or not (meanings := self.meanings.of(mention.text)):
+            return False
+        long_form = clues.long_form(mention.text)
+        defined = self._defined_meaning(meanings, long_form) if long_form else None
+        weighed = self.meanings.weigh(clues.note, mention, defined)
+        return sum(share for meaning, share in weighed if not meaning.is_substance) >= _SURE_OF_MEANING
 
     def _concept_of_afresh(self, answer: Answer, text: str) -> Concept:
         if answer.route == Route.SEARCH:

@@ -45,6 +45,7 @@ class Meaning(BaseModel):
 
     forms: list[str]
     name: str
+    is_substance: bool = True
     prior: float = 0.0
     units: str = ""
     values: tuple[float, float] | None = None  # what may follow it with no unit

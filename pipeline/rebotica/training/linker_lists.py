@@ -45,7 +45,10 @@ def read_inventory() -> Inventory:
         forms, name, prior, units, values, cues = (row + [""] * 4)[:6]
         low, _, high = values.partition("-")
         limits = (float(low), float(high)) if values else None
-        meaning = Meaning(forms=forms.split(), name=name, prior=_PRIORS[prior], units=units, values=limits, cues=cues)
+        meaning = Meaning(
+            forms=forms.split(), name=name.lstrip("!"), prior=_PRIORS[prior], units=units, values=limits, cues=cues
+        )
+        meaning.is_substance = not name.startswith("!")
         inventory.meanings.append(meaning)
     return inventory
 
