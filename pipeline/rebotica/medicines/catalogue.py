@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
+from rapidfuzz.distance import OSA
+
 from rebotica.medicines import medicine as kinds
 from rebotica.medicines.medicine import CONTEXT, EXACT, NETWORK, NOTHING, SPELLING, STRONG_CONTEXT, TYPO, Medicine
 from rebotica.medicines.salts import Salts
@@ -18,7 +20,7 @@ _LONGEST_ACRONYM = 5
 _SHORTEST_SURE_SPELLING = 7
 _SHORTEST_SURE_TYPO = 9
 _SHORTEST_BEFORE_STEM = 3
-_INFLECTIONS = ("s", "ar", "er", "ir", "ado", "ada", "ndo", "aron", "aba", "ero", "era", "nte", "ita", "cion")
+_INFLECTED = re.compile(r"(?:s|[aei]r|ad[ao]|ndo|aron|aba|er[ao]|nte|ita|cion|ic[ao]|[ao]sa|emia)$")
 _BETWEEN_DRUGS = re.compile(r"\s*[/+]\s*|\s*-\s*(?=[^\W\d_]{3})|\s+(?:y|e|i|con|amb)\s+", re.IGNORECASE)
 _STRENGTH = re.compile(r"(?<=[^\W\d_]{4})[\s®]*\d[\d\s.,/]*(?:mg|g|mcg|ui|%)?$", re.IGNORECASE)
 
@@ -32,6 +34,7 @@ class Catalogue:
         self._stems = tuple(ending for stem in sorted(self.wording.stems) for ending in _endings_of(stem))
         self._antibody_stems = tuple(self.wording.antibody_stems)
         self._beside_names = self.wording.forms | self.wording.qualifiers | self.wording.makers
+        self._beside_names |= self.wording.brand_endings - self.wording.variants
 
     def meaning(self, name: str) -> Meaning:
         return Meaning(*self.stored.meanings.get(name, Meaning()))
@@ -41,18 +44,23 @@ class Catalogue:
         key = key_of(words)
         if entries := self.stored.entries.get(key):
             senses = (self._as_written(Entry(*entry), text, key) for entry in entries)
-            return sorted(filter(None, senses), key=lambda sense: sense.needs)
+            return sorted(filter(None, senses), key=lambda sense: (sense.needs, sense.kind != kinds.ANALYTE))
         if key in self.stored.ordinary_words:
             return []
         senses_of_sound = self._of_sound(sound_of(words), SPELLING)
         is_long = len(key) >= _SHORTEST_SURE_SPELLING
-        return [sense if is_long and _is_hard_to_mistake(sense) else _doubted(sense) for sense in senses_of_sound]
+        is_familiar = self.stored.sounds.get(sound_of(words)) in self.wording.familiar_brands
+        sure = [sense for sense in senses_of_sound if is_long and (is_familiar or _is_hard_to_mistake(sense))]
+        return sure or [_doubted(sense) for sense in senses_of_sound]
 
     def guessed(self, word: str) -> Medicine | None:
         """For a word that no list has: the name that it misspells, or else a new generic, known by its stem."""
         if not word.isalpha() or plain(word) in self.stored.ordinary_words:
             return None
-        near = [sense for name in self._typos.nearest(sound(word)) for sense in self._of_sound(name, TYPO)[:1]]
+        spelt = sound(word)
+        # A word that lost its last letter may end in a vowel, which its sound lacks: paracetamo.
+        names = self._typos.nearest(spelt) or self._with_one_more_letter(spelt + plain(word)[-1])
+        near = [sense for name in names for sense in self._of_sound(name, TYPO)[:1] if self._may_be_meant(name, spelt)]
         meant = [sense for sense in near if sense.kind != kinds.BRAND] or near
         if len({sense.name for sense in meant}) == 1 and not meant[0].is_broad and meant[0].needs != NETWORK:
             return replace(meant[0], needs=max(meant[0].needs, _needs_of_typo(word, meant[0])))
@@ -103,7 +111,7 @@ class Catalogue:
                 return [replace(sense, match=SPELLING) for sense in drugs]
         if len(shorter) == 1 and (guess := self.guessed(shorter[0])):
             return [guess]
-        return self._of_misspelt_words(bare)
+        return self._of_misspelt_words(bare) or self._of_generic_and_maker(bare)
 
     def _of_misspelt_words(self, words: Sequence[str]) -> list[Medicine]:
         """Only the one word that nobody knows may be wrong: in a known one, a letter tells names apart."""
@@ -114,6 +122,15 @@ class Catalogue:
             return []
         near = self._typos.nearest(sound_of(words))
         return self._of_sound(near[0], TYPO)[:1] if len(near) == 1 else []
+
+    def _of_generic_and_maker(self, words: Sequence[str]) -> list[Medicine]:
+        """Atenolol Gador: a short proper name that is no medicine's."""
+        if len(words) != 2 or not words[1].istitle() or not 3 < len(words[1]) < _SHORTEST_SURE_SPELLING:
+            return []
+        if self._of_one_name(words[1]) or plain(words[1]) in self.wording.variants:
+            return []
+        senses = self.listed(words[0], words[:1])
+        return [replace(sense, match=SPELLING) for sense in senses[:1] if sense.kind == kinds.GENERIC and sense.atc]
 
     def _of_several_names(self, text: str) -> list[Medicine]:
         for names in (_BETWEEN_DRUGS.split(text), text.split()):
@@ -131,6 +148,17 @@ class Catalogue:
         senses = (entry for entries in self.stored.entries.values() for entry in entries)
         return {meaning for _, kind, meaning, *_ in senses if kind == kinds.ANALYTE}
 
+    def _with_one_more_letter(self, spelt: str) -> list[str]:
+        longer = [spelt + letter for letter in "lnrt"] if len(spelt) >= _SHORTEST_SURE_SPELLING else []
+        return [name for name in longer if name in self.stored.sounds]
+
+    def _may_be_meant(self, name: str, spelt: str) -> bool:
+        """A word one letter away from a little-known brand is more likely a brand of another country."""
+        key = self.stored.sounds[name]
+        is_brand = any(kind == kinds.BRAND for _, kind, *_ in self.stored.entries.get(key, ()))
+        is_slip = abs(len(name) - len(spelt)) == 1 and OSA.distance(name, spelt) == 1
+        return not is_brand or key in self.wording.familiar_brands or is_slip or sorted(name) == sorted(spelt)
+
     def _of_sound(self, spelt: str, match: str) -> list[Medicine]:
         entries = self.stored.entries.get(self.stored.sounds.get(spelt, ""), ())
         return [self.medicine(Entry(*entry), match) for entry in entries]
@@ -145,6 +173,7 @@ class Catalogue:
             return self.medicine(entry)
         typed, usual = ("".join(words_of(name)) for name in (text, entry.written))
         is_as_usual = typed == usual or (usual[1:].islower() and typed.capitalize() == typed)
+        is_as_usual |= entry.kind == kinds.ANALYTE and typed.isupper() and key != "mg"
         if not is_as_usual and (entry.needs or key in self.stored.ordinary_words or len(key) <= 2):
             entry = entry._replace(needs=max(entry.needs, min(entry.needs + 1, STRONG_CONTEXT)))
         return self.medicine(entry, EXACT)
@@ -195,7 +224,7 @@ def _is_hard_to_mistake(medicine: Medicine) -> bool:
 
 def _needs_of_typo(word: str, meant: Medicine) -> int:
     """Thousands of words are a slip away from some brand, and hardly any from a long generic."""
-    is_inflected = plain(word).endswith(_INFLECTIONS)
+    is_inflected = _INFLECTED.search(plain(word))
     if meant.kind == kinds.GENERIC and meant.atc and not is_inflected:
         return NOTHING if len(word) >= _SHORTEST_SURE_TYPO else CONTEXT
     return CONTEXT if len(word) >= _SHORTEST_SURE_SPELLING and not is_inflected else STRONG_CONTEXT

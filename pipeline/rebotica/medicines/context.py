@@ -8,10 +8,11 @@ from rebotica.medicines.stored import Wording
 _REACH = 48  # characters
 _WORD = re.compile(r"[^\W\d_]+")
 _NUMBER = r"\d+(?:[.,']\d+)*"
-_PER_VOLUME = r"\s?/\s?(?:[dm]?l|24\s?h\b(?<=orina))\b"
+_PER_VOLUME = r"\s?/\s?[dm]?l\b"
 _DOSE_UNIT = r"(?:mgs?|mcgr?|[µμu]gr?|grs?|g|m?ui|u|meq|ml|cc|amp\w*|comp\w*|cp|caps?|gotas|puffs?|inh\w*|gammas?)\b"
 _DOSE = re.compile(
     rf"[ \t®:(]*(?:(?:a|de|al)\s+)?(?:{_NUMBER}(?:\s?[/-]\s?{_NUMBER})*\s?{_DOSE_UNIT}(?!{_PER_VOLUME})"
+    r"|(?<=\ba )0[.,]\d+"
     rf"|(?:{_NUMBER}(?:/{_NUMBER})?\s*)?\(?(?:[\d½]-[\d½]-[\d½](?!\d)|(?:c/|cada\s|/)\s?\d+\s?(?:h|d[ií]a)))",
     re.IGNORECASE,
 )
@@ -19,7 +20,8 @@ _BEFORE_RESULT = r"\+{0,2}(?:[ \t:=.(]|\b(?:de|en|s[eé]ric[oa]|basal|actual|con
 _RESULT = re.compile(rf"{_BEFORE_RESULT}(?>{_NUMBER})", re.IGNORECASE)
 _LAB_UNIT = re.compile(r"[\s*]*[mµμunpk]?(?:g|gr|mol|eq|ui?)\s?/\s?[dm]?l\b", re.IGNORECASE)
 _OTHER_UNIT = re.compile(
-    rf"[-/]\d+[-/]\d|[ºª°]|\)\s*\w|\.-|\s?(?:[lr]pm|x'|kg|[cm]m|años|d[ií]as|meses|semanas|veces|horas|h)\b|\s?{_DOSE_UNIT}(?!\s?/)",
+    rf"[-/]\d+[-/]\d|[ºª°]|\)\s*\w|\.-|\s?(?:[lr]pm|x'|kg|[cm]m|años|d[ií]as|meses|semanas|veces|horas|h)\b"
+    rf"|\s?(?!u \d){_DOSE_UNIT}(?!\s?/)",
     re.IGNORECASE,
 )
 _YEAR = re.compile(r"\b(?:19|20)\d\d$")
@@ -32,6 +34,7 @@ _BETWEEN_DRUGS = re.compile(
     re.IGNORECASE,
 )
 _LINKING_WORDS = frozenset({"a", "al", "amb", "con", "de", "habitual", "actual", "en"})
+_BEFORE_NOUN = frozenset({"al", "con", "de", "del", "ni", "por", "sin", "su", "un", "una"})
 _ARTICLES = frozenset({"el", "la", "los", "las", "l"})
 _AFTER_NAME = frozenset(
     {
@@ -63,7 +66,11 @@ class Context:
 
     def __init__(self, wording: Wording) -> None:
         self._wording = wording
-        self._given_as = wording.routes | (wording.forms - {"sobre", "liquido", "oral", "nasal", "rectal", "vaginal"})
+        self._given_as = (
+            wording.routes
+            | wording.qualifiers
+            | (wording.forms - {"sobre", "liquido", "oral", "nasal", "rectal", "vaginal"})
+        )
 
     def has_dose(self, text: str, end: int) -> bool:
         return bool(_DOSE.match(text, end, end + _REACH))
@@ -78,6 +85,20 @@ class Context:
 
     def has_warning(self, text: str, start: int) -> bool:
         return _word_before(text, start, _LINKING_WORDS | _ARTICLES) in self._wording.warnings
+
+    def is_noun(self, text: str, start: int) -> bool:
+        """El betabloqueante, but not tratamiento betabloqueante."""
+        previous = _word_before(text, start, frozenset())
+        return previous in _ARTICLES or previous in _BEFORE_NOUN or not previous
+
+    def is_unit(self, text: str, start: int, end: int) -> bool:
+        """The inh of "1 inh/24 h" is not isoniazid."""
+        word = plain(text[start:end])
+        is_counted = text[max(start - 2, 0) : start].strip().isdecimal()
+        return word in self._given_as and (is_counted or text[start].islower()) and not self.has_amount(text, end)
+
+    def has_amount(self, text: str, end: int) -> bool:
+        return bool(re.match(r" \d+ ?mg", text[end : end + _REACH], re.IGNORECASE))
 
     def follows_title(self, text: str, start: int) -> bool:
         previous = re.search(r"([^\W\d_]+)[.,:ª]{0,2} $", text[max(start - 14, 0) : start])

@@ -163,19 +163,21 @@ def _brands(editor: Editor, sales: Sequence[_Sale]) -> Iterator[Entry]:
         meaning, count = Counter(sale.meaning for sale in named).most_common(1)[0]
         is_agreed = count >= _AGREEMENT * len(named)
         meanings[start] = meaning if is_agreed else ""
-        if meanings.get(start[:-1]) == meanings[start] and start[-1] not in wording.variants:
+        says_no_more = meanings.get(start[:-1]) == meanings[start] and start[-1] not in wording.variants
+        if says_no_more and (start[-1] in wording.makers or start[-1] in wording.qualifiers):
             continue
         codes = usual_atc(sale.atc for sale in named if sale.meaning == meaning or not is_agreed)
         atc = codes[0] if codes and (meanings[start] or len(codes) == 1) else ""
         is_doubtful = len(key_of(start)) <= _LONGEST_DOUBTFUL_BRAND or key_of(start) in wording.common_brands
-        yield Entry(" ".join(start).capitalize(), BRAND, meanings[start], CONTEXT if is_doubtful else NOTHING, atc)
+        needs = NETWORK if says_no_more else CONTEXT if is_doubtful else NOTHING
+        yield Entry(" ".join(start).capitalize(), BRAND, meanings[start], needs, atc)
 
 
 def _add_brand(editor: Editor, entry: Entry) -> None:
     earlier = next((sense for sense in editor.entries(entry.written) if sense.kind in (BRAND, GENERIC)), None)
     if earlier is None:
         is_word = key_of(words_of(entry.written)) in editor.stored.ordinary_words
-        editor.add(entry._replace(needs=CONTEXT) if is_word else entry)
+        editor.add(entry._replace(needs=CONTEXT) if is_word and not entry.needs else entry)
     elif earlier.kind == BRAND and entry.meaning and (earlier.atc or earlier.meaning == entry.meaning):
         # A brand without an ATC code of its own is from the lists, which know better where the register is unclear.
         editor.add(earlier._replace(meaning=entry.meaning, atc=entry.atc), replace=True)

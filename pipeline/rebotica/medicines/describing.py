@@ -7,7 +7,11 @@ from rebotica.document import CHEBI, SNOMED_CT, SUBSTANCES, Document, Mention
 from rebotica.medicines.catalogue import Catalogue
 from rebotica.medicines.context import Context
 from rebotica.medicines.finding import Finder
-from rebotica.medicines.medicine import ANALYTE, Medicine
+from rebotica.medicines.medicine import ANALYTE, NETWORK, TYPO, Medicine
+from rebotica.medicines.spelling import plain
+
+_REVIEWED = "corrections"
+_SURE = 0.9
 
 
 class Describer:
@@ -33,14 +37,24 @@ class Describer:
             concept = replace(concept, display=display)
         senses = self._catalogue.senses(mention.text)
         medicine = senses[0] if len(senses) == 1 else in_context.get((mention.start, mention.end))
+        medicine = self._of_code(mention, medicine) if _code_decides(mention, senses) else medicine
         medicine = medicine or _coded_as(mention, senses)
         if not medicine or medicine.kind == ANALYTE or self._is_something_else(text, mention, medicine):
             return replace(mention, concept=concept)
         atc = self._atc_of_use(text, mention, medicine)
         return replace(mention, concept=concept, ingredients=medicine.ingredients, atc=atc)
 
+    def _of_code(self, mention: Mention, named: Medicine | None) -> Medicine | None:
+        if named and named.code == mention.code:
+            return named
+        display = self._display_of(mention.code or "")
+        coded = next((sense for sense in self._catalogue.senses(display) if sense.match != TYPO), None)
+        return coded or (named if named and not display and not named.code else None)
+
     def _is_something_else(self, text: str, mention: Mention, medicine: Medicine) -> bool:
-        """An abbreviation that the linker read otherwise, in the light of the whole note."""
+        """A common word that is seldom a medicine, or an abbreviation that the linker read otherwise."""
+        if medicine.needs == NETWORK and plain(medicine.name) in self._catalogue.stored.ordinary_words:
+            return not (self._context.has_dose(text, mention.end) or self._context.has_cue(text, mention.start))
         is_coded_otherwise = bool(
             mention.concept and mention.concept.system == SNOMED_CT and mention.code != medicine.code
         )
@@ -58,6 +72,13 @@ class Describer:
             if fitting and beside & words:
                 return (fitting[0],)
         return medicine.atc
+
+
+def _code_decides(mention: Mention, senses: Sequence[Medicine]) -> bool:
+    """A reviewer's code outweighs the name, and a sure code stands in for a name that no list has."""
+    if not mention.concept:
+        return False
+    return mention.concept.source == _REVIEWED or (not senses and (mention.concept.confidence or 0) >= _SURE)
 
 
 def _coded_as(mention: Mention, senses: Sequence[Medicine]) -> Medicine | None:

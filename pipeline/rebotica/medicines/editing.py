@@ -64,7 +64,10 @@ class Editor:
         if rivals and not replace:
             return
         senses[:] = [*(sense for sense in senses if sense not in rivals), entry]
-        self._openings.update(openings_of(words))
+        if entry.needs != NETWORK:
+            self._openings.update(openings_of(words))
+        elif len(words) > 1:
+            return
         if entry.kind != SHORTHAND and entry.needs in (NOTHING, NETWORK):
             self._add_sound(sound_of(words), key_of(words), entry)
 

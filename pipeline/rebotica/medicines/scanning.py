@@ -10,15 +10,16 @@ from rebotica.document import Document, Token
 from rebotica.medicines.catalogue import Catalogue
 from rebotica.medicines.medicine import BRAND, GENERIC, NETWORK, Medicine
 from rebotica.medicines.spelling import plain, sound, sound_of, words_of
-from rebotica.text.folding import CACHED_WORDS
+from rebotica.text.folding import CACHED_WORDS, FUNCTION_WORDS
 
 _SHORTEST_GUESS = 6
 _LONGEST_WORD = 40
 _LONGEST_ACRONYM = 5
 _MOST_TOKENS = 16
 _LONGEST_ABBREVIATED = 4
-_INSIDE_NAME = re.compile(r"[ \xa0]{0,2}(?:[-‐‑–/+(][ \xa0]?)?|[ \xa0]?\r?\n|[·•.'’]|, (?=(?:el|la) )|(?<=\d),(?=\d)")
+_INSIDE_NAME = re.compile(r"[ \xa0]{0,2}(?:[-‐‑–/+][ \xa0]?)?|[ \xa0]?\r?\n|[·•.'’]")
 _DOUBLE_L = re.compile(r"l[·•.]l[^\W\d_]", re.IGNORECASE)
+_BEFORE_MORE = ("de", "De", "DE", "d")
 _JOINED = re.compile(r" ?/ ?|-")
 
 
@@ -33,14 +34,14 @@ class Scanner:
         self._catalogue = catalogue
         self._stored = catalogue.stored
         self._may_start = lru_cache(2 * CACHED_WORDS)(self._may_start_name)
-        self._guess = lru_cache(CACHED_WORDS)(catalogue.guessed)
+        self._read = lru_cache(CACHED_WORDS)(self._read_name)
 
     def __call__(self, document: Document) -> list[Candidate]:
         """The longest name at each place, with its salt. The drugs of a fixed combination are one name."""
         found: list[Candidate] = []
         may_start, tokens, text = self._may_start, document.tokens, document.text
         for place in [place for place, token in enumerate(tokens) if may_start(token.form)]:
-            if found and tokens[place].start < found[-1].end:
+            if (found and tokens[place].start < found[-1].end) or self._leads_nowhere(tokens, place):
                 continue
             if name := self._name_at(text, tokens, place):
                 candidate = self._with_its_words(text, tokens, place, *name)
@@ -54,30 +55,47 @@ class Scanner:
         if not form[0].isalnum() or len(form) > _LONGEST_WORD:
             return False
         key = plain(form)
+        if key in FUNCTION_WORDS and not form.isupper():
+            return key == "al"  # al·lopurinol
         if key in self._stored.entries or sound(form) in self._stored.openings:
-            return key not in ("a", "de", "la", "no") or form[0].isupper()
+            return True
         if key in self._stored.ordinary_words or not form.isalpha():
             return False
         may_be_cut = key.endswith("l")  # by Catalan's raised dot
-        return (
-            may_be_cut or sound(form) in self._stored.sounds or bool(len(form) >= _SHORTEST_GUESS and self._guess(form))
-        )
+        return may_be_cut or bool(self._read(form)[0])
+
+    def _leads_nowhere(self, tokens: Sequence[Token], place: int) -> bool:
+        """A quick way out for the many common words that are only the start of some name."""
+        first, second = tokens[place].form, tokens[min(place + 1, len(tokens) - 1)].form
+        if first == "mg":
+            return True
+        if self._read(first)[0] or second in _BEFORE_MORE or not second[0].isalnum():
+            return False
+        spelt, stored = sound(first) + sound(second), self._stored
+        is_known = spelt in stored.openings or spelt in stored.sounds or plain(first) + plain(second) in stored.entries
+        return not is_known and not plain(second).endswith("l")
 
     def _name_at(self, text: str, tokens: Sequence[Token], first: int) -> tuple[int, Sequence[Medicine]] | None:
         """The place of its last token, and its senses."""
         start, longest = tokens[first].start, None
         for last in _word_ends(text, tokens, first):
-            name = text[start : tokens[last].end]
-            words = words_of(name)
-            senses = self._catalogue.listed(name, words)
-            if not senses and len(words) == 1 and len(name) >= _SHORTEST_GUESS:
-                senses = list(filter(None, [self._guess(words[0])]))
-            senses = [sense for sense in senses if sense.needs != NETWORK]
+            senses, may_go_on = self._read(text[start : tokens[last].end])
             if senses and not _is_part_of_code(tokens, first, last):
                 longest = last, senses
-            if sound_of(words) not in self._stored.openings and words[-1].lower() != "de":
+            if not may_go_on:
                 break
         return longest
+
+    def _read_name(self, name: str) -> tuple[Sequence[Medicine], bool]:
+        """Its senses, and whether a longer name starts with it."""
+        words = words_of(name)
+        if not words:
+            return (), False
+        senses = self._catalogue.listed(name, words)
+        if not senses and len(words) == 1 and len(name) >= _SHORTEST_GUESS:
+            senses = list(filter(None, [self._catalogue.guessed(words[0])]))
+        may_go_on = sound_of(words) in self._stored.openings or (len(words) > 1 and plain(words[-1]) in ("de", "d"))
+        return [sense for sense in senses if sense.needs != NETWORK], may_go_on
 
     def _with_its_words(
         self, text: str, tokens: Sequence[Token], first: int, last: int, senses: Sequence[Medicine]
@@ -115,15 +133,18 @@ def _word_ends(text: str, tokens: Sequence[Token], first: int) -> Iterator[int]:
         token = tokens[place]
         if not token.form[0].isalnum():
             continue
-        if (
-            previous
-            and not _INSIDE_NAME.fullmatch(text, previous.end, token.start)
-            and not _ends_in_dot(text, previous, token)
-        ):
+        if previous and not _is_inside_name(text, previous, token) and not _ends_in_dot(text, previous, token):
             return
         previous = token
         if not _DOUBLE_L.match(text, token.end - 1):
             yield place
+
+
+def _is_inside_name(text: str, word: Token, following: Token) -> bool:
+    """A bracket is, only around a letter: Lp(a)."""
+    gap = text[word.end : following.start]
+    is_bracket = gap.strip() == "(" and len(following.form) == 1
+    return is_bracket or bool(_INSIDE_NAME.fullmatch(gap)) or (gap == "," and following.form.isdecimal())
 
 
 def _ends_in_dot(text: str, word: Token, following: Token) -> bool:

@@ -8,25 +8,13 @@ from rebotica.text.folding import CACHED_WORDS, clean, fold
 
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _CATALAN_DOUBLE_L = re.compile(r"(?<=[^\W\d_]l)[·•.](?=l[^\W\d_])", re.IGNORECASE)
+_CATALAN_OF = re.compile(r"(?<= )d['’]", re.IGNORECASE)
 _GREEK = str.maketrans({"α": "alfa", "β": "beta", "γ": "gamma"})
+_OF = ("de", "De", "DE")
 _LONGEST_ACRONYM = 4
-_SOUNDS = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in (
-        ("ph", "f"),
-        ("h", ""),
-        ("y", "i"),
-        ("v", "b"),
-        ("qu|k|z", "c"),
-        ("g(?=[ei])", "j"),
-        ("^es(?=[cpt])", "s"),
-        ("m(?=[fpb])", "n"),
-        (r"(.)\1", r"\1"),
-        ("ium$", "io"),
-        ("m$", "n"),
-        ("[aeo]$", ""),
-    )
-]
+_LETTERS = str.maketrans({"h": "", "y": "i", "v": "b", "k": "c", "z": "c"})
+_GROUPS = {"qu": "c", "ge": "je", "gi": "ji", "mf": "nf", "mp": "np", "mb": "nb", "ium": "io"}
+_ALIKE = re.compile(r"qu|g[ei]|m[fpb]|ium$|^e(?=s[cpt])|(.)(?=\1)")
 # Catalan drops the n before a final vowel: ibuprofè, cisplatí.
 _CATALAN_ENDINGS = {"è": "eno", "í": "ino", "à": "ano"}
 _ACCENTS = [
@@ -48,8 +36,8 @@ _ACUTE = str.maketrans("aeiou", "áéíóú")
 
 def words_of(text: str) -> list[str]:
     """Runs of letters and of digits, without the "de" that may or may not stand between them."""
-    words = _WORD.findall(_CATALAN_DOUBLE_L.sub("", clean(text)))
-    return words[:1] + [word for word in words[1:-1] if word.lower() != "de"] + words[1:][-1:]
+    words = _WORD.findall(_CATALAN_DOUBLE_L.sub("", _CATALAN_OF.sub("de ", clean(text))))
+    return words[:1] + [word for word in words[1:-1] if word not in _OF] + words[1:][-1:]
 
 
 @lru_cache(CACHED_WORDS)
@@ -63,9 +51,8 @@ def sound(word: str) -> str:
     if len(word) <= _LONGEST_ACRONYM:
         return plain(word)
     spelt = plain(word[:-1] + _CATALAN_ENDINGS.get(word[-1].lower(), word[-1]))
-    for pattern, replacement in _SOUNDS:
-        spelt = pattern.sub(replacement, spelt)
-    return spelt
+    spelt = _ALIKE.sub(lambda letters: _GROUPS.get(letters[0], ""), spelt.replace("ph", "f").translate(_LETTERS))
+    return spelt[:-1] + {"m": "n", "a": "", "e": "", "o": ""}.get(spelt[-1:], spelt[-1:])
 
 
 def key_of(words: Iterable[str]) -> str:

@@ -47,6 +47,7 @@ class Wording(BaseModel):
     brand_endings: Words
     variants: Words
     makers: Words
+    familiar_brands: Words
     not_brands: Words
     common_brands: Words
     not_ingredients: Words

@@ -15,16 +15,19 @@ class Typos:
 
     def __init__(self, sounds: Iterable[str], prefixes: Collection[str]) -> None:
         self._prefixes = prefixes
-        self._by_initial: dict[str, list[str]] = defaultdict(list)
+        # By the first letter and the length of the words that could be their typos.
+        self._by_shape: dict[tuple[str, int], list[str]] = defaultdict(list)
         for spelt in sounds:
-            self._by_initial[spelt[0]].append(spelt)
+            slips = 2 if len(spelt) + 2 >= _SHORTEST_WITH_TWO_SLIPS else 1
+            for length in range(len(spelt) - slips, len(spelt) + slips + 1) if spelt.isalpha() else ():
+                self._by_shape[spelt[0], length].append(spelt)
 
     def nearest(self, spelt: str) -> list[str]:
         """All those that are equally near."""
         if len(spelt) < _SHORTEST:
             return []
         slips = 2 if len(spelt) >= _SHORTEST_WITH_TWO_SLIPS else 1
-        choices = self._by_initial.get(spelt[0], [])
+        choices = self._by_shape.get((spelt[0], len(spelt)), [])
         found = process.extract(spelt, choices, scorer=OSA.distance, score_cutoff=slips, limit=None)
         nearest = [name for name, distance, _ in found if distance == found[0][1]]
         return [name for name in nearest if not self._is_another_name(spelt, name)]
@@ -32,4 +35,4 @@ class Typos:
     def _is_another_name(self, spelt: str, name: str) -> bool:
         shorter, longer = sorted((spelt, name), key=len)
         has_prefix = longer.endswith(shorter) and longer.removesuffix(shorter) in self._prefixes
-        return has_prefix or not name.isalpha() or len(name) < _SHORTEST
+        return has_prefix or len(name) < _SHORTEST

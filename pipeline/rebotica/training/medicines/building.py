@@ -12,9 +12,9 @@ from rebotica.formats.records import write_record
 from rebotica.medicines.catalogue import Catalogue
 from rebotica.medicines.deriving import add_products
 from rebotica.medicines.editing import Editor
-from rebotica.medicines.medicine import GENERIC, NETWORK
+from rebotica.medicines.medicine import GENERIC, NETWORK, NOTHING
 from rebotica.medicines.register import read_register
-from rebotica.medicines.spelling import plain, sound, words_of
+from rebotica.medicines.spelling import plain, sound, with_accents, words_of
 from rebotica.medicines.stored import (
     DISPLAYS_FILE,
     KIND,
@@ -57,10 +57,11 @@ def build_medicines(data: Path, folder: Path) -> None:
     lists.add_analytes(editor)
     editor.stored.ordinary_words = _ordinary_words(editor, uses)
     add_products(editor, products, accented)
-    classes = lists.add_classes(editor)
+    lists.add_classes(editor)
     editor.stored.ordinary_words = _ordinary_words(editor, uses)
     translate = Translator(accented)
-    coding.add_listed_codes(editor, open_lists, translate, classes)
+    _add_other_orders(editor)
+    coding.add_listed_codes(editor, open_lists, translate)
     coding.add_corpus_codes(editor, train)
 
     write_record(folder / NAMES_FILE, editor.finish())
@@ -77,6 +78,19 @@ def listed_names(stored: StoredNames) -> list[Name]:
     entries = [Entry(*entry) for senses in stored.entries.values() for entry in senses]
     wanted = [entry for entry in entries if entry.needs != NETWORK and not entry.is_broad]
     return [Name(entry.written, entry.kind, catalogue.medicine(entry).label, bool(entry.needs)) for entry in wanted]
+
+
+def _add_other_orders(editor: Editor) -> None:
+    """Prescriptions write FOLICO ACIDO and POTASIO CLORURO, and prose cloruro potásico."""
+    wording = editor.stored.wording
+    for name in list(editor.stored.meanings):
+        words = [word for word in name.split() if word != "de"]
+        if "+" in name or len(words) != 2 or [entry.needs for entry in editor.entries(name)][:1] != [NOTHING]:
+            continue
+        if words[0] == "ácido" or (plain(words[0]) in wording.anions and words[1] in wording.metals):
+            adjectives = map(with_accents, sorted(wording.metals.get(words[1], ())))
+            for other in (f"{words[1]} {words[0]}", *(f"{words[0]} {adjective}" for adjective in adjectives)):
+                editor.add(Entry(other, GENERIC, name))
 
 
 def _word_uses(documents: Iterable[Document]) -> Counter[str]:
@@ -105,4 +119,5 @@ def _ordinary_words(editor: Editor, uses: Counter[str]) -> frozenset[str]:
         )
 
     common = (word for word, count in uses.items() if count >= _LEAST_USES)
-    return frozenset(plain(word) for word in common if not is_variant(word)) | editor.stored.wording.ordinary_words
+    words = frozenset(plain(word) for word in common if not is_variant(word))
+    return (words | editor.stored.wording.ordinary_words) - editor.stored.wording.familiar_brands

@@ -1,7 +1,7 @@
 """SNOMED CT ids for the Spanish names, and one Spanish name for each code."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from rebotica.document import NO_CONCEPT, Document
 from rebotica.medicines.editing import Editor
@@ -15,10 +15,8 @@ _SHORTEST_LISTED = 8
 _SHORTEST_FULL_NAME = 6
 
 
-def add_listed_codes(editor: Editor, lists: OpenLists, translate: Translator, classes: Mapping[str, str]) -> None:
+def add_listed_codes(editor: Editor, lists: OpenLists, translate: Translator) -> None:
     """An ingredient's own name decides its id, and another of its names only if that fails."""
-    for group, english in classes.items():
-        editor.amend(group, code=lists.substances.get(english, ""))
     by_synonym: list[tuple[str, str]] = []
     for english, code in lists.substances.items():
         spanish = translate(english)
@@ -30,7 +28,7 @@ def add_listed_codes(editor: Editor, lists: OpenLists, translate: Translator, cl
         for meaning in meanings:
             if sound_of(words_of(meaning)) == sound_of(words_of(spanish)):
                 _set_code(editor, meaning, code)
-            else:
+            elif not any(entry.kind == CLASS for entry in editor.entries(meaning)):
                 by_synonym.append((meaning, code))
     for meaning, code in by_synonym:
         _set_code(editor, meaning, code)
@@ -94,7 +92,7 @@ def _meanings(editor: Editor, spanish: str) -> list[str]:
     words = words_of(spanish)
     keys = (key_of(words), editor.stored.sounds.get(sound_of(words), ""))
     entries = [Entry(*entry) for key in keys for entry in editor.stored.entries.get(key, ())]
-    named = [entry.meaning for entry in entries if entry.kind in (GENERIC, ANALYTE) and "+" not in entry.meaning]
+    named = [entry.meaning for entry in entries if entry.kind in (GENERIC, ANALYTE, CLASS) and "+" not in entry.meaning]
     return list(dict.fromkeys(named))
 
 

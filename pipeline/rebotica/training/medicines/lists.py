@@ -45,22 +45,20 @@ def add_analytes(editor: Editor) -> None:
             editor.add(_entry(name, kinds.ANALYTE, analyte))
 
 
-def add_classes(editor: Editor) -> dict[str, str]:
-    """Gives each class's English name. A singular of a broad class is mostly an adjective, so it needs its context."""
-    english_names = {}
+def add_classes(editor: Editor) -> None:
+    """The singular of a broad class is mostly an adjective, so it needs its context."""
     for head, names in _rows("classes.txt"):
-        group, atc, english = (cell.strip() for cell in head.split(";"))
+        group, atc = (cell.strip() for cell in head.split(";"))
         editor.amend(group, atc=atc, label=kinds.CHEMICAL)
-        english_names[group] = english.lower()
         entries = [_entry(name, kinds.CLASS, group) for name in names]
         for entry in entries:
             editor.add(entry)
         for entry in entries:
             singular = " ".join(map(_singular, entry.written.split()))
             is_adjective = entry.is_broad or singular.endswith("ico")
-            editor.add(entry._replace(written=singular, needs=max(entry.needs, is_adjective and " " not in singular)))
+            needs = kinds.CONTEXT if is_adjective and " " not in singular else kinds.NOTHING
+            editor.add(entry._replace(written=singular, needs=max(entry.needs, needs)))
         editor.add(Entry(group, kinds.CLASS, group, kinds.NETWORK))
-    return english_names
 
 
 def _singular(word: str) -> str:

@@ -13,8 +13,9 @@ _LETTERS = (
 )
 _ENDINGS = (
     "dipine>dipino platine?>platino oxacin>oxacino ine?>ina (osid|oxid|pid)e>\\1o saccaride>sacárido oide?>oide "
-    "ide>ida one>ona ole>ol ([ai]t|en|an|il)e>\\1o ([ao]s|im)e>\\1a i?um(?<=ium)>io um>o (fen|ogen|ic|ac|afil|anil|onil)>\\1o "
-    "tion>ción ous>oso ive>ivo amer>ámero omer>ómero ent>ente (?<=...)ins>inas ates>atos"
+    "ide>ida one>ona ole>ol ([ai]t|en|an|il)e>\\1o ([ao]s|im)e>\\1a i?um(?<=ium)>io um>o "
+    "(fen|ogen|ic|ac|afil|anil|onil)>\\1o tion>ción ous>oso ive>ivo "
+    "amer>ámero omer>ómero ent>ente (?<=...)ins>inas ates>atos"
 )
 _METALS = {
     "sodio": "sódico",
@@ -23,7 +24,9 @@ _METALS = {
     "magnesio": "magnésico",
     "disodio": "disódico",
 }
-_MARK = re.compile(r"[a-z]|[ivx]+|.*[\d\[(].*|alfa|alpha|beta|gamma|delta|zeta|theta|pegol", re.IGNORECASE)
+_MARK = re.compile(r"[A-Z]{1,3}|[a-z]|[IVXivx]+|.*[\d\[(].*|alfa|alpha|beta|gamma|delta|zeta|theta|pegol")
+_FILLERS = re.compile("^Substance with | mechanism of action$| ingredient$")
+_AFTER_DRUG = ("axetilo", "cilexetilo", "fosamilo", "medocarilo", "medoxomilo", "pivoxilo", "proxetilo")
 _SALT = ("ato", "uro", "ito", "óxido")
 _FEMININE = ("a", "as", "ión", "dad", "leche", "sangre", "carne", "sal", "miel", "flor", "raíz", "superficie")
 
@@ -44,37 +47,42 @@ class Translator:
         self._spanish_words = spanish_words
         self.names = {english.lower(): spanish for english, spanish in read_cells("english_names.tsv")}
         self.words = {cells[0]: _Word(cells[1], len(cells) > 2) for cells in read_cells("english_words.tsv")}
+        phrases = sorted((re.escape(words) for words in self.words if " " in words), key=len, reverse=True)
+        self._units = re.compile(rf"(?:{'|'.join(phrases)})(?!\S)|\S+", re.IGNORECASE)
         self._letters, self._endings = _rules(_LETTERS), _rules(_ENDINGS, "$")
 
     def __call__(self, english: str) -> str:
         if english.lower() in self.names:
             return self.names[english.lower()]
-        parts = re.split(r" (and|with|and/or) ", english.removesuffix(" ingredient"))
-        joiners = {"and": "y", "with": "con", "and/or": "o"}
-        return " ".join(joiners.get(part) or self.names.get(part.lower()) or self._phrase(part) for part in parts)
+        if english.endswith(" stain") and not all(word.is_adjective for word in self._words(english)[:-1]):
+            return "tinción de " + self(english.removesuffix(" stain"))
+        return " y ".join(map(self._phrase, _FILLERS.sub("", english).split(" and ")))
 
-    def _phrase(self, english: str) -> str:
-        """English names the head last, and Spanish first. Letters and numbers stay behind the word that they mark."""
+    def _words(self, english: str) -> list[_Word]:
+        """Letters and numbers stay behind the word that they mark."""
         words: list[_Word] = []
-        for word in english.split():
-            if _MARK.fullmatch(word) and words:
+        for word in self._units.findall(english):
+            if words and " " not in word and _MARK.fullmatch(word):
                 words[-1] = words[-1]._replace(text=f"{words[-1].text} {self._word(word).text}")
             else:
                 words.append(self._word(word))
-        nouns = [word.text for word in words if not word.is_adjective] or [words.pop().text]
-        adjectives = [word.text for word in reversed(words) if word.is_adjective]
+        return words
+
+    def _phrase(self, english: str) -> str:
+        """English names the head last, and Spanish first. A drug's name keeps its order: trastuzumab emtansina."""
+        words = self._words(english)
+        places = [place for place, word in enumerate(words) if not word.is_adjective] or [len(words) - 1]
+        nouns = [words[place].text for place in places]
+        before, after = reversed(words[: places[-1]]), words[places[-1] + 1 :]
+        adjectives = [word.text for word in (*before, *after) if word.is_adjective]
         if len(nouns) > 1 and nouns[-1] in _METALS:
             adjectives.insert(0, _METALS[nouns.pop()])
-        is_head_last = nouns[-1].endswith(_SALT) or not english.split()[-1].isalpha() or self._is_common(english)
-        if len(nouns) == 2 and nouns[0] in _METALS and not nouns[1].endswith(_SALT):
-            is_head_last = True
+        has_common_word = any(unit.lower() in self.words for unit in self._units.findall(english))
+        is_drug = nouns[-1] in _AFTER_DRUG or not (has_common_word or nouns[0] in _METALS)
+        is_head_last = nouns[-1].split()[0].endswith(_SALT) or not is_drug
         head = nouns[-1] if is_head_last else nouns[0]
         phrase = " de ".join(reversed(nouns)) if is_head_last else " ".join(nouns)
         return " ".join([phrase, *(_agreeing(adjective, head.split()[0]) for adjective in adjectives)])
-
-    def _is_common(self, english: str) -> bool:
-        """Whether it has an ordinary word. A drug's name of two words keeps its order: trastuzumab emtansina."""
-        return any(word in self.words for word in english.lower().split())
 
     def _word(self, word: str) -> _Word:
         if word.lower() in self.words:
@@ -97,6 +105,8 @@ class Translator:
 
 
 def _agreeing(adjective: str, noun: str) -> str:
+    if " " in adjective:
+        return adjective
     if noun.endswith(_FEMININE) and adjective.endswith(("o", "dor")):
         adjective = adjective.removesuffix("o") + "a"
     if noun.endswith(("os", "as", "es")):

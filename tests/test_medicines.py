@@ -1,0 +1,209 @@
+"""Finding medicines by the names that hospitals use, and what follows from a name."""
+
+import csv
+import json
+import re
+from dataclasses import replace
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import rebotica
+from rebotica import bundled
+from rebotica.document import SUBSTANCES, Concept, Document, Mention
+from rebotica.errors import ReboticaError
+from rebotica.medicines.storage import load_medicines
+from rebotica.parts import read_part
+from rebotica.text.sentences import segment
+from rebotica.training.medicines.building import listed_names
+from rebotica.training.medicines.notes import generate_notes, read_templates
+from rebotica.training.medicines.translating import Translator
+
+PART = bundled.DEFAULT_MODEL / "medicines"
+HEADER = ["Nº Registro", "Medicamento", "Cód. ATC", "Principios Activos"]
+EXPORT = [
+    ["1", "ZORVALEX 10 mg COMPRIMIDOS", "C09XX99", "QUIMBRASENTAN HIDROCLORURO"],
+    ["2", "ZORVALEX PLUS 10 MG/25 MG COMPRIMIDOS", "C09XX98", "QUIMBRASENTAN HIDROCLORURO, HIDROCLOROTIAZIDA"],
+]
+
+
+@pytest.fixture(scope="module")
+def medicines():
+    return load_medicines(read_part(PART))
+
+
+def found(medicines, text, *by_network):
+    """The stages alone, after a network that found `by_network`."""
+    spans = [(text.index(words), text.index(words) + len(words)) for words in by_network]
+    mentions = tuple(Mention(start, end, "NORMALIZABLES", text[start:end], layer=SUBSTANCES) for start, end in spans)
+    return medicines.describe(medicines.find(replace(segment(Document("", text)), mentions=mentions))).mentions
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "ingredients", "atc"),
+    [
+        ("- Entresto 24/26 mg 1-0-1", "Entresto", "sacubitrilo+valsartán", "C09DX04"),
+        ("XARELTO 20MG 28 COMP", "XARELTO", "rivaroxabán", "B01AF01"),
+        ("Sigue con Micardis Plus.", "Micardis Plus", "telmisartán+hidroclorotiazida", "C09DA07"),
+        ("Emconcor Cor 2,5", "Emconcor Cor", "bisoprolol", "C07AB07"),
+        ("Recibió sulfato de morfina.", "sulfato de morfina", "morfina", "N02AA01"),
+        ("FOLICO ACIDO 5MG", "FOLICO ACIDO", "ácido fólico", "B03BB01"),
+        ("Día 3 de pip/tazo.", "pip/tazo", "piperacilina+tazobactam", "J01CR05"),
+        ("Con valsartán/amlodipino.", "valsartán/amlodipino", "valsartán+amlodipino", "C09DB01"),
+        ("Pren al·lopurinol.", "al·lopurinol", "alopurinol", "M04AA01"),
+        ("Pren ibuprofè.", "ibuprofè", "ibuprofeno", "M01AE01"),
+        ("Refiere Coumadin.", "Coumadin", "warfarina", "B01AA03"),
+        ("sigue con atorvastaina", "atorvastaina", "atorvastatina", "C10AA05"),
+        ("Inicia Camzyos.", "Camzyos", "mavacamten", "C01EB24"),
+        ("Ensayo con zorvatinib.", "zorvatinib", "zorvatinib", ""),
+        ("Profilaxis con HBPM.", "HBPM", "", "B01AB"),
+        ("Se baja el betabloqueante.", "betabloqueante", "", "C07"),
+        ("Colirio de tobramicina.", "tobramicina", "tobramicina", "S01AA12"),
+        ("tobramicina 300 mg iv", "tobramicina", "tobramicina", "J01GB01"),
+        ("NA a 0,2 mcg/kg/min", "NA", "noradrenalina", "C01CA03"),
+        ("NA 141", "NA", "", ""),
+        ("calcio 500 mg al día", "calcio", "calcio", "A12AA"),
+        ("calcio 9,1 mg/dl", "calcio", "", ""),
+        ("ACTOS 30 MG", "ACTOS", "pioglitazona", "A10BG03"),
+        ("Seretide 1 inh/12h", "Seretide", "fluticasona+salmeterol", "R03AK06"),
+    ],
+)
+def test_a_name_is_found_and_described(medicines, text, name, ingredients, atc):
+    [mention] = found(medicines, text)
+    assert mention.text == name
+    assert set(mention.ingredients) == set(filter(None, ingredients.split("+")))
+    assert "+".join(mention.atc) == atc
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Actos clínicos del día.",
+        "Viene con su hija Yasmin.",
+        "Toma el metro. Inicia leve mejoría.",
+        "Lo vio el Dr. Tafil.",
+        "FA a 130 lpm. FR 24 rpm. ASA 2.",
+        "Ca de mama en 2011, pT4N1, CK7 positiva.",
+        "anticuerpos anti-insulina",
+    ],
+)
+def test_words_and_people_are_not_medicines(medicines, text):
+    assert found(medicines, text) == ()
+
+
+def test_a_doubtful_name_counts_beside_a_sure_one(medicines):
+    assert [m.text for m in found(medicines, "vanco + mero. Cr 2,1 U 98")] == ["vanco", "mero", "Cr", "U"]
+
+
+def test_a_broad_class_counts_in_a_note_but_not_in_a_case_report(medicines):
+    sentence = "Recibió antibióticos. "
+    assert [m.text for m in found(medicines, sentence)] == ["antibióticos"]
+    assert found(medicines, sentence + "La evolución posterior fue favorable. " * 30) == ()
+
+
+def test_the_network_is_overruled_only_where_it_means_less(medicines):
+    mentions = found(medicines, "trastuzumab deruxtecán; bilirrubina total 2", "trastuzumab", "bilirrubina")
+    assert [m.text for m in mentions] == ["trastuzumab deruxtecán", "bilirrubina"]
+
+
+@pytest.mark.parametrize(
+    ("name", "other"), [("esketamina", "ketamina"), ("ceftarolina", "cefazolina"), ("levoketoconazol", "ketoconazol")]
+)
+def test_a_look_alike_is_another_drug(medicines, name, other):
+    assert medicines.is_known_drug(name)
+    assert medicines.lookup(name).ingredients == (name,)
+    assert medicines.lookup(name).code != medicines.lookup(other).code
+
+
+def test_the_code_is_the_substance_and_has_one_spanish_name(medicines):
+    assert medicines.lookup("Ebixa").code == medicines.lookup("memantina").code == "406458000"
+    assert medicines.display_of(medicines.lookup("urea").code) == "urea"
+    assert medicines.display_of(medicines.lookup("Entresto").code) == "sacubitrilo+valsartán"
+
+
+def test_every_code_of_the_linker_has_a_display(medicines):
+    stored = json.loads((bundled.DEFAULT_MODEL / "substances-linker" / "linker.json").read_text(encoding="utf-8"))
+    codes = {sense["code"] for sense in stored["senses"]} - {"<null>"}
+    codes |= {code for terms in stored["lists"] for code, _ in terms["terms"]}
+    assert len(codes) > 1000
+    assert [code for code in codes if not medicines.display_of(code)] == []
+
+
+def test_a_reviewed_code_decides_the_ingredients(medicines):
+    concept = Concept(medicines.lookup("paracetamol").code, source="corrections")
+    document = Document("", "Nolotil", mentions=(Mention(0, 7, "NORMALIZABLES", "Nolotil", concept),))
+    assert medicines.describe(document).mentions[0].ingredients == ("paracetamol",)
+
+
+PIECES = ["Adiro", "ácido", "fólico", "al·lopurinol", "Na", "Lp(a)", "de", "sulfato", "5 mg", "Plus", "e\u0301", "½"]
+
+
+@pytest.mark.slow
+@given(st.lists(st.sampled_from([*PIECES, *" /-\n(·.+\u200b"]) | st.text(max_size=2), max_size=20).map("".join))
+def test_mentions_fit_their_text_and_never_overlap(medicines, text):
+    mentions = found(medicines, text)
+    assert all(mention.text == text[mention.start : mention.end] != "" for mention in mentions)
+    assert not any(map(Mention.overlaps, mentions, mentions[1:]))
+    medicines.lookup(text)
+
+
+def write_export(path, rows, delimiter=";", encoding="cp1252"):
+    if path.suffix == ".xlsx":
+        book = openpyxl.Workbook()
+        for row in rows:
+            book.active.append(row)
+        book.save(path)
+    else:
+        with path.open("w", encoding=encoding, newline="") as file:
+            csv.writer(file, delimiter=delimiter).writerows(rows)
+    return path
+
+
+@pytest.mark.parametrize("name", ["cima.xlsx", "cima.csv"])
+def test_a_newer_export_adds_its_medicines(medicines, tmp_path, name):
+    rows = [["Listado de medicamentos"], [], [cell.upper() for cell in HEADER], *EXPORT]
+    newer = load_medicines(read_part(PART), write_export(tmp_path / name, rows))
+    text = "Zorvalex, Zorvalex Plus y Adiro"
+    assert [m.text for m in found(medicines, text)] == ["Adiro"]
+    assert [(m.ingredients, m.atc) for m in found(newer, text)] == [
+        (("quimbrasentán",), ("C09XX99",)),
+        (("hidroclorotiazida", "quimbrasentán"), ("C09XX98",)),
+        (("ácido acetilsalicílico",), ("B01AC06",)),
+    ]
+
+
+@pytest.mark.parametrize(("rows", "cause"), [(EXPORT, "no row has the headings"), ([HEADER], "no row has both")])
+def test_a_wrong_export_is_refused(tmp_path, rows, cause):
+    with pytest.raises(ReboticaError, match=f"cima.csv: {cause}"):
+        load_medicines(read_part(PART), write_export(tmp_path / "cima.csv", rows))
+
+
+@pytest.mark.parametrize(
+    ("english", "spanish"),
+    [
+        ("Hydrochlorothiazide", "hidroclorotiazida"),
+        ("Citric acid monohydrate", "ácido cítrico monohidratado"),
+        ("Pantoprazole sodium", "pantoprazol sódico"),
+        ("Congo red stain", "tinción de rojo Congo"),
+    ],
+)
+def test_english_names_become_spanish(english, spanish):
+    assert Translator({})(english) == spanish
+
+
+@pytest.mark.slow
+def test_generated_notes_are_filled_and_labelled(medicines):
+    names = listed_names(medicines.catalogue.stored)
+    notes = generate_notes(names, len(read_templates()), seed=1)
+    assert notes == generate_notes(names, len(notes), seed=1)
+    assert not any(re.search(r"[{}\[\]]", note.text) for note in notes)
+    assert sum(len(note.mentions) for note in notes) > 400
+    assert all(m.text == note.text[m.start : m.end] for note in notes for m in note.mentions)
+
+
+@pytest.mark.slow
+def test_the_pipeline_gives_a_brand_its_facts():
+    [row] = rebotica.load(facts=True)("Toma Forxiga.").to_rows()
+    assert (row["display"], row["ingredients"], row["atc"]) == ("dapagliflozina", "dapagliflozina", "A10BK01")
