@@ -1,6 +1,5 @@
 """Names that the network missed, or found only in part."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,7 +14,7 @@ from rebotica.medicines.scanning import Candidate, Scanner
 _LONGEST_NOTE_LINE = 330
 _NOTE_REACH = 1200
 _LONGEST_BRIEF_NOTE = 700
-_WARD_STYLE = re.compile(r"\b(?:[0-2]-[0-2]-[0-2]|tto|pte|namc|ramc|mh|ap:|jc:|plan:)(?!\w)", re.IGNORECASE)
+_WARD_STYLE = ("1-0-", "0-0-1", "1-1-1", "0-1-0", " tto", "tto ", "tto:", "pte ", "namc", "plan:", "jc:")
 
 
 class Finder:
@@ -139,6 +138,6 @@ def _is_plausible(text: str, candidate: Candidate, sense: Medicine) -> bool:
 
 def _is_in_note(text: str, start: int) -> bool:
     """A ward's note is brief, or has short lines, or has its own shorthand. A case report has paragraphs of prose."""
-    around = text[max(start - _NOTE_REACH, 0) : start + _NOTE_REACH]
+    around = text[max(start - _NOTE_REACH, 0) : start + _NOTE_REACH].lower()
     has_short_lines = max(map(len, around.splitlines())) < _LONGEST_NOTE_LINE
-    return has_short_lines or len(text) < _LONGEST_BRIEF_NOTE or bool(_WARD_STYLE.search(around))
+    return has_short_lines or len(text) < _LONGEST_BRIEF_NOTE or any(mark in around for mark in _WARD_STYLE)
