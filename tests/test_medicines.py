@@ -117,6 +117,11 @@ def test_a_look_alike_is_another_drug(medicines, name, other):
     assert medicines.lookup(name).code != medicines.lookup(other).code
 
 
+def test_a_word_that_only_looks_like_a_drug_has_no_ingredients(medicines):
+    assert medicines.lookup("elastina").ingredients == ("ebastina",)
+    assert found(medicines, "Fibras de elastina.", "elastina")[0].ingredients == ()
+
+
 def test_the_code_is_the_substance_and_has_one_spanish_name(medicines):
     assert medicines.lookup("Ebixa").code == medicines.lookup("memantina").code == "406458000"
     assert medicines.display_of(medicines.lookup("urea").code) == "urea"

@@ -52,8 +52,10 @@ class Describer:
         return coded or (named if named and not display and not named.code else None)
 
     def _is_something_else(self, text: str, mention: Mention, medicine: Medicine) -> bool:
-        """A common word that is seldom a medicine, or an abbreviation that the linker read otherwise."""
-        if medicine.needs == NETWORK and plain(medicine.name) in self._catalogue.stored.ordinary_words:
+        """A word that is seldom a medicine or just looks like one, or an abbreviation the linker read otherwise."""
+        is_common = medicine.needs == NETWORK and plain(medicine.name) in self._catalogue.stored.ordinary_words
+        is_far_fetched = medicine.ambiguous or medicine.label != mention.label or " " in mention.text
+        if is_common or (medicine.match == TYPO and is_far_fetched and not mention.concept):
             return not (self._context.has_dose(text, mention.end) or self._context.has_cue(text, mention.start))
         is_coded_otherwise = bool(
             mention.concept and mention.concept.system == SNOMED_CT and mention.code != medicine.code
