@@ -70,7 +70,9 @@ def new_codes(data: Path, model: Path) -> None:
     """Mention by mention, where the gold or the given code is one that train lacks and a list has."""
     linker = Model(Options.of(model, [data / "terminology" / name for name in TERMINOLOGIES])).layers.chosen[0].linker
     assert isinstance(linker, Linker)
-    top_forty = Retriever(linker.given, linker.stored.substance_shares, 40, synonyms=False)
+    top_forty = Retriever(
+        linker.given, linker.stored.substance_shares, linker.settings.model_copy(update={"candidates": 40})
+    )
 
     def is_new(code: str | None) -> bool:
         return bool(code and code not in linker.lexicon.labels and linker.name_of(code))

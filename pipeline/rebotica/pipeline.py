@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rebotica.document import Concept, Document
 from rebotica.errors import ReboticaError
+from rebotica.linking.guarded import GuardedLinker
 from rebotica.model import Model, Options
 from rebotica.stage import Fills, Stage
 from rebotica.text.abbreviations import find_abbreviations
@@ -33,6 +34,9 @@ def stages_of(model: Model) -> Iterator[Stage]:
         yield Stage.each("formulary codes", Fills.CODES, model.formulary.code)
     if model.corrections:
         yield Stage.each("corrected codes", Fills.CODES, model.corrections.mend_codes)
+    for layer in model.layers.chosen:
+        if isinstance(layer.linker, GuardedLinker):
+            yield Stage.each("other meanings", Fills.MENTIONS, layer.linker.without_other_meanings)
     if len(model.layers.chosen) > 1 and Path(__file__).with_name("linking").joinpath("readings.py").exists():  # PENDING
         from rebotica.linking.readings import choose_readings
 
