@@ -10,7 +10,7 @@ from rebotica.document import NO_CONCEPT, Document
 from rebotica.linking.clinical.inventory import USUAL_NEED
 from rebotica.linking.clinical.senses import Senses, spelling_of
 from rebotica.linking.clinical.short_forms import ShortForms, definitions_in
-from rebotica.linking.clinical.stored import Name, StoredConcepts
+from rebotica.linking.clinical.stored import Name, StoredConcepts, StoredWords
 from rebotica.text.abbreviations import find_abbreviations
 from rebotica.text.sentences import segment
 
@@ -27,11 +27,12 @@ _MOST_RELATEDNESS = 0.8
 
 
 class Example(NamedTuple):
-    """A mention that somebody coded. `text` has its abbreviations spelt out."""
+    """A mention that somebody coded. `text` has its abbreviations spelt out, and `defined` those that its document defines."""
 
     document: int
     label: str
     written: str
+    defined: str
     text: str
     code: str
 
@@ -39,6 +40,8 @@ class Example(NamedTuple):
 def examples_in(documents: Sequence[Document], labels: Collection[str], short_forms: ShortForms) -> list[Example]:
     """A mention without a code is left out: nobody looked for one, so it says nothing."""
     examples = []
+    without_list = ShortForms(StoredWords(), ())
+    orders: dict[frozenset[str], str] = {}
     for number, document in enumerate(documents):
         coded = [mention for mention in document.mentions if mention.code and (mention.label in labels or not labels)]
         if not coded:
@@ -50,14 +53,18 @@ def examples_in(documents: Sequence[Document], labels: Collection[str], short_fo
             wordings = short_forms.spell_out(document.text, mention.start, mention.end, defined)
             is_decided = wordings[0].share == 1 and not mention.fragments
             text = wordings[0].text if is_decided else " ".join(mention.text.split())
-            examples.append(Example(number, mention.label, mention.text, text, mention.code or ""))
+            # Annotators write a composite in either order.
+            code = orders.setdefault(frozenset((mention.code or "").split("+")), mention.code or "")
+            [plain] = without_list.spell_out(mention.text, 0, len(mention.text), defined)
+            examples.append(Example(number, mention.label, mention.text, plain.text, text, code))
     return examples
 
 
 def learn_concepts(
     own: Sequence[Example], pooled: Sequence[Example], listed: Sequence[Name], senses: Senses
 ) -> StoredConcepts:
-    learnt = _learnt_names(own, pooled, senses)
+    checked = without_misreadings([*own, *pooled], listed, senses)
+    learnt = _learnt_names(checked[: len(own)], checked[len(own) :], senses)
     names = _merged(learnt, listed)
     by_code: dict[str, list[Name]] = defaultdict(list)
     for name in names:
@@ -70,12 +77,27 @@ def learn_concepts(
     return StoredConcepts(
         names=names,
         without_concept=sorted(uncodable - coded),
-        mentions=sorted({(example.written, example.code) for example in own}),
         rarity=rarity,
         need=_need(groups, rarity),
         lead=_lead(names),
         related=_related(groups),
     )
+
+
+def without_misreadings(examples: Sequence[Example], listed: Sequence[Name], senses: Senses) -> list[Example]:
+    """An abbreviation stays as it is where the code's other names deny the list's reading: MM was a melanoma there."""
+    attested: dict[str, set[str]] = defaultdict(set)
+    for example in examples:
+        if example.text == example.defined:
+            attested[example.code].update(senses.of(example.text).split())
+    for name in listed:
+        attested[name.code].update(name.key.split())
+    checked = []
+    for example in examples:
+        added = set(senses.of(example.text).split()).difference(senses.of(example.defined).split()) - MODIFIERS
+        is_denied = added and attested.get(example.code) and added.isdisjoint(attested[example.code])
+        checked.append(example._replace(text=example.defined) if is_denied else example)
+    return checked
 
 
 def _learnt_names(own: Sequence[Example], pooled: Sequence[Example], senses: Senses) -> list[Name]:

@@ -23,8 +23,9 @@ from rebotica.linking.sources.terms import Terminology
 from rebotica.parts import read_part
 from rebotica.recipes.settings import Settings, Share
 from rebotica.training.clinical_concepts import Example, examples_in, learn_concepts, learn_displays
+from rebotica.training.clinical_forms import sure_forms
 from rebotica.training.clinical_ranker import Trial, fit_ranker
-from rebotica.training.clinical_words import read_spanish_names, read_words
+from rebotica.training.clinical_words import read_corpus_names, read_spanish_names, read_words
 
 log = logging.getLogger("rebotica")
 _FEWEST_TRIALS = 1000
@@ -40,7 +41,8 @@ class ClinicalLinkerSettings(Settings):
     further_tags: tuple[str, ...] = ()
     short_form_kinds: tuple[str, ...] = ()
     needs_spanish_name: bool = False  # leaves out a listed concept that neither the corpus nor our list names
-    threshold: Share = 0.5
+    finds_short_forms: bool = False  # of the first of those kinds, where the recognizer has no mention
+    threshold: Share = 0.4
     folds: Annotated[int, Field(ge=2)] = 10
 
 
@@ -59,8 +61,8 @@ class ClinicalLinkerTraining:
         self.layout = ClinicalLayout.model_validate(settings.model_dump())
         self.words = read_words()
         self.senses = Senses(self.words.senses)
-        self.short_forms = ShortForms(self.words.readings, settings.short_form_kinds)
-        self.spanish_names = read_spanish_names()
+        self.short_forms = ShortForms(self.words, settings.short_form_kinds)
+        self.spanish_names, self.corpus_names = read_spanish_names(), read_corpus_names()
         self.listed = list(self._listed_names([*lists, *further_lists]))
         self.terms = {term.code: term.text for terms in [*lists, *further_lists][::-1] for term in terms.terms[::-1]}
         own_codes = {term.code for terms in lists for term in terms.terms}
@@ -84,7 +86,7 @@ class ClinicalLinkerTraining:
                 if spelling in concepts.without_concept:
                     uncodable[example.code == NO_CONCEPT] += 1
                 elif pair := linker.unsure_pair(spelling):
-                    pairs[pair.name.code == example.code] += 1
+                    pairs[set(pair.name.code.split("+")) == set(example.code.split("+"))] += 1
         self.ranker = ranker.model_copy(
             update={"composite_precision": _precision(pairs), "no_concept_precision": _precision(uncodable)}
         )
@@ -98,14 +100,19 @@ class ClinicalLinkerTraining:
     ) -> None:
         """Layers that share concepts are given the same `displays`."""
         own, pooled = self.examples(documents)
-        concepts = self._learn(own, pooled)
+        concepts = self._learn([*own, *self._as_examples(own)], [*pooled, *self._as_examples(pooled)])
+        concepts.mentions = sorted({(example.written, example.code) for example in own})
         displays = displays or learn_displays([*own, *pooled], self.senses)
         codes = sorted({name.code for name in concepts.names})
         concepts.terms = {code: self.terms[code] for code in codes if code in self.terms}
         concepts.displays = {code: self._display(code, displays) for code in codes}
         ranker = self.ranker or read_ranker(read_part(bundled.DEFAULT_MODEL / _LENDER))
         ranker = ranker.model_copy(update={"threshold": self.settings.threshold})
-        save_clinical_linker(folder, self.layout, self.words, concepts, ranker, credits)
+        words = self.words.model_copy()
+        if self.settings.finds_short_forms and self.settings.short_form_kinds:
+            kind, labels = self.settings.short_form_kinds[0], self.settings.labels
+            words.sure_forms = sure_forms(words.readings, kind, documents, labels)
+        save_clinical_linker(folder, self.layout, words, concepts, ranker, credits)
 
     def examples(self, documents: Sequence[Document]) -> tuple[list[Example], list[Example]]:
         """The coded mentions of the layer's own labels, and those of the pooled ones."""
@@ -123,7 +130,20 @@ class ClinicalLinkerTraining:
         return concepts
 
     def _display(self, code: str, learnt: Mapping[str, str]) -> str:
-        return self.spanish_names[code][0] if code in self.spanish_names else learnt.get(code) or self.terms[code]
+        """A model-written name, or else those of a composite's parts, or else a mention, or else the list's term."""
+        if code in self.spanish_names:
+            return self.spanish_names[code][0]
+        parts = [self._display(part, learnt) for part in code.split("+")] if "+" in code else [""]
+        if all(parts):
+            return " + ".join(parts)
+        return self.corpus_names.get(code) or learnt.get(code) or self.terms.get(code, "")
+
+    def _as_examples(self, examples: Sequence[Example]) -> list[Example]:
+        """The model-written names of these codes. They were written from all the folds, so no fold may have them."""
+        codes = dict.fromkeys(example.code for example in examples if example.code in self.corpus_names)
+        known = {(example.code, spelling_of(example.text)) for example in examples}
+        names = [(code, self.corpus_names[code]) for code in codes]
+        return [Example(-1, "", name, name, name, code) for code, name in names if (code, spelling_of(name)) not in known]
 
     def _listed_names(self, lists: Sequence[Terminology]) -> Iterator[Name]:
         """A list's terms, after their Spanish names. A term that adds no other senses to those is left out."""
@@ -154,4 +174,5 @@ class ClinicalLinkerTraining:
 
 
 def _precision(outcomes: Counter[bool]) -> float:
-    return round((outcomes[True] + 1) / (outcomes.total() + 2), 3)
+    """There are few outcomes, so they are added to five made-up ones, of which three are right."""
+    return round((outcomes[True] + 3) / (outcomes.total() + 5), 3)

@@ -56,7 +56,7 @@ def build(
 
 def training_of(settings: ClinicalLinkerSettings, data: Path) -> ClinicalLinkerTraining:
     own, further = (_listed(data, tags) for tags in (settings.semantic_tags, settings.further_tags))
-    settings = settings.model_copy(update={"needs_spanish_name": True})
+    settings = settings.model_copy(update={"needs_spanish_name": True, "finds_short_forms": True})
     return ClinicalLinkerTraining(settings, own, _SEED, further_lists=further)
 
 

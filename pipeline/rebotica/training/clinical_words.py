@@ -24,6 +24,12 @@ def read_spanish_names(folder: Path = CLINICAL_RESOURCES) -> dict[str, list[str]
     return {code: names for code, *names in rows}
 
 
+def read_corpus_names(folder: Path = CLINICAL_RESOURCES) -> dict[str, str]:
+    """By code of the clinical corpus: a display, where no mention makes a good one."""
+    rows = (line.split("\t") for line in _lines(folder / "corpus-names.tsv"))
+    return {code: name for code, name in rows}
+
+
 def _lines(path: Path) -> list[str]:
     return [line for line in read_text(path).splitlines() if line and not line.startswith("#")]
 

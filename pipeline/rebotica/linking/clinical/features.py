@@ -12,7 +12,7 @@ from rebotica.linking.clinical.senses import spelling_of
 from rebotica.linking.clinical.stored import Name
 from rebotica.text.folding import CACHED_WORDS
 
-_KINDS = ("modifier", "result", "body", "disorder", "symptom", "procedure", "")
+_KINDS = {"modifier": 0, "result": 1, "body": 2, "disorder": 3, "symptom": 4, "procedure": 5, "": 6}
 FEATURES = (
     *("senses", "weight", "unknown_weight", "has_conjunction", "is_acronym", "best_dice"),
     *("dice", "lead", "mention_covered", "name_covered", "mention_left", "name_left", "most_left", "name_most_left"),
@@ -41,8 +41,9 @@ FEATURES = (
     *("listed", "listed_covered", "listed_most_left", "covered_by_listed", "further_tag", "composite"),
 )
 CONJUNCTIONS = frozenset(("y", "e", "ni", "o", "u"))
-_MOST_CONCEPTS = 10
+_MOST_CONCEPTS = 6
 _LONGEST_ACRONYM = 4
+_EQUAL = 0.999
 _OPPOSITES = (
     *("left right bilateral", "upper lower", "anterior posterior", "internal external", "high low", "acute chronic"),
     *("positive negative", "normal abnormal", "normal high", "normal low", "normal positive", "benign malignant"),
@@ -117,25 +118,30 @@ class Comparison:
 
     def _match(self, name: Name) -> _Match:
         senses = name.key.split()
+        weights, likeness = self._weights, self._likeness
         shared = weight = 0.0
         for sense in senses:
-            weight += self._weights[sense]
-            if sense in self._likeness:
-                shared += self._weights[sense] * self._likeness[sense]
+            weight += weights[sense]
+            if sense in likeness:
+                shared += weights[sense] * likeness[sense]
         return _Match(2 * min(shared, self._weight) / (weight + self._weight), name, senses, shared, weight)
 
     def _precedence(self, match: _Match) -> tuple[float, bool, int]:
-        dice = round(match.dice, 6)
-        return dice, dice == 1 and _spelling(match.name.text) == self._spelling, match.name.own
+        if match.dice < _EQUAL:
+            return match.dice, False, match.name.own
+        return 1.0, _spelling(match.name.text) == self._spelling, match.name.own
 
     def _is_ruled_out(self, match: _Match) -> bool:
         """A list's name defines its concept, so the left kidney's is never the right one's."""
-        opposed = self._opposed.intersection(match.senses)
-        return not match.dice or bool(opposed if match.name.source else opposed & _RESULTS)
+        if not match.dice or not self._opposed:
+            return not match.dice
+        profile = None if match.name.source else self._inventory.profile(match.name.code)
+        defining = profile.listed if profile else match.senses
+        return not self._opposed.isdisjoint([*defining, *_RESULTS.intersection(match.senses)])
 
     @staticmethod
     def _votes(group: Sequence[_Match]) -> float:
-        return sum(match.name.own + match.name.other / 2 for match in group if match.dice > 0.999)
+        return sum(match.name.own + match.name.other / 2 for match in group if match.dice >= _EQUAL)
 
     def _left_of_mention(self, present: Collection[str]) -> list[float]:
         """The weight of each of the mention's senses that is not among these."""
@@ -178,17 +184,20 @@ class Comparison:
     def _of_unshared(self, senses: Sequence[str]) -> tuple[float, ...]:
         """What kind of thing the mention or the name adds, and where: a tail of detail matters less than a head."""
         kinds, lead = self._inventory.kinds, self._inventory.stored.lead
-        added = [sense for sense in self._senses if sense not in senses]
-        lacking = [sense for sense in senses if sense not in self._likeness]
         by_kind = [0.0] * (2 * len(_KINDS))
-        for offset, side in ((0, added), (len(_KINDS), lacking)):
-            for sense in side:
-                by_kind[offset + _KINDS.index(kinds.get(sense, ""))] += self._weights[sense]
-        start = self._senses.index(added[0]) if added else len(self._senses)
+        start, mention_lead, name_lead = len(self._senses), 0.0, 0.0
+        for position, (sense, weight, _) in enumerate(self._like):
+            if sense not in senses:
+                by_kind[_KINDS[kinds.get(sense, "")]] += weight
+                start, mention_lead = min(start, position), max(mention_lead, lead.get(sense, 0))
+        for sense in senses:
+            if sense not in self._likeness:
+                by_kind[len(_KINDS) + _KINDS[kinds.get(sense, "")]] += self._weights[sense]
+                name_lead = max(name_lead, lead.get(sense, 0))
         return (
             *by_kind,
-            max([lead.get(sense, 0) for sense in added], default=0),
-            max([lead.get(sense, 0) for sense in lacking], default=0),
+            mention_lead,
+            name_lead,
             log1p(start),
             start >= len(senses),
             (_DENIAL in senses) != (_DENIAL in self._senses),

@@ -21,6 +21,8 @@ _CORE_SENSES = 6
 _CACHED_CONCEPTS = 1 << 13
 # A name that shares less than this part of what the best one shares is not worth sorting.
 _WORTH_SORTING = 0.35
+# Names whose coefficient is under this part of the best one hold the answer for one mention in a hundred.
+_WORTH_RANKING = 0.6
 
 
 class Profile(NamedTuple):
@@ -89,12 +91,11 @@ class Inventory:
                     shared[self._holders[other]] += likeness * min(self.weights[sense], self.weights[other])
         if not len(shared) or not (most := shared.max()):
             return []
-        positions = np.flatnonzero(shared >= _WORTH_SORTING * most)
+        positions = (shared >= _WORTH_SORTING * most).nonzero()[0]
         dice = shared[positions] / (self._name_weights[positions] + sum(map(self.weights.__getitem__, senses)))
-        if len(dice) > count:
-            close = dice >= np.partition(dice, -count)[-count]
-            positions, dice = positions[close], dice[close]
-        best = positions[np.argsort(-dice, kind="stable")[:count]]
+        close = dice >= _WORTH_RANKING * dice.max()
+        positions, dice = positions[close], dice[close]
+        best = positions[(-dice).argsort(kind="stable")[:count]]
         return [self.stored.names[position] for position in best.tolist()]
 
     def _profile_afresh(self, code: str) -> Profile | None:

@@ -19,6 +19,7 @@ TRAINING = "training data"
 _CACHED_MENTIONS = 8192
 _RUNNERS_UP = 9
 _SURE = 0.5
+_SURE_PART = 0.8
 _LONGEST_PAIR = 10
 
 
@@ -36,6 +37,7 @@ class ClinicalLinker:
         self.ranker = Ranker(ranker)
         self.threshold = ranker.threshold
         self._without_concept = frozenset(concepts.without_concept)
+        self._concept = lru_cache(_CACHED_MENTIONS)(self._concept_afresh)
         self._single = lru_cache(_CACHED_MENTIONS)(self._single_afresh)
 
     def __call__(self, document: Document, runners_up: bool = True) -> Document:
@@ -107,7 +109,7 @@ class ClinicalLinker:
     def _surest(self, wordings: Iterable[list[str]]) -> Answer | None:
         for words in wordings:
             answers = self._single(" ".join(words))
-            if not answers or "+" in answers[0].name.code or answers[0].confidence < _SURE:
+            if not answers or "+" in answers[0].name.code or answers[0].confidence < _SURE_PART:
                 continue
             # The name must have the side's last word, or 'dolor facial' would pass for 'dolor ocular'.
             if set(self.senses.of_words(words[-1:])) <= set(answers[0].name.key.split()):
@@ -142,7 +144,7 @@ class ClinicalLinker:
         chances = zip(candidates, self.ranker(candidates), strict=True)
         return _best_of_each_code([Answer(found.name, round(chance, 3)) for found, chance in chances])
 
-    def _concept(self, answer: Answer) -> Concept:
+    def _concept_afresh(self, answer: Answer) -> Concept:
         code = answer.name.code
         source = TRAINING if answer.name.own or not answer.name.source else answer.name.source
         is_inactive = self.given.is_inactive(code)

@@ -8,7 +8,7 @@ from rebotica.linking.clinical.inventory import Inventory
 from rebotica.linking.clinical.senses import spelling_of
 from rebotica.linking.clinical.stored import Name
 
-_NEAREST_NAMES = 30
+_NEAREST_NAMES = 20
 NOTHING_GIVEN = Found([], [], set())
 
 

@@ -35,7 +35,7 @@ _LONGEST_PHRASE = 7
 
 def plain_words(text: str) -> list[str]:
     """In lower case and without accents. Ñ stays apart, or años would be the plural of ano."""
-    return [fold(word) for word in _WORD.findall(clean(text).lower().replace("ñ", "gn"))]
+    return [fold(word) for word in _WORD.findall(clean(text).lower().replace("ñ", "gn").replace("l·l", "l"))]
 
 
 def spelling_of(text: str) -> str:

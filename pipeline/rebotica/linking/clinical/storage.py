@@ -42,7 +42,7 @@ def load_clinical_linker(
         return load_indexes(terminologies, SemanticTags(tags, takes_drug_lists=False), senses) if tags else []
 
     given = GivenTerms(*map(indexes, searched_tags(layout, semantic_tags)))
-    short_forms = ShortForms(words.readings, layout.short_form_kinds)
+    short_forms = ShortForms(words, layout.short_form_kinds)
     concepts = _read_packed(part.folder / stored.CONCEPTS_FILE, StoredConcepts)
     return ClinicalLinker(senses, short_forms, concepts, read_ranker(part), given), given.indexes
 

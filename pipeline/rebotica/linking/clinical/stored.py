@@ -42,6 +42,7 @@ class Reading(NamedTuple):
 class StoredWords(BaseModel):
     senses: SenseTables = SenseTables()
     readings: list[Reading] = []
+    sure_forms: dict[str, str] = {}  # abbreviations that are the layer's mentions wherever they stand, spelt out
 
 
 class Name(NamedTuple):
