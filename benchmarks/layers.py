@@ -49,7 +49,9 @@ def show_linking(title: str, gold: Sequence[Document], run: Sequence[Document]) 
 
 
 def on_gold_mentions(gold: Sequence[Document], model: Path) -> None:
-    linkers = {label: load_clinical_linker(read_part(model / f"{name}-linker"), (), ())[0] for name, label in LAYERS.items()}
+    linkers = {
+        label: load_clinical_linker(read_part(model / f"{name}-linker"), (), ())[0] for name, label in LAYERS.items()
+    }
     prepared = [find_abbreviations(segment(document)) for document in gold]
     run, outcomes = [], []
     started = time.process_time()

@@ -19,6 +19,9 @@ _SIDES = ("right", "left", "bilateral")
 _DEGREES = ("mild", "moderate", "severe", "small", "large", "giant", "multiple", "progressive", "good")
 MODIFIERS = frozenset((*_SIDES, *_DEGREES, "old", "area", "episode"))
 _MODIFIER_NEED = 0.15
+_MODIFIER_RARITY = 4.0
+# A small corpus borrows a ranker, so its weights must be on the scale that the ranker knows.
+_FEWEST_CONCEPTS = 1500
 _PRIOR_CONCEPTS = 2
 _MOST_NAMES_COMPARED = 30
 _MOST_SENSES_SWAPPED = 2
@@ -27,7 +30,7 @@ _MOST_RELATEDNESS = 0.8
 
 
 class Example(NamedTuple):
-    """A mention that somebody coded. `text` has its abbreviations spelt out, and `defined` those that its document defines."""
+    """A coded mention. Its abbreviations are spelt out: in `defined` by its document, in `text` by the list too."""
 
     document: int
     label: str
@@ -78,7 +81,7 @@ def learn_concepts(
         names=names,
         without_concept=sorted(uncodable - coded),
         rarity=rarity,
-        need=_need(groups, rarity),
+        need=_need(groups),
         lead=_lead(names),
         related=_related(groups),
     )
@@ -129,17 +132,19 @@ def _sense_sets(names: Sequence[Name]) -> list[frozenset[str]]:
 
 def _rarity(concepts: Collection[Sequence[Name]]) -> dict[str, float]:
     counts = Counter(sense for names in concepts for sense in {s for name in names for s in name.key.split()})
-    return {sense: round(log(1 + len(concepts) / counts[sense]), 2) for sense in sorted(counts)}
+    size = max(len(concepts), _FEWEST_CONCEPTS)
+    rarity = {sense: round(log(1 + size / counts[sense]), 2) for sense in sorted(counts)}
+    return dict.fromkeys(sorted(MODIFIERS), _MODIFIER_RARITY) | rarity
 
 
-def _need(groups: Iterable[Sequence[frozenset[str]]], known: Collection[str]) -> dict[str, float]:
+def _need(groups: Iterable[Sequence[frozenset[str]]]) -> dict[str, float]:
     kept: dict[str, list[float]] = defaultdict(list)
     for group in groups:
         if len(group) > 1:
             for sense, count in Counter(sense for name in group for sense in name).items():
                 kept[sense].append((count - 1) / (len(group) - 1))
     need = {}
-    for sense in sorted(kept.keys() | MODIFIERS.intersection(known)):
+    for sense in sorted(kept.keys() | MODIFIERS):
         prior = _MODIFIER_NEED if sense in MODIFIERS else USUAL_NEED
         shares = kept.get(sense, [])
         need[sense] = max(0.02, round((sum(shares) + _PRIOR_CONCEPTS * prior) / (len(shares) + _PRIOR_CONCEPTS), 2))

@@ -14,7 +14,7 @@ _LEAST_LABELLED = 0.75
 def sure_forms(
     readings: Sequence[Reading], kind: str, documents: Sequence[Document], labels: Collection[str]
 ) -> dict[str, str]:
-    """The forms of this kind that are no ordinary word, with their long forms, less those that the corpus passes over."""
+    """This kind's forms that are no ordinary word, spelt out, less those that the corpus passes over."""
     kinds_of = {reading.short_form: set[str]() for reading in readings}
     for reading in readings:
         kinds_of[reading.short_form].add(reading.kind)

@@ -105,7 +105,7 @@ class ClinicalLinkerTraining:
         displays = displays or learn_displays([*own, *pooled], self.senses)
         codes = sorted({name.code for name in concepts.names})
         concepts.terms = {code: self.terms[code] for code in codes if code in self.terms}
-        concepts.displays = {code: self._display(code, displays) for code in codes}
+        concepts.displays = {code: self._display(code, displays) or self.terms[code] for code in codes}
         ranker = self.ranker or read_ranker(read_part(bundled.DEFAULT_MODEL / _LENDER))
         ranker = ranker.model_copy(update={"threshold": self.settings.threshold})
         words = self.words.model_copy()
@@ -130,20 +130,22 @@ class ClinicalLinkerTraining:
         return concepts
 
     def _display(self, code: str, learnt: Mapping[str, str]) -> str:
-        """A model-written name, or else those of a composite's parts, or else a mention, or else the list's term."""
+        """A model-written name, or else those of a composite's parts, or else a mention."""
         if code in self.spanish_names:
             return self.spanish_names[code][0]
         parts = [self._display(part, learnt) for part in code.split("+")] if "+" in code else [""]
         if all(parts):
             return " + ".join(parts)
-        return self.corpus_names.get(code) or learnt.get(code) or self.terms.get(code, "")
+        return self.corpus_names.get(code) or learnt.get(code, "")
 
     def _as_examples(self, examples: Sequence[Example]) -> list[Example]:
         """The model-written names of these codes. They were written from all the folds, so no fold may have them."""
         codes = dict.fromkeys(example.code for example in examples if example.code in self.corpus_names)
         known = {(example.code, spelling_of(example.text)) for example in examples}
         names = [(code, self.corpus_names[code]) for code in codes]
-        return [Example(-1, "", name, name, name, code) for code, name in names if (code, spelling_of(name)) not in known]
+        return [
+            Example(-1, "", name, name, name, code) for code, name in names if (code, spelling_of(name)) not in known
+        ]
 
     def _listed_names(self, lists: Sequence[Terminology]) -> Iterator[Name]:
         """A list's terms, after their Spanish names. A term that adds no other senses to those is left out."""

@@ -27,7 +27,7 @@ def read_spanish_names(folder: Path = CLINICAL_RESOURCES) -> dict[str, list[str]
 def read_corpus_names(folder: Path = CLINICAL_RESOURCES) -> dict[str, str]:
     """By code of the clinical corpus: a display, where no mention makes a good one."""
     rows = (line.split("\t") for line in _lines(folder / "corpus-names.tsv"))
-    return {code: name for code, name in rows}
+    return {row[0]: row[1] for row in rows}
 
 
 def _lines(path: Path) -> list[str]:

@@ -62,6 +62,10 @@ _DENIAL = "without"
 _spelling = lru_cache(CACHED_WORDS)(spelling_of)
 
 
+def opposed_to(senses: Sequence[str]) -> set[str]:
+    return {other for sense in senses for other in _OPPOSED.get(sense, ())}.difference(senses)
+
+
 class Candidate(NamedTuple):
     name: Name
     features: tuple[float, ...]
@@ -88,7 +92,7 @@ class Comparison:
         self._likeness: dict[str, float] = {}
         for _, _, like in self._like:
             self._likeness |= {other: value for other, value in like.items() if value > self._likeness.get(other, 0)}
-        self._opposed = {other for sense in senses for other in _OPPOSED.get(sense, ())}.difference(senses)
+        self._opposed = opposed_to(senses)
         unknown = sum(weight for sense, weight, like in self._like if sense not in self._weights and len(like) == 1)
         is_acronym = len(words) == 1 and len(words[0]) <= _LONGEST_ACRONYM and self._spelling in senses
         has_conjunction = not CONJUNCTIONS.isdisjoint(words[:-1])

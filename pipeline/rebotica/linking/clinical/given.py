@@ -8,6 +8,7 @@ from rebotica.linking.clinical.stored import Name
 from rebotica.linking.index import Entry, TermIndex
 
 _SHORTLIST = 20
+_LEAST_LIKENESS = 0.35
 
 
 class Found(NamedTuple):
@@ -16,7 +17,6 @@ class Found(NamedTuple):
     equal: list[Name]
     near: list[Name]
     further: set[str]
-    is_final: bool = False  # the user's own table has this very name
 
 
 class GivenTerms:
@@ -25,27 +25,22 @@ class GivenTerms:
         further = [index for index in further_tags if not any(map(index.repeats, own_tags))]
         self.indexes = [*own_tags, *further]
         self._further = further
+        # A user's own table says neither what kind of thing it lists nor in which system: the formulary stage reads it.
+        self._searched = [index for index in self.indexes if len(index) and not index.own]
 
     def search(self, spelling: str, key: str) -> Found:
-        equal: list[Name] = []
+        """The first terminology that has the name decides, and the layer's own tags come first."""
         near: list[Name] = []
         further: set[str] = set()
-        for index in sorted(filter(len, self.indexes), key=lambda index: not index.own):
-            entries = index.with_key(key)
-            entries = [entry for entry in entries if spelling_of(entry.text) == spelling] or entries
-            if index.own:
-                # A table does not say what kind of thing it lists, so a near name may well be a drug's.
-                if len({entry.code for entry in entries}) == 1:
-                    return Found(_names(entries[:1], index), [], set(), is_final=True)
-                continue
-            if equal and index in self._further:
-                continue
-            shortlist = [entry for entry in index.shortlist(key, _SHORTLIST) if entry.key]
-            equal = equal or _names(entries, index)
+        for index in self._searched:
+            if entries := index.with_key(key):
+                same = [entry for entry in entries if spelling_of(entry.text) == spelling]
+                return Found(_names(same or entries, index), [], set())
+            shortlist = index.shortlist(key, _SHORTLIST, _LEAST_LIKENESS)
             near += _names(shortlist, index)
             if index in self._further:
-                further.update(entry.code for entry in [*entries, *shortlist])
-        return Found(equal, [] if equal else near, further)
+                further.update(entry.code for entry in shortlist)
+        return Found([], near, further)
 
     def terms_of(self, code: str) -> list[str]:
         return [entry.text for index in self.indexes for entry in index.with_code(code)]

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from rebotica.document import NO_CONCEPT, Concept, Document
-from rebotica.linking.clinical.features import CONJUNCTIONS
+from rebotica.linking.clinical.features import CONJUNCTIONS, opposed_to
 from rebotica.linking.clinical.given import GivenTerms
 from rebotica.linking.clinical.inventory import Inventory
 from rebotica.linking.clinical.ranker import Ranker
@@ -38,6 +38,7 @@ class ClinicalLinker:
         self.threshold = ranker.threshold
         self._without_concept = frozenset(concepts.without_concept)
         self._concept = lru_cache(_CACHED_MENTIONS)(self._concept_afresh)
+        self._shown_senses = lru_cache(_CACHED_MENTIONS)(self._shown_senses_afresh)
         self._single = lru_cache(_CACHED_MENTIONS)(self._single_afresh)
 
     def __call__(self, document: Document, runners_up: bool = True) -> Document:
@@ -59,8 +60,6 @@ class ClinicalLinker:
 
     def rank(self, text: str, start: int, end: int, defined: Mapping[str, str]) -> Sequence[Answer]:
         """An answer for each code that `text[start:end]` may have, the likeliest first."""
-        if listed := self._in_own_table(text[start:end]):
-            return listed
         wordings = self.short_forms.spell_out(text, start, end, defined)
         if len(wordings) == 1 and wordings[0].share == 1:
             return self._answers(spelling_of(wordings[0].text))
@@ -116,13 +115,6 @@ class ClinicalLinker:
                 return answers[0]
         return None
 
-    def _in_own_table(self, written: str) -> list[Answer]:
-        """A user's table may list an abbreviation itself, with a meaning of their own."""
-        if not any(index.own for index in self.given.indexes):
-            return []
-        found = self.given.search(spelling_of(written), self.senses.of(written))
-        return [Answer(found.equal[0], 1.0)] if found.is_final else []
-
     def _answers(self, spelling: str) -> Sequence[Answer]:
         answers = self._single(spelling)
         if spelling in self._without_concept and not (answers and answers[0].confidence >= _SURE):
@@ -136,13 +128,18 @@ class ClinicalLinker:
         if not senses:
             return ()
         given = self.given.search(spelling, " ".join(senses))
-        if given.is_final:
-            return (Answer(given.equal[0], 1.0),)
         candidates = find_candidates(words, senses, self.inventory, given)
         if given.equal:
             candidates = [found for found in candidates if not self.given.is_inactive(found.name.code)]
         chances = zip(candidates, self.ranker(candidates), strict=True)
-        return _best_of_each_code([Answer(found.name, round(chance, 3)) for found, chance in chances])
+        answers = [Answer(found.name, round(chance, 3)) for found, chance in chances]
+        if opposed := opposed_to(senses):
+            # Annotators at times gave one side the other's code, and a user would see its display.
+            answers = [answer for answer in answers if opposed.isdisjoint(self._shown_senses(answer.name.code))]
+        return _best_of_each_code(answers)
+
+    def _shown_senses_afresh(self, code: str) -> list[str]:
+        return self.senses.of(self.display_of(code)).split()
 
     def _concept_afresh(self, answer: Answer) -> Concept:
         code = answer.name.code
