@@ -18,7 +18,7 @@ BIN_STARTS = (0.6, 0.8, 0.9, 0.95, 0.98, 0.995)
 
 def indexing(name: str, gold: Sequence[Document], run: Sequence[Document]) -> None:
     cases = [{document.id: Case.of(document.mentions) for document in side} for side in (gold, run)]
-    scores = total(indexing_counts(*cases)).as_dict()
+    scores = total(indexing_counts(cases[0], cases[1])).as_dict()
     print(f"| {name} | {scores['precision']:.3f} | {scores['recall']:.3f} | {scores['f1']:.4f} |")
 
 

@@ -123,9 +123,9 @@ class Model:
         """Each linker's own order stands, since its answer need not be its most confident candidate."""
         ranked = [layer.linker.lookup(term.strip()) for layer in self.layers.chosen]
         concepts = list(heapq.merge(*ranked, key=lambda concept: -(concept.confidence or 0)))
-        for own in filter(None, (self.formulary, self.corrections)):
-            concepts = own.lookup(term, concepts)
-        return concepts
+        if self.formulary:
+            concepts = self.formulary.lookup(term, concepts)
+        return self.corrections.lookup(term, concepts) if self.corrections else concepts
 
     def displaced(self, document: Document) -> list[Mention]:
         """The gazetteer matches that longer ones displaced."""

@@ -3,9 +3,8 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
-from pathlib import Path
 
-from rebotica.document import Concept, Document
+from rebotica.document import SUBSTANCES, Concept, Document
 from rebotica.errors import ReboticaError
 from rebotica.linking.guarded import GuardedLinker
 from rebotica.model import Model, Options
@@ -21,6 +20,10 @@ def stages_of(model: Model) -> Iterator[Stage]:
         yield Stage.each("parts of speech", Fills.PARTS_OF_SPEECH, model.pos_tagger)
     yield Stage.each("abbreviations", Fills.ABBREVIATIONS, find_abbreviations)
     yield Stage("recognize", Fills.MENTIONS, model.layers.recognize)
+    if any(layer.name != SUBSTANCES for layer in model.layers.chosen):
+        from rebotica.linking.clinical.finder import find_short_forms
+
+        yield Stage.each("hospital abbreviations", Fills.MENTIONS, partial(find_short_forms, layers=model.layers))
     if model.medicines and model.finds_medicines:
         yield Stage.each("registered names", Fills.MENTIONS, model.medicines.find)
     if model.formulary:
@@ -37,7 +40,7 @@ def stages_of(model: Model) -> Iterator[Stage]:
     for layer in model.layers.chosen:
         if isinstance(layer.linker, GuardedLinker):
             yield Stage.each("other meanings", Fills.MENTIONS, layer.linker.without_other_meanings)
-    if len(model.layers.chosen) > 1 and Path(__file__).with_name("linking").joinpath("readings.py").exists():  # PENDING
+    if len(model.layers.chosen) > 1:
         from rebotica.linking.readings import choose_readings
 
         yield Stage.each("competing readings", Fills.MENTIONS, choose_readings)

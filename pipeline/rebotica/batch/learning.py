@@ -84,7 +84,8 @@ def learn(reviewed: Path, out: Path, options: Options, overwrite: bool) -> Outco
 
 
 def _read(folder: Path, model: Model) -> _Files:
-    notes, as_written, untouched, unreadable, finder = [], {}, 0, 0, StampFinder()
+    as_written: dict[str, str] = {}
+    notes, untouched, unreadable, finder = [], 0, 0, StampFinder()
     for name, text_file, ann_file in annotated_files(folder):
         stamp = next((stamp for _, stamp in finder.find(ann_file) if stamp.by_model), None)
         if stamp and stamp.ann == short_digest(ann_file.read_bytes()):

@@ -94,7 +94,8 @@ def _agreements(
 
     Also whether it was left in so many notes that the corrections are exceptions.
     """
-    kept, overlooked = [], []
+    kept: list[Observation] = []
+    overlooked: list[Observation] = []
     for seen in (seen for seen in group if not seen.is_correction):
         rivals = [other for other in corrections if other.was == seen.outcome]
         is_overlooked = not seen.is_deliberate and any(

@@ -129,12 +129,13 @@ def choose(names: Sequence[Name], said: Presentation) -> Choice:
     best = [name for name, count in zip(possible, shared, strict=True) if count == max(shared)]
     if not best:
         return Choice()
-    spelt_out = [name for name in best if name.presentation.size == max(shared)]
+    most = max(shared)
+    spelt_out = [name for name in best if name.presentation.size == most]
     by_code = {(name.entry.system, name.entry.code): name for name in reversed(spelt_out or best)}
     if len(by_code) > 1:
         return Choice(rivals=tuple(name.concept(UNDECIDED) for name in reversed(by_code.values())))
     (name,) = by_code.values()
-    if spelt_out or max(shared):
+    if spelt_out or most:
         return Choice(name.concept(WHOLE_NAME if spelt_out else PART_OF_PRESENTATION))
     # Where the list has SNOMED CT's products, the substance is the better code for the drug's name alone.
     return Choice(name.concept(ONLY_PRODUCT)) if is_local(name.entry.system) else Choice()

@@ -22,6 +22,8 @@ _SHORTEST_SURE_TYPO = 9
 _SHORTEST_BEFORE_STEM = 3
 _INFLECTED = re.compile(r"(?:s|[aei]r|ad[ao]|ndo|aron|aba|er[ao]|nte|ita|cion|ic[ao]|[ao]sa|emia)$")
 _BETWEEN_DRUGS = re.compile(r"\s*[/+]\s*|\s*-\s*(?=[^\W\d_]{3})|\s+(?:y|e|i|con|amb)\s+", re.IGNORECASE)
+_NUMBER = re.compile(r"\d+")
+_NUMBERS_IN_A_ROW = re.compile(r"\d\W+\d")
 _STRENGTH = re.compile(r"(?<=[^\W\d_]{4})[\s®]*\d[\d\s.,/]*(?:mg|g|mcg|ui|%)?$", re.IGNORECASE)
 
 
@@ -41,6 +43,14 @@ class Catalogue:
 
     def listed(self, text: str, words: Sequence[str]) -> list[Medicine]:
         """The senses of a name that the tables hold, as it is or as it sounds."""
+        senses = self._with_same_letters(text, words)
+        if not senses or not _NUMBERS_IN_A_ROW.search(text):
+            return senses
+        # Keys have no gaps, so that of 'vitamina B1/2' is vitamin B12's.
+        joined = _NUMBER.findall(key_of(words))
+        return [sense for sense in senses if _NUMBER.findall(sense.name) != joined]
+
+    def _with_same_letters(self, text: str, words: Sequence[str]) -> list[Medicine]:
         key = key_of(words)
         if entries := self.stored.entries.get(key):
             senses = (self._as_written(Entry(*entry), text, key) for entry in entries)

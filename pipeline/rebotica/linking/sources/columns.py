@@ -129,7 +129,7 @@ def _names_terms(words: Sequence[str]) -> bool:
 
 def _header_position(rows: Sequence[Row]) -> int | None:
     """Of the rows above the first entry, the one that most looks like a header. A title may well say 'códigos'."""
-    scores = {}
+    scores: dict[int, tuple[int, int, int]] = {}
     for position, row in enumerate(rows[:_HEADER_WITHIN]):
         headings = [_words(cell) for cell in row.cells if cell.strip()]
         has_code = any(_any(_CODE_WORD, words) or _is_atc(words) for words in headings)
