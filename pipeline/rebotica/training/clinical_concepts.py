@@ -112,7 +112,10 @@ def _learnt_names(own: Sequence[Example], pooled: Sequence[Example], senses: Sen
                 pair = example.code, spelling_of(example.text)
                 texts.setdefault(pair, example.text)
                 documents[pair][side].add(example.document)
-    names = [Name(code, text, senses.of(text), *map(len, documents[code, _])) for (code, _), text in texts.items()]
+    names = []
+    for (code, spelling), text in texts.items():
+        of_own, of_pooled = documents[code, spelling]
+        names.append(Name(code, text, senses.of(text), len(of_own), len(of_pooled)))
     return [name for name in names if name.key]
 
 

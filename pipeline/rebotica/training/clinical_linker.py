@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import BaseModel, Field
 
 from rebotica import bundled
 from rebotica.document import NO_CONCEPT, Document
@@ -21,7 +21,7 @@ from rebotica.linking.clinical.storage import read_ranker, save_clinical_linker
 from rebotica.linking.clinical.stored import ClinicalLayout, Name, StoredConcepts, StoredRanker
 from rebotica.linking.sources.terms import Terminology
 from rebotica.parts import read_part
-from rebotica.recipes.settings import Settings, Share
+from rebotica.recipes.settings import Share
 from rebotica.training.clinical_concepts import Example, examples_in, learn_concepts, learn_displays
 from rebotica.training.clinical_forms import sure_forms
 from rebotica.training.clinical_ranker import Trial, fit_ranker
@@ -32,7 +32,7 @@ _FEWEST_TRIALS = 1000
 _LENDER = "diseases-linker"
 
 
-class ClinicalLinkerSettings(Settings):
+class ClinicalLinkerSettings(BaseModel, extra="forbid", frozen=True):
     """`labels` are the layer's, or all if none is named. The codes of `pooled_labels` may serve it too."""
 
     labels: tuple[str, ...] = ()
@@ -42,7 +42,7 @@ class ClinicalLinkerSettings(Settings):
     short_form_kinds: tuple[str, ...] = ()
     needs_spanish_name: bool = False  # leaves out a listed concept that neither the corpus nor our list names
     finds_short_forms: bool = False  # of the first of those kinds, where the recognizer has no mention
-    threshold: Share = 0.4
+    threshold: Share = 0.5
     folds: Annotated[int, Field(ge=2)] = 10
 
 
