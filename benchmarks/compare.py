@@ -3,12 +3,11 @@
 import sys
 from pathlib import Path
 
-from measuring import REBOTICA, WORK, annotate, evaluate, fresh, measure
-from peers import BERT_EPOCHS
+from measuring import WORK, Cost, annotate, evaluate, fresh, measure
 from rebotica.bundled import DEFAULT_MODEL
 from rebotica.manifest import open_model
 
-PEERS = {"bert": f"mBERT pipeline, {BERT_EPOCHS} epochs", "spacy": "spaCy NER"}
+PEERS = {"bert": "mBERT pipeline", "spacy": "spaCy NER"}
 PLOT = Path(__file__).parents[1] / "docs" / "accuracy-and-speed.svg"
 
 
@@ -16,12 +15,12 @@ def main(data: Path) -> None:
     train, dev = data / "pharmaconer/train", data / "pharmaconer/dev"
     words = sum(len(path.read_text(encoding="utf-8").split()) for path in dev.glob("*.txt"))
     script = [sys.executable, Path(__file__).with_name("peers.py")]
-    results = {}
+    results: dict[str, tuple[float | None, Cost]] = {}
     for peer, name in PEERS.items():
         if not (WORK / peer).is_dir():
             measure(*script, "train", peer, WORK / peer, train)
         cost = measure(*script, "annotate", peer, WORK / peer, dev, out := fresh(f"{peer}-dev"))
-        results[name] = evaluate("ner", dev, out)["f1"], cost
+        results[name] = None if peer == "bert" else evaluate("ner", dev, out)["f1"], cost
     # The shipped model has seen dev, so its accuracy is the one that training measured before that.
     f1 = open_model(DEFAULT_MODEL).manifest.dev_scores["ner"]["f1"]
     results["rebotica"] = f1, annotate(dev, repeats=5)[1]
@@ -31,19 +30,21 @@ def main(data: Path) -> None:
     print("| System | NER F1 | Words/s | Speed against mBERT | Peak MB | Memory against mBERT |\n" + "|---" * 6 + "|")
     for name, (score, cost) in results.items():
         speed = f"{words / cost.seconds:,.0f} | {baseline.seconds / cost.seconds:.0f}×"
-        print(
-            f"| {name} | {score:.3f} | {speed} | {cost.megabytes:,.0f} | {cost.megabytes / baseline.megabytes:.2f}× |"
-        )
-    starts = sorted(measure(*REBOTICA, "annotate", min(dev.glob("*.txt")), "-").seconds for _ in range(5))
-    print(f"\nFrom start to the first case's result: {starts[2]:.2f} s")
+        memory = f"{cost.megabytes:,.0f} | {cost.megabytes / baseline.megabytes:.2f}×"
+        print(f"| {name} | {'' if score is None else f'{score:.3f}'} | {speed} | {memory} |")
 
 
-def plot(points: dict[str, tuple[float, float]]) -> None:
+def plot(points: dict[str, tuple[float, float | None]]) -> None:
     from matplotlib.figure import Figure
 
     figure = Figure((6.4, 3.4), layout="constrained")
     axes = figure.subplots()
-    for name, point in points.items():
+    for name, (speed, score) in points.items():
+        if score is None:
+            axes.axvline(speed, color="#7a8794", linestyle="--")
+            axes.text(speed * 1.08, 0.04, f"{name}\n(speed only)", transform=axes.get_xaxis_transform())
+            continue
+        point = (speed, score)
         axes.scatter(*point, s=70, color="#0b5cad" if name == "rebotica" else "#7a8794", zorder=2)
         axes.annotate(name, point, (0, 9), textcoords="offset points", ha="center")
     axes.set(xscale="log", xlabel="Words a second, whole process", ylabel="NER F1 on PharmaCoNER dev")

@@ -1,6 +1,6 @@
 """The systems that rebotica is compared with. Usage: peers.py {train,annotate} {bert,spacy} MODEL CORPUS [OUT]
 
-Both learn from the sentences that rebotica learns from: those with a mention, and a quarter of the rest.
+spaCy learns from the sentences with a mention, and a quarter of the rest.
 """
 
 import logging
@@ -14,14 +14,14 @@ from rebotica import Document, Mention
 from rebotica.formats import brat
 from rebotica.formats.corpus import read_corpus, read_texts
 from rebotica.formats.files import write_text
-from rebotica.recognizers.tags import TagSet
+from rebotica.recognizers.tags import OUTSIDE, TagSet
 from rebotica.text.sentences import segment
 from rebotica.training.examples import Example, labels_of, to_examples
 
 BERT = "google-bert/bert-base-multilingual-cased"
-BERT_EPOCHS, SPACY_EPOCHS = 2, 12
+SPACY_EPOCHS = 12
 _EMPTY_SHARE = 0.25
-_NO_LOSS = -100
+_SURE = 20.0
 
 
 def sample(examples: Sequence[Example], random: Random) -> list[Example]:
@@ -35,44 +35,16 @@ def sentences(document: Document) -> Iterator[tuple[int, str]]:
         yield (start := document.tokens[first].start), document.text[start : document.tokens[stop - 1].end]
 
 
-def train_bert(documents: Sequence[Document], folder: Path) -> None:
-    import torch
+def prepare_bert(documents: Sequence[Document], folder: Path) -> None:
+    """The encoder under an untrained head. It is timed and not scored: its speed does not depend on its weights."""
     from transformers import AutoModelForTokenClassification, AutoTokenizer
 
-    from rebotica.recipes import Schedule
-    from rebotica.recognizers.neural import batches
-    from rebotica.training import loop
-
-    examples, texts = to_examples(documents), {document.id: document.text for document in documents}
-    tags = TagSet(labels_of(examples), "BIO")
+    tags = TagSet(labels_of(to_examples(documents)), "BIO")
     names = {index: f"{position}-{label}".strip("-") for index, (position, label) in enumerate(tags.tags)}
-    torch.manual_seed(1)
-    tokenizer, model = (
-        AutoTokenizer.from_pretrained(BERT),
-        AutoModelForTokenClassification.from_pretrained(BERT, id2label=names),
-    )
-    model.get_input_embeddings().requires_grad_(False)
-
-    def epoch(random: Random) -> list[list[Example]]:
-        found = list(batches(sample(examples, random), lambda example: len(example.tokens), 400, 400))
-        random.shuffle(found)
-        return found
-
-    def loss(batch: list[Example]) -> Any:
-        written = [texts[row.document][row.tokens[0].start : row.tokens[-1].end] for row in batch]
-        inputs = tokenizer(written, padding=True, truncation=True, return_tensors="pt")
-        labels = torch.full_like(inputs["input_ids"], _NO_LOSS)
-        for row, (_, tokens, spans) in enumerate(batch):
-            for token, tag in reversed(list(zip(tokens, tags.encode(spans, len(tokens)), strict=True))):
-                if (piece := inputs.char_to_token(row, token.start - tokens[0].start)) is not None:
-                    labels[row, piece] = tag
-        with loop.half_precision(wanted=True):
-            return model(**inputs.to(loop.device()), labels=labels.to(loop.device())).loss
-
-    schedule = Schedule(epochs=BERT_EPOCHS, learning_rate=1e-3, encoder_learning_rate=8e-5)
-    loop.fit(model, loop.Objective("BERT", epoch, loss), schedule, 1, folder.with_suffix(".pt"))
-    tokenizer.save_pretrained(folder)
+    model = AutoModelForTokenClassification.from_pretrained(BERT, id2label=names)
+    model.classifier.bias.data[OUTSIDE] = _SURE  # or it would spend time on grouping a mention at every word
     model.save_pretrained(folder)
+    AutoTokenizer.from_pretrained(BERT).save_pretrained(folder)
 
 
 def annotate_bert(documents: Sequence[Document], folder: Path) -> Iterator[list[Mention]]:
@@ -125,7 +97,7 @@ def main(action: str, peer: str, model: str, corpus: str, out: str = "") -> None
     if action == "train":
         logging.basicConfig(level=logging.WARNING)
         logging.getLogger("rebotica").setLevel(logging.INFO)
-        {"bert": train_bert, "spacy": train_spacy}[peer](list(map(segment, read_corpus(Path(corpus)))), Path(model))
+        {"bert": prepare_bert, "spacy": train_spacy}[peer](list(map(segment, read_corpus(Path(corpus)))), Path(model))
         return
     documents = read_texts(Path(corpus))
     found = (

@@ -6,12 +6,14 @@ from pathlib import Path
 
 import pytest
 
+from rebotica.document import COLUMNS
+from rebotica.manifest import FORMAT_VERSION
 from samples import contents, read, write
 
 RELEASED = Path(__file__).with_name("released")
 
 
-@pytest.fixture(autouse=True, params=[1])
+@pytest.fixture(autouse=True, params=range(1, FORMAT_VERSION + 1))
 def stored(request):
     shutil.copytree(RELEASED / f"format-{request.param}", ".", dirs_exist_ok=True)
 
@@ -23,6 +25,22 @@ def results(folder):
 def test_a_stored_model_gives_what_it_gave(cli):
     cli("annotate", "notes", "again", "--model", "model")
     assert results("again") == results("run")
+
+
+def test_a_stored_run_goes_on_where_it_ended(cli):
+    assert "0 written, 2 done before" in cli("annotate", "notes", "run", "--model", "model").err
+
+
+def test_a_stored_model_gives_facts(cli):
+    def rows(*options):
+        printed = cli("annotate", "notes", "-", "--format", "jsonl", "--model", "model", *options).out
+        return [json.loads(line) for line in printed.splitlines()]
+
+    with_facts = rows("--facts")
+    assert with_facts and all(row["status"] for row in with_facts)
+    assert [{column: row[column] for column in COLUMNS} for row in with_facts] == rows()
+    if Path("facts.jsonl").exists():  # format 1 has no rules of its own
+        assert with_facts == [json.loads(line) for line in read("facts.jsonl").splitlines()]
 
 
 def test_a_stored_run_is_read_whole(cli):
