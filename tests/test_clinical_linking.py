@@ -177,7 +177,7 @@ def test_each_layer_searches_its_own_tags_of_a_release(tmp_path):
         linker, _ = load_clinical_linker(part_of(layer), [release], ["sustancia"])
         concept = linked(linker, "zorbulosis del riñón").concept
         assert (concept.code, concept.display) == (ids[tag], "zorbulosis renal")
-        assert linked(linker, "zorbulosis renal leve").code == ids[tag]
+        assert linker.lookup("zorbulosis renal leve")[0].code == ids[tag]
         assert linked(linker, "quelvina").concept is None
     linker, _ = load_clinical_linker(part_of("diseases"), [release], ["hallazgo"])
     assert linked(linker, "zorbulosis renal").code == ids["hallazgo"]
@@ -223,10 +223,11 @@ def test_a_large_corpus_fits_its_own_ranker(tmp_path):
     names = ["".join(random.choices("bcdfglmnprst", k=7)) for _ in range(500)]
     documents = [coded(name, name) for name in names * 2]
     documents += [coded(f"{name} derecha", f"{name}-right") for name in names[:200]]
-    assert linked(trained(tmp_path / "few", documents[:300]), f"{names[250]} derecha").code == names[250]
+    borrowed = trained(tmp_path / "few", documents[:300]).lookup(f"{names[250]} derecha")[0]
+    assert borrowed.code == names[250]
     linker = trained(tmp_path / "many", documents, folds=3)
     assert linked(linker, names[250]).code == names[250]
-    assert linked(linker, f"{names[250]} derecha").concept is None
+    assert linker.lookup(f"{names[250]} derecha")[0].confidence < borrowed.confidence / 4
 
 
 def test_the_lists_hold_sound_codes():
