@@ -51,6 +51,7 @@ def test_own_lists_join_any_model(cli):
     assert "DIETA" in read("out/annotation.conf")
 
 
+@pytest.mark.slow
 def test_the_gazetteer_trains_without_torch(corpus):
     program = "import sys; sys.modules['torch'] = None; from rebotica.cli import main; main()"
     arguments = ["train", "gazetteer", "--train", corpus / "train", "--dev", corpus / "dev", "--out", "model"]

@@ -1,14 +1,23 @@
 import json
+import shutil
 import string
 from pathlib import Path
+from random import Random
 
 import pytest
 
 import rebotica
 from rebotica import bundled
-from rebotica.recipes import load_recipe
-from samples import SUBSTANCES, contents, read, sctid, start, wait_until, write
+from rebotica.recipes import Augmentation, Features, RecognizerSettings, load_recipe
+from rebotica.recognizers.features import FIRST_LIST
+from rebotica.recognizers.spans import Span
+from rebotica.text.tokens import tokenize
+from rebotica.training.data import TrainingData
+from rebotica.training.examples import Example
+from rebotica.training.vocabulary import Lists
+from samples import ROOT, SUBSTANCES, contents, read, sctid, start, wait_until, write, write_case
 
+pytestmark = pytest.mark.slow
 QUICK = {
     "recognizer.hidden": 16,
     "recognizer.dropout": 0,
@@ -20,6 +29,7 @@ QUICK = {
     "linker.epochs": 3,
     "linker.hidden": 8,
 }
+NO_VECTORS = {"recognizer.features.vectors": '""', "linker.method": '"exact"'}
 
 
 def arguments(recipe, corpus, changes=(), out="model"):
@@ -92,13 +102,24 @@ def test_rpcn(learns, pos_tagger, join):
     ("merge", "crf"),
     [("addition", "true"), ("connection", "false"), ("unit-attention", "true"), ("channel-attention", "true")],
 )
-def test_multichannel_with_a_second_corpus(learns, encoder, merge, crf):
+def test_multichannel(learns, encoder, merge, crf):
     changes = {"recognizer.merge": merge, "recognizer.crf": crf, "recognizer.channels": '["word+char", "contextual"]'}
+    learns("multichannel", encoder | changes)
+
+
+def test_a_second_corpus_trains_its_own_output_layer_and_the_shared_words(learns):
+    import torch
+
     auxiliary = write("other.conll", "Ataxia B-Disease\nis O\nrare O\n\n" * 20)
-    assert learns("multichannel", encoder | changes, "--auxiliary", auxiliary)["layers"]["substances"]["labels"] == [
-        "ANALYTE",
-        "DRUG",
-    ]
+    changes = {"recognizer.channels": '["word+char"]', "recognizer.features.encoder": '""', **NO_VECTORS}
+    manifest = learns("multichannel", changes, "--auxiliary", auxiliary)
+    assert manifest["layers"]["substances"]["labels"] == ["ANALYTE", "DRUG"]
+    (path,) = Path("runs").glob("recognizer-*/without-dev-weights.pt")
+    weights = torch.load(path)
+    (table,) = [rows for name, rows in weights.items() if name.endswith("table.weight")]
+    words = json.loads(read("model/recognizer/recognizer.json"))["words"]
+    assert table.dtype == torch.float32 and len(weights["outputs.1.bias"]) == len("BIO")
+    assert table[1 + words.index("ataxia")].any()  # a word's vector is zero until training meets it
 
 
 def test_multichannel_with_elmo_and_published_vectors(learns, shared):
@@ -107,14 +128,75 @@ def test_multichannel_with_elmo_and_published_vectors(learns, shared):
     learns("multichannel", {f"recognizer.features.{key}": value for key, value in features.items()})
 
 
-def test_a_student_learns_from_its_teachers_labels(learns, cli, corpus):
-    write("coach.toml", 'extends = "small"\n' + "".join(f"{key} = {value}\n" for key, value in QUICK.items()))
+def test_a_student_learns_from_its_teachers_labels(cli, corpus, monkeypatch):
+    """The teachers' labels are made to hold a kind of mention that the annotations lack."""
+    from rebotica.training.distillation import Panel
+
+    def with_numbers(panel, examples):
+        given.extend(found := spans(panel, examples))
+        return [
+            [*own, *[Span(1, 2, "DRUG")] * (each.tokens[1].form == "55")]
+            for own, each in zip(found, examples, strict=True)
+        ]
+
+    spans, given = Panel.spans, []
+    monkeypatch.setattr(Panel, "spans", with_numbers)
+    write(
+        "coach.toml",
+        'extends = "small"\n' + "".join(f"{key} = {value}\n" for key, value in (QUICK | NO_VECTORS).items()),
+    )
     write("student.toml", 'extends = "default"\nrecognizer.teachers = ["coach.toml", "coach.toml"]\n')
     assert "--unlabelled" in cli(*arguments("student.toml", corpus), status=2).err
-    write("notes/a.txt", "Se pauta aspirina cada día. El paciente mejora.")
-    learns("student.toml", {"recognizer.schedule.final_epochs": 1}, "--unlabelled", "notes")
-    (labels,) = Path("runs").glob("teachers-labels-*/*.json")
-    assert json.loads(read(labels)) == [[[2, 3, "DRUG"]], []]
+    write("notes/a.txt", "Se pauta aspirina cada día. El paciente mejora. " + "Usa 55 veces. " * 30)
+    cli(
+        *arguments("student.toml", corpus, NO_VECTORS | {"recognizer.schedule.final_epochs": 0}),
+        "--unlabelled",
+        "notes",
+    )
+    assert given[:2] == [[Span(2, 3, "DRUG")], []]
+    assert [mention.text for mention in rebotica.load("model")("Usa 55 veces.").mentions] == ["55"]
+
+
+def test_the_last_fit_learns_dev_and_the_scores_are_from_before_it(cli, corpus):
+    text = "El paciente mejora. Usa 55 veces. " * 2
+    mentions = [rebotica.Mention(start, start + 2, "DRUG", "55") for start in (24, 58)]
+    for number in range(12):
+        write_case(f"dev/{number}", text, mentions)
+    # Without lists, only the network can know the new mention.
+    changes = NO_VECTORS | {"recognizer.schedule.final_epochs": 6, "recognizer.features.lists": 0}
+    scores = json.loads(cli(*arguments("small", corpus, changes), "--dev", "dev").out)
+    assert scores["ner"]["correct"] == 0
+    assert [mention.text for mention in rebotica.load("model")(text).mentions] == ["55", "55"]
+    assert len(list(Path("runs").glob("recognizer-*/*-weights.pt"))) == 2
+
+
+@pytest.mark.parametrize("change", ["swap", "capitals", "unaccented", "hide_lists"])
+def test_each_augmentation_reaches_the_training_rows(change):
+    from rebotica.training.tagging import TaggerTrainer
+
+    def rows(**shares):
+        recognizer = RecognizerSettings(features=Features(lists=2), augmentation=Augmentation(**shares))
+        example = Example("a", tokenize("Tomó ácido fólico hoy"), [Span(1, 3, "DRUG")])
+        data = TrainingData([example] * 20, lists={"DRUG": ["ácido fólico", "Sintrom"]})
+        batches = TaggerTrainer(recognizer, data, Lists(recognizer, data), 1, Path())._batches(data.train, Random(0))
+        found = [row for batch in batches for row in batch]
+        return {
+            (
+                " ".join(token.form for token in row.passage.tokens),
+                tuple(row.tags),
+                row.passage.columns[:, FIRST_LIST:].any(),
+            )
+            for row in found
+        }
+
+    plain = ("Tomó ácido fólico hoy", (0, 1, 2, 0), True)
+    expected = {
+        "swap": {plain, ("Tomó Sintrom hoy", (0, 1, 0), True)},
+        "capitals": {("TOMÓ ÁCIDO FÓLICO HOY", *plain[1:])},
+        "unaccented": {("Tomo acido folico hoy", *plain[1:])},
+        "hide_lists": {(*plain[:2], False)},
+    }
+    assert rows() == {plain} and rows(**{change: 1.0}) == expected[change]
 
 
 def test_a_killed_training_goes_on_to_the_same_model(cli, corpus):
@@ -128,11 +210,47 @@ def test_a_killed_training_goes_on_to_the_same_model(cli, corpus):
     assert contents("model") == contents("whole")
 
 
-def test_train_does_not_write_into_a_corpus(cli, corpus):
-    assert "not a model" in cli(*arguments("gazetteer", corpus, out=corpus / "dev"), status=2).err
+@pytest.mark.parametrize("recipe", ["gazetteer", "pos-tagger"])
+@pytest.mark.parametrize("name", ["manifest.json", "notes.txt", "config.cfg"])
+def test_train_keeps_a_folder_that_is_not_its_own(cli, corpus, recipe, name):
+    write(f"model/{name}", '{"format_version": 2}')
+    assert "--overwrite" in cli(*arguments(recipe, corpus), status=2).err
+    assert list(contents("model").values()) == [b'{"format_version": 2}']
+
+
+def test_train_replaces_an_earlier_model_whole_and_nothing_else(cli, corpus):
+    shutil.copytree(ROOT / "tests/released/format-1/model", "model")
+    write("model/README.txt", "mine")
+    write("model/linker/list.txt", "mine too")
+    assert "--overwrite" in cli(*arguments("gazetteer", corpus), status=2).err
+    cli(*arguments("gazetteer", corpus), "--overwrite")
+    assert {path.name for path in Path("model").iterdir()} == {"README.txt", "manifest.json", "recognizer", "linker"}
+    assert not Path("model/linker/list.txt").exists()
+    cli(*arguments("gazetteer", corpus, {"layers.drugs.labels": '["DRUG"]'}))
+    assert {path.name for path in Path("model").iterdir()} == {
+        "README.txt",
+        "manifest.json",
+        "recognizer",
+        "drugs-linker",
+    }
+
+
+def test_layers_choose_their_labels_their_linker_and_whether_they_run_unasked(cli, corpus):
+    layers = {
+        "layers.drugs.labels": '["DRUG"]',
+        "layers.tests": '{labels = ["ANALYTE"], linker = "clinical-concepts", by_default = false}',
+    }
+    assert json.loads(cli(*arguments("gazetteer", corpus, layers)).out)["indexing"]["f1"] == 1
+    assert json.loads(read("model/tests-linker/part.json"))["kind"] == "clinical-concepts"
+    for asked, name in ((None, "heparina"), ("tests", "lipasa")):
+        found = rebotica.load("model", layers=asked)("Toma heparina. Se midió lipasa.").mentions
+        assert [(mention.label, mention.code) for mention in found] == [SUBSTANCES[name]]
+    assert "ANALYTE, DRUG" in cli(*arguments("gazetteer", corpus, {"layers.x.labels": '["DRUGS"]'}), status=2).err
+    twice = layers | {"layers.again.labels": '["DRUG"]'}
+    assert "only one layer" in cli(*arguments("gazetteer", corpus, twice), status=2).err
 
 
 def test_recipes_load_and_faults_are_named(cli, corpus):
     assert len({load_recipe(path.stem) for path in bundled.RECIPES.iterdir()}) == len(list(bundled.RECIPES.iterdir()))
-    assert "one of: default" in cli(*arguments("smal", corpus), status=2).err
+    assert "default, gazetteer" in cli(*arguments("smal", corpus), status=2).err
     assert "recognizer.hiden" in cli(*arguments("small", corpus, {"recognizer.hiden": 1}), status=2).err
