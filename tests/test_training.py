@@ -4,6 +4,7 @@ import string
 from pathlib import Path
 from random import Random
 
+import numpy as np
 import pytest
 
 import rebotica
@@ -29,6 +30,7 @@ QUICK = {
     "linker.epochs": 3,
     "linker.hidden": 8,
 }
+ENCODER = "recognizer.features.encoder"
 NO_VECTORS = {"recognizer.features.vectors": '""', "linker.method": '"exact"'}
 
 
@@ -65,7 +67,7 @@ def encoder(tmp_path_factory):
     torch.manual_seed(0)
     sizes = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
     BertModel(BertConfig(vocab_size=len(pieces), max_position_embeddings=40, **sizes)).save_pretrained(folder)
-    return {"recognizer.features.encoder": folder, "recognizer.features.encoder_layers": 0}
+    return {ENCODER: folder, "recognizer.features.encoder_layers": 0}
 
 
 @pytest.fixture
@@ -155,6 +157,20 @@ def test_a_student_learns_from_its_teachers_labels(cli, corpus, monkeypatch):
     )
     assert given[:2] == [[Span(2, 3, "DRUG")], []]
     assert [mention.text for mention in rebotica.load("model")("Usa 55 veces.").mentions] == ["55"]
+
+
+def test_an_encoder_teaches_a_column_tagger_its_labels_and_word_vectors(learns, cli, corpus, encoder):
+    """The student is told to pass over the annotations, so all that it finds comes from the teacher."""
+    teacher = {"window": 30, "features.vector_size": 6, "features.encoder": json.dumps(str(encoder[ENCODER]))}
+    teacher |= {"schedule.batch_tokens": 120, "schedule.encoder_learning_rate": 0.01, "schedule.epochs": 30}
+    settings = "".join(f"recognizer.{key} = {value}\n" for key, value in teacher.items())
+    write("coach.toml", f'recognizer.kind = "column-tagger"\n{settings}')
+    assert "can only teach" in cli(*arguments("coach.toml", corpus), status=2).err
+    student = {"recognizer.teachers": '["coach.toml"]', "recognizer.schedule.train_repeats": 1e-9}
+    student |= {"recognizer.window": 15, "recognizer.features.affixes": 4, "recognizer.spelling_size": 16}
+    learns("columns", student | {"recognizer.augmentation": "{swap = 0, capitals = 0}"}, "--unlabelled", corpus / "train")
+    (lesson,) = Path("runs").glob("teacher-*/without-dev.npz")
+    assert np.load(lesson)["vectors"].shape[1] == 6 and np.load(lesson)["vectors"][1:].any(axis=1).all()
 
 
 def test_the_last_fit_learns_dev_and_the_scores_are_from_before_it(cli, corpus):

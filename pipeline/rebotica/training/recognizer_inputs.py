@@ -1,23 +1,27 @@
 """The word lists and model-written notes of the shipped recognizers, as the folders that `rebotica train` takes.
 
-python -m rebotica.training.recognizer_inputs DATA NAMES.tsv OUT
+python -m rebotica.training.recognizer_inputs DATA OUT
 """
 
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from rebotica import bundled
 from rebotica.document import Document
 from rebotica.formats import brat
 from rebotica.formats.files import write_text
+from rebotica.formats.records import read_record
 from rebotica.linking.sources import SemanticTags, read_source
+from rebotica.manifest import MEDICINES
+from rebotica.medicines.stored import NAMES_FILE, StoredNames
 from rebotica.recognizers.gazetteer import read_lists
 from rebotica.text.tokens import words
 from rebotica.training.clinical_lines import read_hospital_lines
 from rebotica.training.clinical_words import read_spanish_names, read_words
-from rebotica.training.medicines.notes import Name, generate_notes, read_names
+from rebotica.training.medicines.building import listed_names
+from rebotica.training.medicines.notes import Name, generate_notes
 from rebotica.training.word_lists import as_spanish, label_terms
 
 _GLOBAL_PATIENT_SET = "ValueSet-snomed-intl-gps.json"
@@ -29,15 +33,14 @@ _TAGS = {"disorder": "ENFERMEDAD", "finding": "findings", "procedure": "PROCEDIM
 _KINDS = {"E": "ENFERMEDAD", "S": "SINTOMA", "P": "PROCEDIMIENTO"}
 
 
-def write_inputs(data: Path, names: Sequence[Name], out: Path) -> None:
+def write_inputs(data: Path, out: Path) -> None:
+    names = listed_names(read_record(bundled.DEFAULT_MODEL / MEDICINES / NAMES_FILE, StoredNames))
     terminology = data / "terminology"
     _write_lists(out / "substances-lists", _respelt_terms(terminology) | _medicine_lists(names))
     _write_lists(out / "clinical-lists", _concept_lists(terminology) | _abbreviation_lists())
     notes = generate_notes(names, _NOTES)
     _write_notes(out / "substances-notes", notes)
     _write_notes(out / "clinical-notes", read_hospital_lines())
-    # Each recognizer's teachers also read the notes that were written for the other.
-    _write_notes(out / "substances-unlabelled", read_hospital_lines())
     _write_notes(out / "clinical-unlabelled", notes[:_UNLABELLED_NOTES])
 
 
@@ -94,4 +97,4 @@ def _write_notes(folder: Path, documents: Iterable[Document]) -> None:
 
 
 if __name__ == "__main__":
-    write_inputs(Path(sys.argv[1]), read_names(Path(sys.argv[2])), Path(sys.argv[3]))
+    write_inputs(*map(Path, sys.argv[1:]))
