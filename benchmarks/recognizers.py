@@ -53,7 +53,8 @@ def report(recognizer: Recognizer, corpus: Path) -> None:
         show(f"`{label}`", gold, found, [label])
     seen = {entry[4] for entry in gold_of(read_corpus(corpus / "train"))}
     for name, wanted in (("Spellings that train has", True), ("Spellings that it lacks", False)):
-        show(name, *({entry for entry in entries if (entry[4] in seen) == wanted} for entries in (gold, found)))
+        chosen = {entry for entry in gold | found if (entry[4] in seen) == wanted}
+        show(name, gold & chosen, found & chosen)
     for name, change in CHANGES.items():
         show(f"The text {name}", gold, run(recognizer, dev, change))
 

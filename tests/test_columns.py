@@ -196,7 +196,7 @@ def test_auxiliary_corpora_and_the_last_fit_teach_and_float_weights_stay(cli):
     assert torch.load(path)["context.output.weight"].dtype == torch.float32
 
 
-@pytest.mark.parametrize("part", ["clinical-recognizer"])
+@pytest.mark.parametrize("part", ["substances-recognizer", "clinical-recognizer"])
 def test_a_result_depends_on_neither_the_cache_nor_the_length_of_the_note(part, monkeypatch):
     notes = [segment(Document("", read(path))) for path in sorted(rebotica.bundled.EXAMPLES.iterdir())]
     part = read_part(rebotica.bundled.DEFAULT_MODEL / part)

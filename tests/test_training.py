@@ -168,7 +168,9 @@ def test_an_encoder_teaches_a_column_tagger_its_labels_and_word_vectors(learns, 
     assert "can only teach" in cli(*arguments("coach.toml", corpus), status=2).err
     student = {"recognizer.teachers": '["coach.toml"]', "recognizer.schedule.train_repeats": 1e-9}
     student |= {"recognizer.window": 15, "recognizer.features.affixes": 4, "recognizer.spelling_size": 16}
-    learns("columns", student | {"recognizer.augmentation": "{swap = 0, capitals = 0}"}, "--unlabelled", corpus / "train")
+    learns(
+        "columns", student | {"recognizer.augmentation": "{swap = 0, capitals = 0}"}, "--unlabelled", corpus / "train"
+    )
     (lesson,) = Path("runs").glob("teacher-*/without-dev.npz")
     assert np.load(lesson)["vectors"].shape[1] == 6 and np.load(lesson)["vectors"][1:].any(axis=1).all()
 

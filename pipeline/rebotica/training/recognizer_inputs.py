@@ -3,15 +3,17 @@
 python -m rebotica.training.recognizer_inputs DATA OUT
 """
 
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from random import Random
 
 from rebotica import bundled
 from rebotica.document import Document
 from rebotica.formats import brat
-from rebotica.formats.files import write_text
+from rebotica.formats.files import read_lines, write_text
 from rebotica.formats.records import read_record
 from rebotica.linking.sources import SemanticTags, read_source
 from rebotica.manifest import MEDICINES
@@ -30,6 +32,9 @@ _LONGEST_NAME = 3
 _NOTES, _UNLABELLED_NOTES = 2000, 300
 # Findings are a poor match for symptoms: many are states, habits or results. So their names are only evidence.
 _TAGS = {"disorder": "ENFERMEDAD", "finding": "findings", "procedure": "PROCEDIMIENTO"}
+_NO_SUBSTANCES = bundled.DEFAULT_MODEL.parent / "recognizers" / "no-substances.txt"
+_SLOT = re.compile(r"\{(\w+)\}")
+_LINES_A_NOTE = 8
 _KINDS = {"E": "ENFERMEDAD", "S": "SINTOMA", "P": "PROCEDIMIENTO"}
 
 
@@ -39,7 +44,7 @@ def write_inputs(data: Path, out: Path) -> None:
     _write_lists(out / "substances-lists", _respelt_terms(terminology) | _medicine_lists(names))
     _write_lists(out / "clinical-lists", _concept_lists(terminology) | _abbreviation_lists())
     notes = generate_notes(names, _NOTES)
-    _write_notes(out / "substances-notes", notes)
+    _write_notes(out / "substances-notes", [*notes, *_notes_without_substances(names)])
     _write_notes(out / "clinical-notes", read_hospital_lines())
     _write_notes(out / "clinical-unlabelled", notes[:_UNLABELLED_NOTES])
 
@@ -83,6 +88,21 @@ def _abbreviation_lists() -> dict[str, list[str]]:
     for short_form, (kind, *others) in kinds.items():
         lists[f"{'ambiguous' if others else kind}.short"].append(short_form)
     return lists
+
+
+def _notes_without_substances(names: Iterable[Name]) -> list[Document]:
+    lines = [line for line in read_lines(_NO_SUBSTANCES) if line and not line.startswith("#")]
+    templates = [line for line in lines if "{" in line]
+    definitions = (line.split(": ") for line in lines if "{" not in line)
+    slots = {slot: choices.split(", ") for slot, choices in definitions}
+    substances, short_forms = {name.text.lower() for name in names}, _abbreviation_lists()
+    for slot, label in (("disease", "ENFERMEDAD"), ("procedure", "PROCEDIMIENTO")):
+        slots[slot] = [form for form in short_forms[f"{label}.short"] if form.lower() not in substances]
+    random, notes = Random(0), []
+    for number in range(_NOTES // 2):
+        template = "\n".join(random.choices(templates, k=_LINES_A_NOTE))
+        notes.append(Document(f"none-{number}", _SLOT.sub(lambda slot: random.choice(slots[slot[1]]), template)))
+    return notes
 
 
 def _write_lists(folder: Path, lists: Mapping[str, Iterable[str]]) -> None:

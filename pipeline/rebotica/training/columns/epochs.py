@@ -30,10 +30,10 @@ class Epochs:
     def __init__(self, stream: Stream, repeats: Sequence[float], empty_share: float, shares: Augmentation) -> None:
         self.stream, self.repeats, self.empty_share, self.shares = stream, repeats, empty_share, shares
         text = stream.targets[: stream.text_length]
-        is_known = text.any(axis=2)
+        is_known = text.max(axis=2) > 0
         is_inside = (is_known & (text[:, :, OUTSIDE] < _SURE)).any(axis=1)
         self._has_mention = np.logical_or.reduceat(is_inside, stream.firsts)
-        self._is_taught = is_known.any(axis=1)[stream.firsts]
+        self._is_taught = np.any(is_known[stream.firsts], axis=1)
         self._is_word = np.array([form[0].isalnum() for form in stream.spellings])
         self._label_at = np.full(stream.text_length, -1)
         self._stop_at = np.zeros(stream.text_length, np.int64)
