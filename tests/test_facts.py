@@ -281,3 +281,18 @@ def test_scopes_are_learnt_from_labelled_sentences(facts, tmp_path):
     write_record(tmp_path / "weights.json", learn_scopes(facts.rules, sentences))
     learnt = Facts(facts.rules, facts.grammar, LearntScopes(tmp_path / "weights.json"))
     assert [with_facts(learnt, document).mentions[1].status for document in (listed, other)] == ["negated", "present"]
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "status"),
+    [
+        ("RAM: no conocidas.", "RAM", "negated"),
+        ("Alergias medicamentosas: ninguna.", "Alergias medicamentosas", "negated"),
+        ("Disnea: niega. Tos: sí.", "Disnea", "negated"),
+        ("Dolor: no cede con reposo.", "Dolor", "present"),
+        ("Hábitos tóxicos: nunca ha fumado.", "Hábitos tóxicos", None),
+    ],
+)
+def test_a_heading_or_a_forms_question_does_not_affirm_itself(facts, text, name, status):
+    document = Document("", text, mentions=(Mention(0, len(name), "ENFERMEDAD", name, layer="diseases"),))
+    assert with_facts(facts, document).mentions[0].status == status

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from rebotica.facts.folded import WORD, Folded, without_stops
@@ -15,6 +16,11 @@ _DESCRIBES = re.compile(
     r"(?:(?:y|e|i|,|su|una?|que|quien|no|se|le|es|era|fue|esta|ha|han|mayor|menor|[mp]atern\w+|herman\w+|[mp]adre) )*"
     r"(?:[:(,]|con |amb |sin |en |de (?:\d|primer)|de $|tambien|fallec|muri|exitus|diagnos|afect|tuvo|tiene|tenia|padec"
     r"|sufr|present|portador|operad|interven|lactante|gestante|\w+(?:ic|ns|os|or|ac)[oa]?s? |$)"
+)
+_DENYING_WORDS = frozenset(
+    re.findall(
+        r"\w+", "no ninguna ninguno niega nega se conocen conocidas conocidos refiere referidas presenta"
+    )
 )
 _ONLY_QUALIFIES = ("suge", "sugi", "sospech", "posible")
 _TELLS_OUTCOME = ("que", "siendo", "donde", "mostr", "observ", "objetiv", "apreci", "evidenc", "confirm", "result")
@@ -79,11 +85,24 @@ def candidates(wording: Wording, first: int, stop: int, target: str) -> list[Mar
 
 def governing_cue(wording: Wording, first: int, stop: int, target: str, in_scope: ScopeTest) -> Marker | None:
     """A relative, or else the nearest cue whose scope holds the mention."""
+    if answer := _denying_answer(wording, stop):
+        return answer
     facing = sorted(candidates(wording, first, stop, target), key=lambda marker: marker.cue.meaning != "other_person")
     nearest = next((marker for marker in facing if in_scope(wording, marker, first, stop)), None)
     if nearest and wording.words[nearest.first].startswith(_ONLY_QUALIFIES):
         return _denial_of(wording, nearest) or nearest
     return nearest
+
+
+def _denying_answer(wording: Wording, stop: int) -> Marker | None:
+    """A form's `Alergias: no conocidas`, where the denial has no object of its own."""
+    if wording.words[stop : stop + 1] != [":"]:
+        return None
+    answer = list(takewhile(str.isalpha, wording.words[stop + 1 : stop + 6]))
+    if not answer or not _DENYING_WORDS.issuperset(answer):
+        return None
+    opening = (marker for marker in wording.markers if marker.first == stop + 1)
+    return next((marker for marker in opening if marker.cue.meaning == "negated"), None)
 
 
 def _denial_of(wording: Wording, doubt: Marker) -> Marker | None:

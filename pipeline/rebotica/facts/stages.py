@@ -187,6 +187,9 @@ class Facts:
         target = "procedure" if mention.label == PROCEDURE else "finding"
         marker = governing_cue(wording, first, stop, target, self._in_scope)
         default, heading = self._section_default(document, mention, "status")
+        section = section_at(document.sections, mention.start)
+        if marker is None and target == "finding" and section and mention.end <= section.heading_end:
+            return _with(mention, [], status=None)  # `Hábitos tóxicos:` names a topic, and affirms nothing
         if marker is None or (default == "other_person" and marker.cue.meaning not in (default, "negated")):
             return _with(mention, heading, status=default or "present")
         start, end = wording.span_of(marker)
