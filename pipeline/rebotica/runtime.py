@@ -18,9 +18,10 @@ class OnnxScorer:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.enable_mem_pattern = False  # nearly every batch has a shape of its own
+        options.enable_cpu_mem_arena = False  # it would keep all that the longest note needed
         options.log_severity_level = 4
         try:
-            self._session = onnxruntime.InferenceSession(path.read_bytes(), options, ["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors have no common base
             raise ReboticaError(f"{path}: missing, or not an ONNX network. Copy the model folder again.") from error
         self._inputs = [entry.name for entry in self._session.get_inputs()]

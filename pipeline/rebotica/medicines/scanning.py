@@ -10,7 +10,7 @@ from rebotica.document import Document, Token
 from rebotica.medicines.catalogue import Catalogue
 from rebotica.medicines.medicine import BRAND, GENERIC, NETWORK, Medicine
 from rebotica.medicines.spelling import plain, sound, sound_of, words_of
-from rebotica.text.folding import CACHED_WORDS, FUNCTION_WORDS
+from rebotica.text.folding import CACHED_WORDS, FUNCTION_WORDS, RECENT_WORDS
 
 _SHORTEST_GUESS = 6
 _LONGEST_WORD = 40
@@ -34,7 +34,7 @@ class Scanner:
         self._catalogue = catalogue
         self._stored = catalogue.stored
         self._may_start = lru_cache(2 * CACHED_WORDS)(self._may_start_name)
-        self._read = lru_cache(CACHED_WORDS)(self._read_name)
+        self._read = lru_cache(RECENT_WORDS)(self._read_name)
 
     def __call__(self, document: Document) -> list[Candidate]:
         """The longest name at each place, with its salt. The drugs of a fixed combination are one name."""

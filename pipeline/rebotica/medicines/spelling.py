@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from rebotica.text.folding import CACHED_WORDS, clean, fold
+from rebotica.text.folding import RECENT_WORDS, clean, fold
 
 _WORD = re.compile(r"[^\W\d_]+|\d+")
 _CATALAN_DOUBLE_L = re.compile(r"(?<=[^\W\d_]l)[·•.](?=l[^\W\d_])", re.IGNORECASE)
@@ -40,12 +40,12 @@ def words_of(text: str) -> list[str]:
     return words[:1] + [word for word in words[1:-1] if word not in _OF] + words[1:][-1:]
 
 
-@lru_cache(CACHED_WORDS)
+@lru_cache(RECENT_WORDS)
 def plain(word: str) -> str:
     return fold(word).translate(_GREEK)
 
 
-@lru_cache(CACHED_WORDS)
+@lru_cache(RECENT_WORDS)
 def sound(word: str) -> str:
     """A spelling that Spanish, Catalan and English mostly share: amlodipino, amlodipí, amlodipine."""
     if len(word) <= _LONGEST_ACRONYM:

@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 import numpy as np
-from tokenizers import Tokenizer
 
 from rebotica.document import Token
 from rebotica.text.folding import CACHED_WORDS
 
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
+
 
 class PieceEncoder:
-    def __init__(self, tokenizer: Tokenizer, limit: int) -> None:
+    def __init__(self, tokenizer: "Tokenizer", limit: int) -> None:
         tokenizer.no_padding()
         tokenizer.no_truncation()
         tokenizer.encode_special_tokens = True  # '[SEP]' in a note is text

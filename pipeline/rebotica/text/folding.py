@@ -8,6 +8,7 @@ INVISIBLE = "\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
 COMBINING = "\u0300-\u036f"
 # Enough for the common words. Each worker has its own caches, which larger ones would swell for thousands of notes.
 CACHED_WORDS = 1 << 14
+RECENT_WORDS = 1 << 12  # enough for a cache that stands behind a larger one
 _INVISIBLE = re.compile(f"[{INVISIBLE}]")
 _COMBINING = re.compile(f"[{COMBINING}]")
 
@@ -46,13 +47,13 @@ def strip_accents(text: str) -> str:
     return _COMBINING.sub("", unicodedata.normalize("NFKD", text)).replace(" ", "") or text
 
 
-@lru_cache(CACHED_WORDS)
+@lru_cache(RECENT_WORDS)
 def fold(word: str) -> str:
     """Lower case without accents. Writers use ß for beta."""
     return strip_accents(word.replace("ß", "β")).lower()
 
 
-@lru_cache(CACHED_WORDS)
+@lru_cache(RECENT_WORDS)
 def cognate(word: str) -> str:
     """A spelling that Spanish and English cognates and plurals mostly share: hidroclorotiazida, hydrochlorothiazide."""
     word = fold(word).translate(_GREEK)
