@@ -38,17 +38,6 @@ linker() {
   rebotica evaluate indexing "$corpus/dev-codes" "runs/linker-$1-dev" --train "$corpus/train"
 }
 
-shipped() {
-  rebotica train default --train "$corpus/train" --dev "$corpus/dev" --unlabelled "$corpus/background" \
-    "${open_lists[@]}" --out resources/model
-}
-
-details() {
-  rebotica train small --train "$corpus/train" --dev "$corpus/dev" --unlabelled "$corpus/background" \
-    "${open_lists[@]}" --out runs/small
-  python benchmarks/accuracy.py "$data" runs/small
-}
-
 pos_tagger() {
   [ -d runs/pos-tagger ] || rebotica train pos-tagger --out runs/pos-tagger \
     --train "$data/ud-spanish-gsd/es_gsd-ud-dev.conllu" --dev "$data/ud-spanish-gsd/es_gsd-ud-test.conllu"

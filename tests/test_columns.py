@@ -61,6 +61,15 @@ def test_decoding_gives_each_sentence_its_best_spans(seed):
     assert ColumnDecoder(tags)(scores, edges) == tags.decode(np.array(best))
 
 
+@pytest.mark.parametrize(("least_chance", "kept"), [(0, [0, 2]), (0.5, [0, 2]), (0.7, [2]), (0.95, [])])
+def test_a_span_is_as_likely_as_its_least_likely_tag(least_chance, kept):
+    tags = TagSet(["X"], "BIOES")
+    ids = [*tags.encode_one("X", 2), *tags.encode_one("X", 1)]
+    chances = np.array([[0.99], [0.6], [0.9]])
+    scores = np.log(np.where(np.eye(len(tags))[ids], chances, (1 - chances) / (len(tags) - 1))) + 3
+    assert [span.first for span in ColumnDecoder(tags, least_chance)(scores, np.array([0, 3]))] == kept
+
+
 def test_sentences_searched_together_get_the_tags_that_they_get_alone():
     random, tags = np.random.default_rng(0), TagSet(["X", "Y"], "BIOES")
     viterbi = Viterbi(tags, random.normal(size=(len(tags), len(tags))))
@@ -178,6 +187,8 @@ def test_the_student_learns_what_only_its_teachers_labels_hold(cli):
     student = 'extends = "coach.toml"\nrecognizer.teachers = ["coach.toml"]\nrecognizer.schedule.train_repeats = 1e-9'
     train(cli, student, "--unlabelled", "notes")
     assert found_by("model", "Va bien. Toma heparina hoy.") == [("heparina", "DRUG")]
+    train(cli, f"{student}\nrecognizer.least_chance = 0.999999", "--unlabelled", "notes")
+    assert found_by("model", "Va bien. Toma heparina hoy.") == []
 
 
 @pytest.mark.slow

@@ -18,9 +18,7 @@ _DESCRIBES = re.compile(
     r"|sufr|present|portador|operad|interven|lactante|gestante|\w+(?:ic|ns|os|or|ac)[oa]?s? |$)"
 )
 _DENYING_WORDS = frozenset(
-    re.findall(
-        r"\w+", "no ninguna ninguno niega nega se conocen conocidas conocidos refiere referidas presenta"
-    )
+    re.findall(r"\w+", "no ninguna ninguno niega nega se conocen conocidas conocidos refiere referidas presenta")
 )
 _ONLY_QUALIFIES = ("suge", "sugi", "sospech", "posible")
 _TELLS_OUTCOME = ("que", "siendo", "donde", "mostr", "observ", "objetiv", "apreci", "evidenc", "confirm", "result")

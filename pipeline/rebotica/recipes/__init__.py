@@ -87,6 +87,7 @@ class RecognizerSettings(Settings):
     heads: PositiveInt = 8
     spelling_size: PositiveInt = 128
     skip_below: Share = 0.0
+    least_chance: Share = 0.0
     auxiliary_labels: tuple[tuple[str, ...], ...] = ()
     teachers: tuple[str, ...] = ()
     quantize: bool = True

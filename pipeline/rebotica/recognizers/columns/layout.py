@@ -24,6 +24,7 @@ class ColumnLayout(BaseModel):
 
     columns: list[list[str]] = Field(min_length=1)
     skip_below: float = 0.0
+    least_chance: float = 0.0
 
     def tag_sets(self) -> list[TagSet]:
         return [TagSet(labels, "BIOES") for labels in self.columns]

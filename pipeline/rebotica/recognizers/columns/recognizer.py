@@ -64,7 +64,7 @@ class ColumnRecognizer:
         tables = WordTables.read(part.folder / layout.WORD_TABLES)
         self._spellings = SpellingVectors(tables, OnnxScorer(part.folder / layout.SPELLING_NETWORK))
         self._context = OnnxScorer(part.folder / layout.CONTEXT_NETWORK)
-        self._decoders = [ColumnDecoder(tags) for tags in self.layout.tag_sets()]
+        self._decoders = [ColumnDecoder(tags, self.layout.least_chance) for tags in self.layout.tag_sets()]
 
     def __call__(self, documents: Sequence[Document]) -> list[tuple[Mention, ...]]:
         return [to_mentions(document, self._spans(document)) if document.sentences else () for document in documents]

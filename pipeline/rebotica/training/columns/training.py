@@ -24,7 +24,7 @@ class _Steps:
         self, name: str, settings: RecognizerSettings, data: ColumnData, seed: int, work: Path, *inputs: object
     ) -> None:
         self.name, self.settings, self.data, self.seed = name, settings, data, seed
-        unstored = {"teachers": True, "schedule": {"final_epochs", "score_every"}}
+        unstored = {"teachers": True, "least_chance": True, "schedule": {"final_epochs", "score_every"}}
         chosen = settings.model_dump(exclude_defaults=True, exclude=unstored)  # type: ignore[arg-type]
         self.folder = workplace(work, type(self).__name__.lower(), chosen, seed, data.identity, *inputs)
         self._is_fitted = False
@@ -96,12 +96,15 @@ class Student(_Steps):
 
     def _step(self, with_dev: bool) -> Path:
         folder = self._place(with_dev)
-        if (folder / PART).exists():  # the last file to be written
-            return folder
-        for stage in sorted({False, with_dev}):
-            self._fit_taught(stage)
-        networks.save_tagger(self._trainer, self.data.tables, folder)
-        layout = ColumnLayout(columns=self.data.stream.main_columns, skip_below=self.settings.skip_below)
+        if not (folder / PART).exists():  # the last file to be written
+            for stage in sorted({False, with_dev}):
+                self._fit_taught(stage)
+            networks.save_tagger(self._trainer, self.data.tables, folder)
+        layout = ColumnLayout(
+            columns=self.data.stream.main_columns,
+            skip_below=self.settings.skip_below,
+            least_chance=self.settings.least_chance,
+        )
         seal_part(folder, KIND, layout, self.credits)
         return folder
 
