@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from samples import write_corpus
 
 settings.register_profile("quick", max_examples=100, derandomize=True, database=None, deadline=None)
 settings.load_profile("quick")
+# A shell's background jobs ignore Ctrl-C, and would hand that on to the processes that the tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 class Outcome(NamedTuple):

@@ -24,11 +24,6 @@ def written(folder):
     return len(list(Path(folder).glob("*.ann")))
 
 
-def heed_interrupts():
-    """A shell's background jobs ignore Ctrl-C, and hand that on to the processes that they start."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-
 @pytest.fixture(scope="module")
 def archive(tmp_path_factory):
     """Notes in `in`, and an undisturbed run by one worker in `whole`."""
@@ -41,7 +36,7 @@ def archive(tmp_path_factory):
 @pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_a_stopped_run_goes_on_to_the_same_bytes(cli, archive, stop):
-    run = start("annotate", archive / "in", "out", *TINY, "--workers", 2, preexec_fn=heed_interrupts)
+    run = start("annotate", archive / "in", "out", *TINY, "--workers", 2)
     wait_until(lambda: written("out"))
     run.send_signal(stop)
     assert "Traceback" not in run.communicate(timeout=60)[1]  # the workers hold the pipe, so they have ended too

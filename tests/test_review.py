@@ -321,7 +321,7 @@ def test_annotating_again_keeps_what_was_reviewed(cli):
         assert "is in use" in cli("review", "run", "--port", urlsplit(review.address).port, status=2).err
     finally:
         review.process.send_signal(signal.SIGINT)
-        _, messages = review.process.communicate()
+        _, messages = review.process.communicate(timeout=60)
     assert review.process.returncode == 0 and "Traceback" not in messages
     reviewed = read("run/a.ann")
     assert "corrected" in cli("annotate", "notes", "run", "--workers", 1).err

@@ -270,5 +270,5 @@ def test_layers_choose_their_labels_their_linker_and_whether_they_run_unasked(cl
 
 def test_recipes_load_and_faults_are_named(cli, corpus):
     assert len({load_recipe(path.stem) for path in bundled.RECIPES.iterdir()}) == len(list(bundled.RECIPES.iterdir()))
-    assert "default, gazetteer" in cli(*arguments("smal", corpus), status=2).err
+    assert "rpcn, small" in cli(*arguments("smal", corpus), status=2).err
     assert "recognizer.hiden" in cli(*arguments("small", corpus, {"recognizer.hiden": 1}), status=2).err
