@@ -11,7 +11,7 @@ from pathlib import Path
 
 import rebotica
 from rebotica import bundled
-from rebotica.document import Document
+from rebotica.document import Document, Mention
 from rebotica.evaluation.scores import Case, Cases, Counts, as_set, coded_only, counts_by_label
 from rebotica.formats.corpus import read_corpus
 from rebotica.linking.clinical.storage import load_clinical_linker
@@ -56,7 +56,7 @@ def on_gold_mentions(gold: Sequence[Document], model: Path) -> None:
     run, outcomes = [], []
     started = time.process_time()
     for document in prepared:
-        linked = []
+        linked: list[Mention] = []
         for label, linker in linkers.items():
             linker.threshold = 0.0
             own = [mention for mention in document.mentions if mention.label == label]
