@@ -93,6 +93,11 @@ def test_words_and_people_are_not_medicines(medicines, text):
     assert found(medicines, text) == ()
 
 
+@pytest.mark.parametrize(("text", "name"), [("Anti-DNA, TSH 2,1", "TSH"), ("En su hermano PSA 7,2 ng/ml", "PSA")])
+def test_an_acronym_is_no_person(medicines, text, name):
+    assert found(medicines, text)[-1].text == name
+
+
 def test_a_doubtful_name_counts_beside_a_sure_one(medicines):
     assert [m.text for m in found(medicines, "vanco + mero. Cr 2,1 U 98")] == ["vanco", "mero", "Cr", "U"]
 

@@ -13,9 +13,10 @@ from rebotica.recognizers import rpcn_rules
 from rebotica.recognizers.features import FeatureLayout, Vocabulary, WordList, elmo_characters
 from rebotica.recognizers.neural import window_starts
 from rebotica.recognizers.rpcn import relative_index_hot
-from rebotica.recognizers.spans import Span, keep_longest
+from rebotica.recognizers.spans import Span
 from rebotica.recognizers.storage import featurizer_for, recognizer_for
 from rebotica.recognizers.tags import TagSet, Viterbi
+from rebotica.text.phrases import keep_longest
 from rebotica.text.sentences import segment
 from rebotica.text.tokens import tokenize
 

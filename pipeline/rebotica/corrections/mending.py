@@ -11,7 +11,7 @@ from rebotica.corrections.stored import Aspect, Context, Lesson, StoredCorrectio
 from rebotica.document import Concept, Document, Mention
 from rebotica.layers import Layers, in_order
 from rebotica.linking.sources.systems import is_local
-from rebotica.text.phrases import Overlaps, Phrase, Phrases, longest
+from rebotica.text.phrases import Overlaps, Phrase, Phrases, keep_longest
 
 SOURCE = "corrections"
 _SIGNS_AT_END = re.compile(r"[^\w\s]*\Z")
@@ -73,7 +73,7 @@ class Corrections:
             return list(found)
         overlaps = Overlaps((mention.start, mention.end) for mention in found)
         added, dropped = [], set()
-        for phrase in longest(wanted):
+        for phrase in keep_longest(wanted):
             mention, lesson = wanted[phrase]
             met = [found[position] for position in overlaps.positions(mention.start, mention.end)]
             rivals = [other for other in met if shape_key(other.text) not in lesson.keeps]

@@ -17,7 +17,7 @@ from rebotica.linking.presentations import Presentation, aside_in, split_name
 from rebotica.linking.sources.systems import is_local
 from rebotica.linking.sources.terms import Listed
 from rebotica.text.folding import FUNCTION_WORDS
-from rebotica.text.phrases import Overlaps, Phrase, Phrases, longest, phrase_key
+from rebotica.text.phrases import Overlaps, Phrase, Phrases, keep_longest, phrase_key
 
 _DRUG_LABEL = "NORMALIZABLES"
 _LONGEST_PRESENTATION = 70
@@ -59,7 +59,7 @@ class Formulary:
         phrases = list(self._phrases.find(document))
         mentions = list(document.mentions)
         for layer in self._layers.chosen:
-            if wanted := longest(phrase for phrase in phrases if self._is_sought(phrase, document, layer)):
+            if wanted := keep_longest(phrase for phrase in phrases if self._is_sought(phrase, document, layer)):
                 others = [mention for mention in mentions if mention.layer != layer.name]
                 own = [mention for mention in mentions if mention.layer == layer.name]
                 mentions = others + self._joined(own, wanted, document, layer)

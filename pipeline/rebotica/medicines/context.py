@@ -17,6 +17,7 @@ _DOSE = re.compile(
     re.IGNORECASE,
 )
 _BEFORE_RESULT = r"\+{0,2}(?:[ \t:=.(]|\b(?:de|en|s[eé]ric[oa]|basal|actual|control|hoy|total|pico)\b){0,24}[<>≤≥]?\s?"
+_ACRONYM = re.compile(r"[A-Z]{2,4}\b")
 _RESULT = re.compile(rf"{_BEFORE_RESULT}(?>{_NUMBER})", re.IGNORECASE)
 _LAB_UNIT = re.compile(r"[\s*]*[mµμunpk]?(?:g|gr|mol|eq|ui?)\s?/\s?[dm]?l\b", re.IGNORECASE)
 _OTHER_UNIT = re.compile(
@@ -102,7 +103,10 @@ class Context:
 
     def follows_title(self, text: str, start: int) -> bool:
         previous = re.search(r"([^\W\d_]+)[.,:ª]{0,2} $", text[max(start - 14, 0) : start])
-        return bool(previous and plain(previous[1]) in self._wording.titles)
+        if not previous or previous[1] == "DNA":  # which without accents is also Dña.
+            return False
+        is_acronym = previous[1].islower() and _ACRONYM.match(text, start)  # hermano HLA compatible
+        return not is_acronym and plain(previous[1]) in self._wording.titles
 
     def stands_alone(self, text: str, end: int) -> bool:
         """Whether it ends its phrase, which "leve" in "inicia leve mejoría" does not."""

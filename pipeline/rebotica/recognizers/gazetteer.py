@@ -8,8 +8,9 @@ from typing import Literal
 from rebotica.document import Document, Mention, Token
 from rebotica.errors import ReboticaError
 from rebotica.formats.files import read_lines, walk
-from rebotica.recognizers.spans import Span, keep_longest, to_mentions
+from rebotica.recognizers.spans import Span, to_mentions
 from rebotica.text.folding import cognate, fold
+from rebotica.text.phrases import keep_longest
 from rebotica.text.tokens import words
 
 Spelling = Literal["cased", "folded", "cognate"]

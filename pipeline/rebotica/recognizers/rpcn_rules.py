@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from rebotica.document import Token
 from rebotica.recognizers.features import Featurizer
 from rebotica.recognizers.gazetteer import with_closing_bracket
-from rebotica.recognizers.spans import Span, keep_longest
+from rebotica.recognizers.spans import Span
 from rebotica.text.folding import FUNCTION_WORDS
+from rebotica.text.phrases import keep_longest
 
 _PROTEIN = "PROTEINAS"
 

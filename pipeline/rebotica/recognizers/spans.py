@@ -20,14 +20,3 @@ class Span(NamedTuple):
 def to_mentions(document: Document, spans: Iterable[Span]) -> tuple[Mention, ...]:
     offsets = [(document.tokens[span.first].start, document.tokens[span.stop - 1].end, span.label) for span in spans]
     return tuple(Mention(start, end, label, document.text[start:end]) for start, end, label in sorted(offsets))
-
-
-def keep_longest(spans: Iterable[Span]) -> list[Span]:
-    """Drop each span that overlaps a longer one, or an equally long one that comes before it in `spans`."""
-    taken: set[int] = set()
-    kept = []
-    for span in sorted(spans, key=lambda span: span.first - span.stop):
-        if taken.isdisjoint(covered := range(span.first, span.stop)):
-            taken.update(covered)
-            kept.append(span)
-    return sorted(kept)

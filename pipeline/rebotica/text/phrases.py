@@ -1,7 +1,7 @@
 """Finding given names in a document, whatever their case and accents."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from rebotica.document import Document, Token
 from rebotica.text.folding import fold
@@ -11,6 +11,7 @@ from rebotica.text.tokens import tokenize
 _PARTING = frozenset(",;:()[]")
 # A longer name may have its dose glued to it. A shorter one is then the start of another: CD4, CD45, CD4a.
 _SHORT_NAME = 4
+Labelled = TypeVar("Labelled", bound=tuple[int, int, str])
 
 
 class Phrase(NamedTuple):
@@ -68,14 +69,14 @@ def _is_inside_word(tokens: tuple[Token, ...], position: int) -> bool:
     return token.glued and position > 0 and token.form[0].isalnum() and tokens[position - 1].form[0].isalnum()
 
 
-def longest(phrases: Iterable[Phrase]) -> list[Phrase]:
-    """In the order of the text, without those that overlap a longer one."""
+def keep_longest(ranges: Iterable[Labelled]) -> list[Labelled]:
+    """In order, without each range that overlaps a longer one, or an equally long one that was given before it."""
     taken: set[int] = set()
     kept = []
-    for phrase in sorted(phrases, key=lambda phrase: phrase.start - phrase.end):
-        if taken.isdisjoint(covered := range(phrase.start, phrase.end)):
+    for each in sorted(ranges, key=lambda each: each[0] - each[1]):
+        if taken.isdisjoint(covered := range(each[0], each[1])):
             taken.update(covered)
-            kept.append(phrase)
+            kept.append(each)
     return sorted(kept)
 
 

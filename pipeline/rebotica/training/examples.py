@@ -6,7 +6,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from rebotica.document import Document, Token
-from rebotica.recognizers.spans import Span, keep_longest
+from rebotica.recognizers.spans import Span
+from rebotica.text.phrases import keep_longest
 
 
 class Example(NamedTuple):
