@@ -15,7 +15,6 @@ from rebotica.document import Document
 from rebotica.formats import brat
 from rebotica.formats.files import read_lines, write_text
 from rebotica.formats.records import read_record
-from rebotica.formats.tables import read_rows
 from rebotica.linking.sources import SemanticTags, read_source
 from rebotica.manifest import MEDICINES
 from rebotica.medicines.stored import NAMES_FILE, StoredNames
@@ -34,7 +33,6 @@ _NOTES, _UNLABELLED_NOTES = 2000, 300
 # Findings are a poor match for symptoms: many are states, habits or results. So their names are only evidence.
 _TAGS = {"disorder": "ENFERMEDAD", "finding": "findings", "procedure": "PROCEDIMIENTO"}
 _NO_SUBSTANCES = bundled.DEFAULT_MODEL.parent / "recognizers" / "no-substances.txt"
-_LEGAL_FORM = re.compile(r"^Laboratori\w+ |(?:[,(]| \w\.| (?:Pharm|Farm|Espa|Gmbh|Ltd|Limited|Europe|Ag\b)).*", re.I)
 _SLOT = re.compile(r"\{(\w+)\}")
 _LINES_A_NOTE = 8
 _KINDS = {"E": "ENFERMEDAD", "S": "SINTOMA", "P": "PROCEDIMIENTO"}
@@ -43,10 +41,9 @@ _KINDS = {"E": "ENFERMEDAD", "S": "SINTOMA", "P": "PROCEDIMIENTO"}
 def write_inputs(data: Path, out: Path) -> None:
     names = listed_names(read_record(bundled.DEFAULT_MODEL / MEDICINES / NAMES_FILE, StoredNames))
     terminology = data / "terminology"
-    makers = _makers(next(terminology.glob("Medicamentos*.xlsx")))
-    _write_lists(out / "substances-lists", _respelt_terms(terminology) | _medicine_lists(names) | {"makers": makers})
+    _write_lists(out / "substances-lists", _respelt_terms(terminology) | _medicine_lists(names))
     _write_lists(out / "clinical-lists", _concept_lists(terminology) | _abbreviation_lists())
-    notes = generate_notes(names, _NOTES, makers=makers)
+    notes = generate_notes(names, _NOTES)
     _write_notes(out / "substances-notes", [*notes, *_notes_without_substances(names)])
     _write_notes(out / "clinical-notes", read_hospital_lines())
     _write_notes(out / "clinical-unlabelled", notes[:_UNLABELLED_NOTES])
@@ -61,13 +58,6 @@ def _respelt_terms(terminology: Path) -> dict[str, list[str]]:
     short = [term for term in terms if len(words(term)) <= _LONGEST_NAME]
     labelled = label_terms(short, read_lists(bundled.WORD_LISTS))
     return {f"{label}.respelt": list(map(as_spanish, names)) for label, names in labelled.items()}
-
-
-def _makers(register: Path) -> list[str]:
-    """Case reports name a drug's maker beside it, where it looks like one more brand."""
-    headings, *rows = (row for _, row in read_rows(register))
-    firms = {row[headings.index("Laboratorio")] for row in rows}
-    return sorted({_LEGAL_FORM.sub("", firm).strip() for firm in firms} - {""})
 
 
 def _medicine_lists(names: Iterable[Name]) -> dict[str, list[str]]:

@@ -50,12 +50,10 @@ def read_templates(folder: Path = TEMPLATES) -> list[str]:
     return [note for path in walk(folder, ".txt") for note in _TITLE.split(read_text(path))[1:]]
 
 
-def generate_notes(
-    names: Iterable[Name], count: int, seed: int = 0, folder: Path = TEMPLATES, makers: Iterable[str] = ()
-) -> list[Document]:
+def generate_notes(names: Iterable[Name], count: int, seed: int = 0, folder: Path = TEMPLATES) -> list[Document]:
     """Each template in turn, with other names, numbers and letter case every time."""
     templates = read_templates(folder)
-    writer = _Writer(names, folder, random.Random(seed), makers)
+    writer = _Writer(names, folder, random.Random(seed))
     return [writer.write(f"note-{number}", templates[number % len(templates)]) for number in range(count)]
 
 
@@ -75,14 +73,13 @@ _STYLES: dict[Callable[[str], str], int] = {str: 14, _in_capitals: 3, _in_haste:
 
 
 class _Writer:
-    def __init__(self, names: Iterable[Name], folder: Path, chance: random.Random, makers: Iterable[str]) -> None:
+    def __init__(self, names: Iterable[Name], folder: Path, chance: random.Random) -> None:
         self._chance = chance
         self._names: dict[str, list[Name]] = defaultdict(list)
         for name in names:
             self._names[name.kind].append(name)
         rows = [line.split("\t") for line in read_lines(folder / "slots.tsv") if line and not line.startswith("#")]
         self._fillers = {slot: choices for slot, *choices in rows}
-        self._fillers.setdefault("maker", []).extend(makers)
 
     def write(self, name: str, template: str) -> Document:
         style = self._chance.choices(list(_STYLES), list(_STYLES.values()))[0]
