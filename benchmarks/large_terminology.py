@@ -8,9 +8,9 @@ from random import Random
 from statistics import median
 
 from measuring import REBOTICA, TERMINOLOGIES, annotate, fresh, measure
-from rebotica.linking.cache import load_indexes
 from rebotica.linking.codes import check_digit
 from rebotica.linking.sources import SemanticTags, read_source
+from rebotica.model import Model, Options
 
 CONCEPTS, SUBSTANCES, DESCRIPTIONS_EACH = 375_000, 25_000, 4
 
@@ -48,9 +48,9 @@ def main(data: Path) -> None:
         options = ["lookup", "heparina", "--terminology", release, "--semantic-tag", tag]
         first, again = measure(*REBOTICA, *options), measure(*REBOTICA, *options)
         began = time.perf_counter()
-        (index,) = load_indexes([release], SemanticTags([tag]))
+        (index,) = Model(Options.of(terminology=release, semantic_tags=tag)).terminologies
         print(
-            f"{len(index):,} terms: indexed in {first.seconds:.0f} s and {first.megabytes:,.0f} MB; loaded in "
+            f"{len(index):,} terms: indexed in {first.seconds:.0f} s and {first.megabytes:,.0f} MB; the model loads in "
             f"{time.perf_counter() - began:.2f} s; a whole lookup from the cache takes {again.seconds:.2f} s"
         )
     # In turns, so that a slow spell of the machine strikes both sides.

@@ -71,7 +71,8 @@ class Keys:
 
     def _rewritten(self, name: str) -> str:
         for pattern, replacement in self._patterns:
-            name = pattern.sub(replacement, name)
+            if pattern.search(name):  # few match, and a search costs half of a substitution
+                name = pattern.sub(replacement, name)
         return name
 
     def _word_key_afresh(self, folded: str) -> str:
