@@ -28,6 +28,7 @@ def folders():
         ("indexing", ["--skip-missing", "--scorer", "standalone"], (0.8676, 0.8252, 0.8458), 5e-5),
     ],
 )
+@pytest.mark.slow
 def test_the_figures_of_the_official_scorers(cli, shared, track, options, expected, tolerance):
     for gold in ["dev"] if track == "ner" else ["dev", "dev-codes"]:
         outcome = cli(

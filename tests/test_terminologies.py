@@ -179,6 +179,7 @@ def test_the_cache_is_used_until_the_source_changes(monkeypatch):
     assert not cache.load_indexes([path], SemanticTags())[0].with_code(A)
 
 
+@pytest.mark.slow
 def test_the_published_lists(shared):
     for name, least in (
         ("ValueSet-snomed-intl-gps.json", 800),
