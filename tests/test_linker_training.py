@@ -103,6 +103,15 @@ def test_an_inactive_code_is_given_only_if_it_was_learnt(method):
     assert code_of(linker, "quilina") != B
 
 
+@both_linkers
+@pytest.mark.parametrize(("retired", "current"), [(A, B), (B, A)])
+def test_an_active_concept_wins_over_an_inactive_one_of_its_name(method, retired, current):
+    rows = "".join(f"{code}\t{int(code != retired)}\tOther {code} (substance)\tOther {code}\n" for code in (A, B, C))
+    release = write("gps.tsv", f"ConceptID\tActive\tFSN\tUSPreferredTerm\n{rows}")
+    lists = [listed((A, "zorbine"), (B, "zorbine")), listed((retired, "zorbine"), source="second")]
+    assert code_of(trained(lists=lists, method=method, given=[release]), "zorbina") == current
+
+
 def test_ids_of_the_uk_extension_are_not_stored():
     linker = trained(lists=[listed(("3276611000001104", "zorbine"), (B, "quiline"))], method="features")
     assert [code_of(linker, name) for name in ("zorbina", "quilina")] == [None, B]
@@ -222,6 +231,8 @@ def test_bpool_scores_a_slip_above_another_name_and_its_score_decides():
     slips = matcher([(name.replace("opra", "opr"), name) for name in names])
     others = matcher(list(zip(names, names[4:] + names[:4], strict=True)))
     assert (slips > others).mean() >= 0.9
+    pairs = [(names[0], name) for name in names]
+    assert linker.ranker.matcher(pairs) == pytest.approx(matcher(pairs))
     assert code_of(linker, "quilodrelopraina") == DRUGS["quilodreloprazina"]
     linker.ranker = replace(linker.ranker, matcher=lambda pairs: -matcher(pairs))
     assert code_of(linker, "quilodreloprzina") != DRUGS["quilodreloprazina"]
