@@ -32,6 +32,11 @@ def listed(*rows, source="list", **marks):
     return Terminology(source, [Term(code, text) for code, text in rows], **marks)
 
 
+def release_with(active):
+    rows = "".join(f"{code}\t{int(code in active)}\tOther {code} (substance)\tOther {code}\n" for code in (A, B, C))
+    return write("gps.tsv", f"ConceptID\tActive\tFSN\tUSPreferredTerm\n{rows}")
+
+
 def trained(documents=(), lists=(), *, calibrate=False, given=(), medicines=None, **settings):
     training = LinkerTraining(LinkerSettings(**settings), lists, 1, Path("work"))
     if calibrate:
@@ -94,8 +99,7 @@ def test_a_second_list_tells_which_of_a_names_ids_is_meant(salt, substance):
 
 @both_linkers
 def test_an_inactive_code_is_given_only_if_it_was_learnt(method):
-    rows = "".join(f"{code}\t{int(code == C)}\tOther {code} (substance)\tOther {code}\n" for code in (A, B, C))
-    release = write("gps.tsv", f"ConceptID\tActive\tFSN\tUSPreferredTerm\n{rows}")
+    release = release_with(active={C})
     linker = trained([case("zorbina", code=A)], [listed((B, "quiline"))], method=method, given=[release])
     linker.ranker = replace(linker.ranker, weights={"bias": 2.0})
     learnt = linker.lookup("zorbina")[0]
@@ -106,8 +110,7 @@ def test_an_inactive_code_is_given_only_if_it_was_learnt(method):
 @both_linkers
 @pytest.mark.parametrize(("retired", "current"), [(A, B), (B, A)])
 def test_an_active_concept_wins_over_an_inactive_one_of_its_name(method, retired, current):
-    rows = "".join(f"{code}\t{int(code != retired)}\tOther {code} (substance)\tOther {code}\n" for code in (A, B, C))
-    release = write("gps.tsv", f"ConceptID\tActive\tFSN\tUSPreferredTerm\n{rows}")
+    release = release_with(active={current, C})
     lists = [listed((A, "zorbine"), (B, "zorbine")), listed((retired, "zorbine"), source="second")]
     assert code_of(trained(lists=lists, method=method, given=[release]), "zorbina") == current
 
