@@ -1,6 +1,8 @@
 """The command line. It parses and prints, and each command imports its work late, so that all start quickly."""
 
+import atexit
 import errno
+import gc
 import io
 import logging
 import sys
@@ -16,6 +18,7 @@ from rebotica.errors import ReboticaError
 
 log = logging.getLogger("rebotica")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 app = typer.Typer(
     help="Turns Spanish clinical text into coded facts: medicines, tests, diseases, symptoms and procedures.",
@@ -48,7 +51,15 @@ def _common_options(
     pass
 
 
+def _collect_garbage_seldom() -> None:
+    """A model is many objects that never become garbage. Going through them at exit alone takes a tenth of a start."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
+    if arguments is None:  # the process is ours
+        _collect_garbage_seldom()
     log.handlers, log.propagate = [LogHandler()], False
     log.setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):
