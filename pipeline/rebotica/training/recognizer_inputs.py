@@ -7,6 +7,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 
@@ -15,6 +16,7 @@ from rebotica.document import Document
 from rebotica.formats import brat
 from rebotica.formats.files import read_lines, write_text
 from rebotica.formats.records import read_record
+from rebotica.formats.tables import read_rows
 from rebotica.linking.sources import SemanticTags, read_source
 from rebotica.manifest import MEDICINES
 from rebotica.medicines.stored import NAMES_FILE, StoredNames
@@ -22,17 +24,23 @@ from rebotica.recognizers.gazetteer import read_lists
 from rebotica.text.tokens import words
 from rebotica.training.clinical_lines import read_hospital_lines
 from rebotica.training.clinical_words import read_spanish_names, read_words
+from rebotica.training.columns.stream import label_of_list
 from rebotica.training.medicines.building import listed_names
 from rebotica.training.medicines.notes import Name, generate_notes
 from rebotica.training.word_lists import as_spanish, label_terms
 
 _GLOBAL_PATIENT_SET = "ValueSet-snomed-intl-gps.json"
 _OPEN_LISTS = (_GLOBAL_PATIENT_SET, "drugcentral-identifiers.tsv", "f_ingredient2_3100425.xml")
+_REGISTER = "Medicamentos-2023-02-26.xlsx"
 _LONGEST_NAME = 3
-_NOTES, _UNLABELLED_NOTES = 2000, 300
+_NOTES, _UNLABELLED_NOTES, _REPORTS = 2000, 300, 1000
 # Findings are a poor match for symptoms: many are states, habits or results. So their names are only evidence.
 _TAGS = {"disorder": "ENFERMEDAD", "finding": "findings", "procedure": "PROCEDIMIENTO"}
 _NO_SUBSTANCES = bundled.DEFAULT_MODEL.parent / "recognizers" / "no-substances.txt"
+NAMES = _NO_SUBSTANCES.with_name("names")
+_REPORT_TEMPLATES = _NO_SUBSTANCES.with_name("reports")
+_REPORT_SLOTS = {"gene": "PROTEINAS.genes", "protein": "PROTEINAS.written", "chemical": "NORMALIZABLES.written"}
+_LEGAL_FORM = re.compile(r"^Laboratori\w+ |(?:[,(]| \w\.| (?:Pharm|Farm|Espa|Gmbh|Ltd|Limited|Europe|Ag\b)).*", re.I)
 _SLOT = re.compile(r"\{(\w+)\}")
 _LINES_A_NOTE = 8
 _KINDS = {"E": "ENFERMEDAD", "S": "SINTOMA", "P": "PROCEDIMIENTO"}
@@ -41,12 +49,14 @@ _KINDS = {"E": "ENFERMEDAD", "S": "SINTOMA", "P": "PROCEDIMIENTO"}
 def write_inputs(data: Path, out: Path) -> None:
     names = listed_names(read_record(bundled.DEFAULT_MODEL / MEDICINES / NAMES_FILE, StoredNames))
     terminology = data / "terminology"
-    _write_lists(out / "substances-lists", _respelt_terms(terminology) | _medicine_lists(names))
+    written = read_lists(NAMES)
+    _write_lists(out / "substances-lists", _respelt_terms(terminology) | _medicine_lists(names) | written)
     _write_lists(out / "clinical-lists", _concept_lists(terminology) | _abbreviation_lists())
     notes = generate_notes(names, _NOTES)
-    _write_notes(out / "substances-notes", [*notes, *_notes_without_substances(names)])
-    _write_notes(out / "clinical-notes", read_hospital_lines())
-    _write_notes(out / "clinical-unlabelled", notes[:_UNLABELLED_NOTES])
+    reports = _case_reports(names, written, _makers(terminology / _REGISTER))
+    write_notes(out / "substances-notes", [*notes, *reports, *_notes_without_substances(names)])
+    write_notes(out / "clinical-notes", read_hospital_lines())
+    write_notes(out / "clinical-unlabelled", notes[:_UNLABELLED_NOTES])
 
 
 def _terms(path: Path, tag: str) -> list[str]:
@@ -58,6 +68,21 @@ def _respelt_terms(terminology: Path) -> dict[str, list[str]]:
     short = [term for term in terms if len(words(term)) <= _LONGEST_NAME]
     labelled = label_terms(short, read_lists(bundled.WORD_LISTS))
     return {f"{label}.respelt": list(map(as_spanish, names)) for label, names in labelled.items()}
+
+
+def _makers(register: Path) -> list[str]:
+    """Case reports name a drug's maker beside it, where it looks like one more brand."""
+    headings, *rows = (row for _, row in read_rows(register))
+    firms = {row[headings.index("Laboratorio")] for row in rows}
+    return sorted({_LEGAL_FORM.sub("", firm).strip() for firm in firms} - {""})
+
+
+def _case_reports(names: Iterable[Name], lists: Mapping[str, Iterable[str]], makers: Iterable[str]) -> list[Document]:
+    fillers = [Name(maker, "maker", "", False) for maker in makers]
+    for slot, title in _REPORT_SLOTS.items():
+        fillers += [Name(text, slot, label_of_list(title), False) for text in lists[title]]
+    reports = generate_notes([*names, *fillers], _REPORTS, folder=_REPORT_TEMPLATES)
+    return [replace(report, id=f"report-{report.id}") for report in reports]
 
 
 def _medicine_lists(names: Iterable[Name]) -> dict[str, list[str]]:
@@ -110,7 +135,7 @@ def _write_lists(folder: Path, lists: Mapping[str, Iterable[str]]) -> None:
         write_text(folder / f"{name}.txt", "".join(f"{expression}\n" for expression in sorted(set(expressions))))
 
 
-def _write_notes(folder: Path, documents: Iterable[Document]) -> None:
+def write_notes(folder: Path, documents: Iterable[Document]) -> None:
     for document in documents:
         write_text(folder / f"{document.id}.txt", document.text)
         write_text(folder / f"{document.id}.ann", brat.format_ann(document.text, document.mentions))
