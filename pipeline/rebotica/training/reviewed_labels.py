@@ -40,7 +40,8 @@ class Review:
     def __call__(self, document: Document) -> Document:
         """A reviewed name is marked wherever it stands. Of a mention that nobody knows, only known parts stay."""
         document = segment(document)
-        kept, unknown = [], []
+        kept: list[Found] = []
+        unknown: list[Found] = []
         for mention in document.mentions:
             is_allowed = phrase_key(mention.text) in self._allowed
             (kept if is_allowed else unknown).append((mention.start, mention.end, mention.label))
