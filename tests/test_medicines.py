@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import rebotica
 from rebotica import bundled
-from rebotica.document import SUBSTANCES, Concept, Document, Mention
+from rebotica.document import SUBSTANCES, Concept, Document, Mention, Sentence
 from rebotica.errors import ReboticaError
 from rebotica.medicines.storage import load_medicines
 from rebotica.parts import read_part
@@ -217,3 +217,11 @@ def test_generated_notes_are_filled_and_labelled(medicines):
 def test_the_pipeline_gives_a_brand_its_facts():
     [row] = rebotica.load(facts=True)("Toma Forxiga.").to_rows()
     assert (row["display"], row["ingredients"], row["atc"]) == ("dapagliflozina", "dapagliflozina", "A10BK01")
+
+
+def test_a_name_ends_with_its_sentence_but_not_at_its_own_dot(medicines):
+    whole = segment(Document("", "Toma naproxeno sódico"))
+    cut = replace(whole, sentences=(Sentence(0, 2), Sentence(2, 3)))
+    assert [mention.text for mention in medicines.find(whole).mentions] == ["naproxeno sódico"]
+    assert [mention.text for mention in medicines.find(cut).mentions] == ["naproxeno"]
+    assert [mention.text for mention in found(medicines, "Trop. I 40 ng/l")] == ["Trop. I"]

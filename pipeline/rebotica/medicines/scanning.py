@@ -37,9 +37,16 @@ class Scanner:
         self._read = lru_cache(RECENT_WORDS)(self._read_name)
 
     def __call__(self, document: Document) -> list[Candidate]:
+        text, tokens = document.text, document.tokens
+        # A name ends with its sentence, unless the splitter took the name's own dot for a full stop: Trop. I.
+        cuts = [first for first, _ in document.sentences[1:] if tokens[first - 1].form != "."]
+        stretches = (tokens[first:stop] for first, stop in pairwise([0, *cuts, len(tokens)]))
+        return [name for stretch in stretches for name in self._names(text, stretch)]
+
+    def _names(self, text: str, tokens: Sequence[Token]) -> list[Candidate]:
         """The longest name at each place, with its salt. The drugs of a fixed combination are one name."""
         found: list[Candidate] = []
-        may_start, tokens, text = self._may_start, document.tokens, document.text
+        may_start = self._may_start
         for place in [place for place, token in enumerate(tokens) if may_start(token.form)]:
             if (found and tokens[place].start < found[-1].end) or self._leads_nowhere(tokens, place):
                 continue
