@@ -33,6 +33,7 @@ clinical() {
   ship clinical --train "$data/clinical/train" --dev "$data/clinical/dev" \
     --unlabelled "$corpus/background" --unlabelled "$inputs/clinical-unlabelled" \
     --auxiliary "$data/cardio-train" --auxiliary "$inputs/clinical-notes"
+  python -m rebotica.training.clinical_parts "$data" runs/before-dev
 }
 
 python -m rebotica.training.recognizer_inputs "$data" "$inputs"

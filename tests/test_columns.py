@@ -7,12 +7,13 @@ from pathlib import Path
 from random import Random
 
 import numpy as np
+import onnx
 import pytest
 
 import rebotica
 from rebotica.document import Document
 from rebotica.parts import read_part
-from rebotica.recipes import Augmentation
+from rebotica.recipes import Augmentation, load_recipe
 from rebotica.recognizers.columns import recognizer
 from rebotica.recognizers.columns.decoding import ColumnDecoder
 from rebotica.recognizers.columns.layout import GLUED, LINE_BREAK, SENTENCE_START, SPACE, gaps_of
@@ -219,3 +220,13 @@ def test_a_result_depends_on_neither_the_cache_nor_the_length_of_the_note(part, 
 def test_a_long_note_loses_nothing_where_it_is_cut(pipeline):
     once = [mention.text for mention in pipeline(NOTE).mentions]
     assert [mention.text for mention in pipeline(NOTE * 200).mentions] == once * 200
+
+
+@pytest.mark.parametrize("name", ["substances", "clinical"])
+def test_a_shipped_recognizer_is_of_the_recipe_whose_figures_the_docs_give(name):
+    recipe, folder = load_recipe(name).recognizer, rebotica.bundled.DEFAULT_MODEL / f"{name}-recognizer"
+    nodes = onnx.load(folder / "context.onnx").graph.node
+    widths = [field.i for node in nodes for field in node.attribute if field.name == "hidden_size"]
+    settings = json.loads(read(folder / "part.json"))["settings"]
+    assert widths == [recipe.hidden] * recipe.recurrent_layers
+    assert (settings["skip_below"], settings["least_chance"]) == (recipe.skip_below, recipe.least_chance)
