@@ -297,6 +297,14 @@ def test_true_overlaps_stay(text, readings):
     assert choose_readings(document) == document
 
 
+@pytest.mark.parametrize("layer", ["diseases", "symptoms"])
+def test_a_substance_is_also_a_finding_only_with_a_code(layer):
+    document = with_mentions("Toma cocaína", ("substances", "cocaína"), (layer, "cocaína"))
+    coded = replace(document, mentions=tuple(replace(m, concept=Concept("78267003")) for m in document.mentions))
+    assert [mention.layer for mention in choose_readings(document).mentions] == ["substances"]
+    assert choose_readings(coded) == coded
+
+
 def test_abbreviations_that_the_network_missed_are_added():
     layers = Layers([Layer(name, frozenset([label]), None, shipped(name)) for name, label in LABELS.items()])
     text = "HTA, EPOC grave, TCA alta, IgG-ERC. Pido ETT. FA 90."

@@ -217,6 +217,20 @@ def test_a_result_depends_on_neither_the_cache_nor_the_length_of_the_note(part, 
     assert all(together) and load_recognizer(part)(notes[::-1]) == together[::-1]
 
 
+@pytest.mark.parametrize("count", [1, 63, 64, 65, 81, 129, 2048, 2049, 5000])
+def test_each_token_is_scored_once_with_its_neighbours_in_view(count):
+    def views(batch):
+        """For each token: its own place, and the first and last places of its row."""
+        places = batch["gaps"]
+        return np.stack(np.broadcast_arrays(places, places[:, :1], places[:, -1:]), axis=-1)
+
+    tagger = load_recognizer(read_part(rebotica.bundled.DEFAULT_MODEL / "substances-recognizer"))
+    tagger._context, places = views, np.arange(count)
+    own, first, last = tagger._score(np.zeros((count, 1), np.int8), places).T
+    assert (own == places).all()
+    assert (first <= np.maximum(places - 8, 0)).all() and (last >= np.minimum(places + 8, count - 1)).all()
+
+
 def test_a_long_note_loses_nothing_where_it_is_cut(pipeline):
     once = [mention.text for mention in pipeline(NOTE).mentions]
     assert [mention.text for mention in pipeline(NOTE * 200).mentions] == once * 200

@@ -48,7 +48,7 @@ def choose_readings(document: Document) -> Document:
     mentions = document.mentions
     starts = [mention.start for mention in mentions]
     defined = definitions_in(document)
-    losers: set[int] = set()
+    losers = _names_taken_for_findings(mentions)
     for short in mentions:
         if short.text.upper() not in _PATTERNS and not (short.layer == SUBSTANCES and _ACRONYM.fullmatch(short.text)):
             continue
@@ -59,6 +59,17 @@ def choose_readings(document: Document) -> Document:
             winner = _winner(document.text, short, rivals, sides, defined)
             losers.update(key for key, side in sides.items() if side != winner)
     return replace(document, mentions=tuple(mention for mention in mentions if id(mention) not in losers))
+
+
+def _names_taken_for_findings(mentions: Sequence[Mention]) -> set[int]:
+    """To the clinical network, a brand can look like a disease. One with a code stays: cocaína, for its abuse."""
+    names = {(mention.start, mention.end) for mention in mentions if mention.layer == SUBSTANCES}
+    unknown = (mention for mention in mentions if mention.layer in (_DISEASES, _SYMPTOMS) and not mention.code)
+    return {id(mention) for mention in unknown if (mention.start, mention.end) in names and not _is_short(mention)}
+
+
+def _is_short(mention: Mention) -> bool:
+    return mention.text.upper() in _PATTERNS or bool(_ACRONYM.fullmatch(mention.text))
 
 
 def _side(mention: Mention, short: Mention) -> str | None:

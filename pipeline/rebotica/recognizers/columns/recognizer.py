@@ -1,5 +1,6 @@
-"""Running a column tagger: each spelling is read once, and then each document as one sequence."""
+"""Running a column tagger: each spelling is read once, and then each document in context."""
 
+import math
 import threading
 from collections.abc import Sequence
 from operator import attrgetter
@@ -18,7 +19,7 @@ CACHED_SPELLINGS = 1 << 16
 _SPELLINGS_AT_ONCE = 128
 _LONGEST_CACHED = 64
 _TOKENS_AT_ONCE = 2048
-_MARGIN = 64
+_ROW, _MARGIN, _ROWS_AT_ONCE = 64, 8, 32
 
 
 class SpellingVectors:
@@ -90,12 +91,17 @@ class ColumnRecognizer:
         return bounds[chances >= self.layout.skip_below]
 
     def _score(self, vectors: np.ndarray, gaps: np.ndarray) -> np.ndarray:
-        """Tokens by columns by tags. A long document is read in pieces that overlap."""
-        pieces = []
-        for first in range(0, len(gaps), _TOKENS_AT_ONCE):
-            before = min(first, _MARGIN)
-            window = slice(first - before, first + _TOKENS_AT_ONCE + _MARGIN)
-            floats = vectors[None, window] * np.float32(layout.VECTOR_STEP)
-            scores = self._context({"vectors": floats, "gaps": gaps[None, window]})[0]
-            pieces.append(scores[before : before + _TOKENS_AT_ONCE])
-        return np.concatenate(pieces)
+        """Tokens by columns by tags. They are read in rows that overlap: a BiLSTM is faster on many rows at once."""
+        places = np.arange(len(gaps))
+        count = math.ceil(len(places) / _ROW)
+        step = math.ceil(len(places) / count)
+        length = min(len(places), step + 2 * _MARGIN)
+        firsts = (np.arange(count) * step - _MARGIN).clip(0, len(places) - length)
+        scores = []
+        for first in range(0, count, _ROWS_AT_ONCE):
+            rows = firsts[first : first + _ROWS_AT_ONCE, None] + np.arange(length)
+            batch = {"vectors": vectors[rows] * np.float32(layout.VECTOR_STEP), "gaps": gaps[rows]}
+            kept = places[first * step : (first + _ROWS_AT_ONCE) * step]
+            row = kept // step
+            scores.append(self._context(batch)[row - first, kept - firsts[row]])
+        return np.concatenate(scores)
