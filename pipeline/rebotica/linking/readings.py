@@ -49,9 +49,7 @@ def choose_readings(document: Document) -> Document:
     starts = [mention.start for mention in mentions]
     defined = definitions_in(document)
     losers = _names_taken_for_findings(mentions)
-    for short in mentions:
-        if short.text.upper() not in _PATTERNS and not (short.layer == SUBSTANCES and _ACRONYM.fullmatch(short.text)):
-            continue
+    for short in filter(_is_short_form, mentions):
         nearby = mentions[bisect_left(starts, short.start - _LONGEST_RIVAL) : bisect_left(starts, short.end)]
         sides = {id(mention): side for mention in nearby if (side := _side(mention, short))}
         if len(set(sides.values())) > 1:
@@ -63,13 +61,14 @@ def choose_readings(document: Document) -> Document:
 
 def _names_taken_for_findings(mentions: Sequence[Mention]) -> set[int]:
     """To the clinical network, a brand can look like a disease. One with a code stays: cocaína, for its abuse."""
-    names = {(mention.start, mention.end) for mention in mentions if mention.layer == SUBSTANCES}
+    names = {(name.start, name.end) for name in mentions if name.layer == SUBSTANCES and not _is_short_form(name)}
     unknown = (mention for mention in mentions if mention.layer in (_DISEASES, _SYMPTOMS) and not mention.code)
-    return {id(mention) for mention in unknown if (mention.start, mention.end) in names and not _is_short(mention)}
+    return {id(mention) for mention in unknown if (mention.start, mention.end) in names}
 
 
-def _is_short(mention: Mention) -> bool:
-    return mention.text.upper() in _PATTERNS or bool(_ACRONYM.fullmatch(mention.text))
+def _is_short_form(mention: Mention) -> bool:
+    """Whether its readings are weighed by their context."""
+    return mention.text.upper() in _PATTERNS or (mention.layer == SUBSTANCES and bool(_ACRONYM.fullmatch(mention.text)))
 
 
 def _side(mention: Mention, short: Mention) -> str | None:
