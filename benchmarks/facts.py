@@ -19,7 +19,7 @@ from rebotica.facts.stages import Facts
 from rebotica.facts.storage import load_facts
 from rebotica.formats.files import read_lines, read_text
 from rebotica.parts import read_part
-from rebotica.training.facts_nubes import Labelled, LikelyMentions, Span, read_nubes, related_spans, status_at
+from rebotica.training.facts.nubes import Labelled, LikelyMentions, Span, read_nubes, related_spans, status_at
 
 SHOWS_ERRORS = "--errors" in sys.argv
 TARGETS = ("current medication", "allergy", "role", "status", "dose", "route", "frequency", "value", "unit")

@@ -8,9 +8,9 @@ from random import Random
 from statistics import median
 
 from measuring import REBOTICA, TERMINOLOGIES, annotate, fresh, measure
-from rebotica.linking.codes import check_digit
-from rebotica.linking.sources import SemanticTags, read_source
 from rebotica.model import Model, Options
+from rebotica.terminology.codes import check_digit
+from rebotica.terminology.readers import SemanticTags, read_source
 
 CONCEPTS, SUBSTANCES, DESCRIPTIONS_EACH = 375_000, 25_000, 4
 

@@ -11,12 +11,12 @@ from pathlib import Path
 
 import rebotica
 from rebotica import bundled
+from rebotica.abbreviations.definitions import find_abbreviations
 from rebotica.document import Document, Mention
 from rebotica.evaluation.scores import Case, Cases, Counts, as_set, coded_only, counts_by_label
 from rebotica.formats.corpus import read_corpus
 from rebotica.linking.clinical.storage import load_clinical_linker
 from rebotica.parts import read_part
-from rebotica.text.abbreviations import find_abbreviations
 from rebotica.text.sentences import segment
 
 LAYERS = {"diseases": "ENFERMEDAD", "symptoms": "SINTOMA", "procedures": "PROCEDIMIENTO"}

@@ -11,7 +11,7 @@ import rebotica
 from rebotica.document import Document
 from rebotica.evaluation.scores import Case, indexing_counts, total
 from rebotica.formats.corpus import read_corpus
-from rebotica.linking.sources import SemanticTags, read_source
+from rebotica.terminology.readers import SemanticTags, read_source
 
 BIN_STARTS = (0.6, 0.8, 0.9, 0.95, 0.98, 0.995)
 

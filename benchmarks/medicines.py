@@ -17,10 +17,10 @@ from typing import NamedTuple
 from rebotica.document import Document, Mention
 from rebotica.formats.corpus import read_brat, read_texts
 from rebotica.formats.files import read_lines, read_text
-from rebotica.linking.sources import read_source
-from rebotica.linking.sources.terms import SemanticTags
 from rebotica.model import Model, Options
 from rebotica.pipeline import run_stages, stages_of
+from rebotica.terminology.readers import read_source
+from rebotica.terminology.terms import SemanticTags
 from rebotica.text.folding import fold
 from rebotica.training.medicines.translating import Translator
 

@@ -11,12 +11,12 @@ from random import Random
 from typing import Any
 
 from rebotica import Document, Mention
-from rebotica.formats import brat
+from rebotica.formats.brat import standoff as brat
 from rebotica.formats.corpus import read_corpus, read_texts
 from rebotica.formats.files import write_text
 from rebotica.recognizers.tags import OUTSIDE, TagSet
 from rebotica.text.sentences import segment
-from rebotica.training.examples import Example, labels_of, to_examples
+from rebotica.training.recognizers.words.examples import Example, labels_of, to_examples
 
 BERT = "google-bert/bert-base-multilingual-cased"
 SPACY_EPOCHS = 12

@@ -22,21 +22,21 @@ substances() {
     --terminology "$data/terminology/drugcentral-identifiers.tsv" \
     --set linker.method=exact --out runs/substances-teacher
   rebotica annotate "$corpus/background" runs/labelled-background --model runs/substances-teacher
-  python -m rebotica.training.reviewed_labels "$corpus/train" "$inputs/substances-lists" \
+  python -m rebotica.training.recognizers.reviewed_labels "$corpus/train" "$inputs/substances-lists" \
     runs/labelled-background runs/reviewed-background
   ship substances --train "$corpus/train" --dev "$corpus/dev" --unlabelled "$data/cardio-train" \
     --auxiliary runs/reviewed-background --auxiliary "$inputs/substances-notes"
-  python -m rebotica.training.linker_part "$data" runs/before-dev/substances-linker
+  python -m rebotica.training.linking.substances.part "$data" runs/before-dev/substances-linker
 }
 
 clinical() {
   ship clinical --train "$data/clinical/train" --dev "$data/clinical/dev" \
     --unlabelled "$corpus/background" --unlabelled "$inputs/clinical-unlabelled" \
     --auxiliary "$data/cardio-train" --auxiliary "$inputs/clinical-notes"
-  python -m rebotica.training.clinical_parts "$data" runs/before-dev
+  python -m rebotica.training.linking.clinical.parts "$data" runs/before-dev
 }
 
-python -m rebotica.training.recognizer_inputs "$data" "$inputs"
+python -m rebotica.training.recognizers.inputs "$data" "$inputs"
 [ -d runs/before-dev ] || cp -r resources/model runs/before-dev
 [ $# -gt 0 ] || set -- substances clinical
 for name in "$@"; do

@@ -7,8 +7,8 @@ from pathlib import Path
 from random import Random
 
 from rebotica.document import Concept, Mention
-from rebotica.formats import brat
-from rebotica.linking.codes import check_digit
+from rebotica.formats.brat import standoff as brat
+from rebotica.terminology.codes import check_digit
 
 ROOT = Path(__file__).parents[1]
 NOTE = "Varón de 60 años. Se pautó ácido fólico y metamizol.\nLa analítica mostró fosfatasa alcalina elevada.\n"

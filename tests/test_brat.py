@@ -4,10 +4,10 @@ from pathlib import Path
 import pytest
 
 from rebotica.document import Evidence
-from rebotica.formats import brat
-from rebotica.formats.brat_edits import updated
-from rebotica.formats.brat_notes import code_in
-from rebotica.formats.brat_scheme import Scheme, definitions_in, format_configuration
+from rebotica.formats.brat import standoff as brat
+from rebotica.formats.brat.edits import updated
+from rebotica.formats.brat.remarks import code_in
+from rebotica.formats.brat.scheme import Scheme, definitions_in, format_configuration
 from rebotica.formats.corpus import read_corpus
 from samples import mention_in, write_case
 

@@ -13,13 +13,13 @@ from rebotica.errors import ReboticaError
 from rebotica.layers import Layer, Layers, in_order
 from rebotica.linking.clinical.finder import find_short_forms
 from rebotica.linking.clinical.storage import load_clinical_linker, seen_in_training
-from rebotica.linking.codes import check_digit, fault
 from rebotica.linking.readings import choose_readings
-from rebotica.linking.sources.terms import Term, Terminology
 from rebotica.parts import read_part
-from rebotica.training.clinical_lines import labelled_document, read_hospital_lines
-from rebotica.training.clinical_linker import ClinicalLinkerSettings, ClinicalLinkerTraining
-from rebotica.training.clinical_words import read_corpus_names, read_spanish_names
+from rebotica.terminology.codes import check_digit, fault
+from rebotica.terminology.terms import Term, Terminology
+from rebotica.training.linking.clinical.linker import ClinicalLinkerSettings, ClinicalLinkerTraining
+from rebotica.training.linking.clinical.words import read_corpus_names, read_spanish_names
+from rebotica.training.recognizers.clinical_lines import labelled_document, read_hospital_lines
 
 LABELS = {"diseases": "ENFERMEDAD", "symptoms": "SINTOMA", "procedures": "PROCEDIMIENTO"}
 

@@ -20,10 +20,10 @@ from rebotica.recognizers.columns.layout import GLUED, LINE_BREAK, SENTENCE_STAR
 from rebotica.recognizers.storage import load_recognizer
 from rebotica.recognizers.tags import TagSet, Viterbi
 from rebotica.text.sentences import segment
-from rebotica.training.columns.epochs import Epochs
-from rebotica.training.columns.labels import share_columns
-from rebotica.training.columns.stream import Stream
-from rebotica.training.columns.tables import word_tables
+from rebotica.training.recognizers.columns.epochs import Epochs
+from rebotica.training.recognizers.columns.labels import share_columns
+from rebotica.training.recognizers.columns.stream import Stream
+from rebotica.training.recognizers.columns.tables import word_tables
 from samples import NOTE, ROOT, mention_in, read, sctid, write, write_case
 
 QUICK = """

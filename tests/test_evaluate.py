@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from rebotica.formats import brat
+from rebotica.formats.brat import standoff as brat
 from samples import ROOT, mention_in, read, write, write_case
 
 TEXT = "Toma heparina, ácido fólico, hierro y zinc con leche; tiene ferritina alta."

@@ -17,11 +17,11 @@ import pytest
 from held_models import held_models  # noqa: F401
 from rebotica import Concept, Document, Mention, ReboticaError
 from rebotica.document import COLUMNS, STATUSES, columns_of
-from rebotica.formats import excel
-from rebotica.formats.athena import Vocabulary
-from rebotica.formats.fhir import write_fhir
-from rebotica.formats.omop import write_omop
-from rebotica.formats.results import NoteResult
+from rebotica.formats.writers import excel
+from rebotica.formats.writers.athena import Vocabulary
+from rebotica.formats.writers.fhir import write_fhir
+from rebotica.formats.writers.omop import write_omop
+from rebotica.formats.writers.results import NoteResult
 from samples import NOTE, contents, read, write
 
 TABLE = f'id;Paciente;fecha;planta;texto\n1;0042;04/03/2025;=3ª;"{NOTE}"\n2;7/B;;;Toma omeprazol.\n'

@@ -255,7 +255,7 @@ def test_a_faulty_cue_file_is_named_with_its_row(facts, tmp_path, table, message
 
 @pytest.mark.slow
 def test_rules_are_sealed_again_after_a_change(tmp_path):
-    from rebotica.training.facts import build
+    from rebotica.training.facts.part import build
 
     folder = shutil.copytree(PART, tmp_path / "facts")
     write(folder / "own.toml", '[[cues]]\nmeaning = "past"\nphrases = "en barbecho"\n')
@@ -272,8 +272,8 @@ def test_scopes_are_learnt_from_labelled_sentences(facts, tmp_path):
     from rebotica.facts.learnt_scopes import LearntScopes
     from rebotica.facts.stages import Facts
     from rebotica.formats.records import write_record
-    from rebotica.training.facts import learn_scopes
-    from rebotica.training.facts_nubes import Scope
+    from rebotica.training.facts.nubes import Scope
+    from rebotica.training.facts.part import learn_scopes
 
     # Against the rules, these labels take a denial across a comma, and not across `o`.
     listed, other = (unmarked(f"Sin {{tos|symptom}}{joint} {{fiebre|symptom}}")[0] for joint in (",", " o"))

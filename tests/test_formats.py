@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from rebotica import Concept, Mention, ReboticaError
 from rebotica.document import Document, Sentence, Token
-from rebotica.formats import brat
+from rebotica.formats.brat import standoff as brat
 from rebotica.formats.conll import format_conll, read_conll
 from rebotica.formats.corpus import read_corpus
 from rebotica.formats.files import decode, replacing

@@ -5,11 +5,11 @@ import sys
 import pytest
 
 import rebotica
-from rebotica.recognizers.gazetteer import Gazetteer, GazetteerRecognizer
+from rebotica.recognizers.lists.gazetteer import Gazetteer, GazetteerRecognizer
 from rebotica.text.sentences import segment
 from rebotica.text.tokens import tokenize
-from rebotica.training.examples import Example, Span
-from rebotica.training.word_lists import LearntList
+from rebotica.training.recognizers.word_lists import LearntList
+from rebotica.training.recognizers.words.examples import Example, Span
 from samples import mentions_of, read, write
 
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from held_models import held_models  # noqa: F401
 from rebotica.batch.notes import LARGEST_NOTE, file_name
-from rebotica.formats import brat
+from rebotica.formats.brat import standoff as brat
 from rebotica.text.folding import clean
 from samples import COMMAND, NOTE, NOTE_MENTIONS, mentions_of, read, write, write_notes
 

@@ -10,16 +10,16 @@ import pytest
 
 import rebotica
 from rebotica.document import SNOMED_CT, Concept
-from rebotica.formats import brat
+from rebotica.formats.brat import standoff as brat
 from rebotica.formats.records import write_record
-from rebotica.linking import stored
-from rebotica.linking.lexicon import Sense
+from rebotica.linking.terms import stored
+from rebotica.linking.terms.lexicon import Sense
 from rebotica.manifest import LayerEntry, Manifest
 from rebotica.model import Model, Options
 from rebotica.parts import seal_part
-from rebotica.recognizers.features import Vocabulary, WordList
-from rebotica.recognizers.gazetteer import key_of
+from rebotica.recognizers.lists.gazetteer import key_of
 from rebotica.recognizers.storage import VOCABULARY
+from rebotica.recognizers.words.features import Vocabulary, WordList
 from samples import NOTE, ROOT, contents, mention_in, mentions_of, read, sctid, write, write_case
 
 DRUG = "NORMALIZABLES"

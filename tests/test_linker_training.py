@@ -7,15 +7,15 @@ from pathlib import Path
 import pytest
 
 from rebotica import Document, bundled
-from rebotica.linking.matcher import Matcher
-from rebotica.linking.sources.terms import Term, Terminology
+from rebotica.abbreviations.definitions import find_abbreviations
 from rebotica.linking.storage import load_linker
+from rebotica.linking.terms.matcher import Matcher
 from rebotica.parts import read_part
 from rebotica.recipes.linker import LinkerSettings
 from rebotica.runtime import OnnxScorer
-from rebotica.text.abbreviations import find_abbreviations
+from rebotica.terminology.terms import Term, Terminology
 from rebotica.text.sentences import segment
-from rebotica.training.linker import LinkerTraining
+from rebotica.training.linking.substances.linker import LinkerTraining
 from samples import mention_in, sctid, write
 
 A, B, C = map(sctid, (1, 2, 3))
@@ -213,7 +213,7 @@ def test_a_known_drug_is_no_typo_of_another():
 
 @pytest.mark.slow
 def test_cross_validation_sets_the_threshold_that_earns_most():
-    from rebotica.training.linker_trials import Trial, Trials
+    from rebotica.training.linking.substances.trials import Trial, Trials
 
     def threshold(real_are_right):
         rows = [[{"similarity": step / 10}] for step in range(10)]

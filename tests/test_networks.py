@@ -9,13 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rebotica import Document
-from rebotica.recognizers import rpcn_rules
-from rebotica.recognizers.features import FeatureLayout, Vocabulary, WordList, elmo_characters
-from rebotica.recognizers.neural import window_starts
-from rebotica.recognizers.rpcn import relative_index_hot
 from rebotica.recognizers.spans import Span
 from rebotica.recognizers.storage import featurizer_for, recognizer_for
 from rebotica.recognizers.tags import TagSet, Viterbi
+from rebotica.recognizers.words import rpcn_rules
+from rebotica.recognizers.words.features import FeatureLayout, Vocabulary, WordList, elmo_characters
+from rebotica.recognizers.words.neural import window_starts
+from rebotica.recognizers.words.rpcn import relative_index_hot
 from rebotica.text.phrases import keep_longest
 from rebotica.text.sentences import segment
 from rebotica.text.tokens import tokenize
@@ -106,7 +106,7 @@ def test_elmo_matches_its_reference(shared, number):
 def test_word_vector_files(name):
     from gensim.models import fasttext
 
-    from rebotica.training.vectors import read_vectors
+    from rebotica.training.recognizers.vectors import read_vectors
 
     model = fasttext.FastText([["Ácido", "fólico"]], vector_size=4, min_count=1, bucket=10, workers=1)
     if name == "fasttext.bin":

@@ -15,7 +15,7 @@ from openpyxl.chart import BarChart, Reference
 from held_models import held_models  # noqa: F401
 from rebotica import ReboticaError
 from rebotica.batch.notes import Carried, Failure, Source
-from rebotica.formats.dates import read_date
+from rebotica.formats.notes.dates import read_date
 from rebotica.formats.tables import read_rows
 from samples import write
 

@@ -6,7 +6,7 @@ import pandas
 import pytest
 
 from held_models import held_models  # noqa: F401
-from rebotica.formats.results import as_plain_cell
+from rebotica.formats.writers.results import as_plain_cell
 from samples import NOTE, NOTE_MENTIONS, contents, mentions_of, read, write, write_notes
 
 

@@ -15,9 +15,9 @@ from playwright.sync_api import expect
 
 from pages import PHONE, chromium, press, selected, watched_tab
 from rebotica.errors import ReboticaError
-from rebotica.formats import brat
+from rebotica.formats.brat import standoff as brat
+from rebotica.formats.brat.review_marks import read_marks
 from rebotica.formats.files import PARTIAL_SUFFIX
-from rebotica.formats.review_marks import read_marks
 from rebotica.report.cases import CaseFiles, parse_case
 from rebotica.report.review.edits import Edit, edited
 from samples import NOTE, contents, mentions_of, read, start, write

@@ -3,10 +3,10 @@
 import pytest
 
 from rebotica.document import Document
-from rebotica.recognizers.gazetteer import read_lists
+from rebotica.recognizers.lists.gazetteer import read_lists
 from rebotica.text.phrases import phrase_key
-from rebotica.training.recognizer_inputs import NAMES
-from rebotica.training.reviewed_labels import Review
+from rebotica.training.recognizers.inputs import NAMES
+from rebotica.training.recognizers.reviewed_labels import Review
 from samples import mention_in
 
 

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import rebotica
 from rebotica.document import CHEBI, SNOMED_CT
-from rebotica.linking import cache, codes
-from rebotica.linking.sources import SemanticTags, group_sources, read_source, rf2
+from rebotica.terminology import cache, codes
+from rebotica.terminology.readers import SemanticTags, group_sources, read_source, rf2
 from samples import sctid, write
 
 NAME, SYNONYM = "900000000000003001", "900000000000013009"

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rebotica import Document
-from rebotica.text.abbreviations import find_abbreviations
+from rebotica.abbreviations.definitions import find_abbreviations
 from rebotica.text.folding import cognate
 from rebotica.text.sentences import segment
 from rebotica.text.shapes import shape

@@ -10,12 +10,12 @@ import pytest
 import rebotica
 from rebotica import bundled
 from rebotica.recipes import Augmentation, Features, RecognizerSettings, load_recipe
-from rebotica.recognizers.features import FIRST_LIST
 from rebotica.recognizers.spans import Span
+from rebotica.recognizers.words.features import FIRST_LIST
 from rebotica.text.tokens import tokenize
-from rebotica.training.data import TrainingData
-from rebotica.training.examples import Example
-from rebotica.training.vocabulary import Lists
+from rebotica.training.recognizers.data import TrainingData
+from rebotica.training.recognizers.words.examples import Example
+from rebotica.training.recognizers.words.vocabulary import Lists
 from samples import ROOT, SUBSTANCES, contents, read, sctid, start, wait_until, write, write_case
 
 pytestmark = pytest.mark.slow
@@ -132,7 +132,7 @@ def test_multichannel_with_elmo_and_published_vectors(learns, shared):
 
 def test_a_student_learns_from_its_teachers_labels(cli, corpus, monkeypatch):
     """The teachers' labels are made to hold a kind of mention that the annotations lack."""
-    from rebotica.training.distillation import Panel
+    from rebotica.training.recognizers.distillation import Panel
 
     def with_numbers(panel, examples):
         given.extend(found := spans(panel, examples))
@@ -190,7 +190,7 @@ def test_the_last_fit_learns_dev_and_the_scores_are_from_before_it(cli, corpus):
 
 @pytest.mark.parametrize("change", ["swap", "capitals", "unaccented", "hide_lists"])
 def test_each_augmentation_reaches_the_training_rows(change):
-    from rebotica.training.tagging import TaggerTrainer
+    from rebotica.training.recognizers.words.tagging import TaggerTrainer
 
     def rows(**shares):
         recognizer = RecognizerSettings(features=Features(lists=2), augmentation=Augmentation(**shares))

@@ -3,7 +3,7 @@
 import pytest
 
 from rebotica import Document
-from rebotica.linking.sources import SemanticTags, read_source
+from rebotica.terminology.readers import SemanticTags, read_source
 from samples import mention_in
 
 

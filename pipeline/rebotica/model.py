@@ -12,20 +12,20 @@ from rebotica import bundled
 from rebotica.document import SUBSTANCES, Concept, Document, Mention
 from rebotica.errors import ReboticaError
 from rebotica.layers import Layer, Layers, Recognizer
-from rebotica.linking.cache import check_indexes
-from rebotica.linking.index import TermIndex
 from rebotica.linking.storage import load_linker
 from rebotica.manifest import CORRECTIONS, FACTS, MEDICINES, POS_TAGGER, open_model
 from rebotica.parts import Part, checksum
-from rebotica.recognizers.gazetteer import GazetteerRecognizer
+from rebotica.recognizers.lists.gazetteer import GazetteerRecognizer
+from rebotica.recognizers.lists.word_lists import WordLists
 from rebotica.recognizers.storage import load_recognizer
-from rebotica.recognizers.word_lists import WordLists
+from rebotica.terminology.cache import check_indexes
+from rebotica.terminology.index import TermIndex
 from rebotica.text.pos import PosTagger
 
 if TYPE_CHECKING:  # each is imported only by a run that needs it
     from rebotica.corrections.mending import Corrections
     from rebotica.facts.stages import Facts
-    from rebotica.linking.formulary import Formulary
+    from rebotica.linking.formulary.stages import Formulary
     from rebotica.medicines.stages import Medicines
 
 AnyPath = str | PathLike[str]
@@ -189,7 +189,7 @@ class Model:
     def _load_formulary(self) -> "Formulary | None":
         if not any(index.own for index in self.terminologies):
             return None
-        from rebotica.linking.formulary import load_formulary
+        from rebotica.linking.formulary.stages import load_formulary
 
         return load_formulary(self.terminologies, self.layers, bool(self.stored.format_1_identity))
 

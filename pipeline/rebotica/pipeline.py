@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, partial
 
+from rebotica.abbreviations.definitions import find_abbreviations
 from rebotica.document import SUBSTANCES, Concept, Document
 from rebotica.errors import ReboticaError
-from rebotica.linking.guarded import GuardedLinker
+from rebotica.linking.substances.linker import GuardedLinker
 from rebotica.model import Model, Options
 from rebotica.stage import Fills, Stage
-from rebotica.text.abbreviations import find_abbreviations
 from rebotica.text.sentences import segment
 
 

@@ -12,9 +12,10 @@ from rebotica.batch.notes import Note
 from rebotica.batch.stamps import digest
 from rebotica.document import Document, Mention
 from rebotica.errors import ReboticaError
-from rebotica.formats import brat, conll
-from rebotica.formats.brat_edits import merged
-from rebotica.formats.brat_scheme import Scheme
+from rebotica.formats import conll
+from rebotica.formats.brat import standoff as brat
+from rebotica.formats.brat.edits import merged
+from rebotica.formats.brat.scheme import Scheme
 from rebotica.formats.corpus import annotated_files, read_corpus, track_folder
 from rebotica.formats.files import name_in, read_text, walk, write_text
 from rebotica.formats.ownership import guard_file, is_our_submission

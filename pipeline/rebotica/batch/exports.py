@@ -9,10 +9,10 @@ from pathlib import Path
 from rebotica.batch.notes import Carried, Note
 from rebotica.document import columns_of
 from rebotica.errors import ReboticaError, require
-from rebotica.formats import fhir, omop
-from rebotica.formats.athena import Vocabulary
-from rebotica.formats.headings import plain_heading
-from rebotica.formats.results import Format, NoteResult, Opener, Row, write_rows
+from rebotica.formats.notes.header import plain_heading
+from rebotica.formats.writers import fhir, omop
+from rebotica.formats.writers.athena import Vocabulary
+from rebotica.formats.writers.results import Format, NoteResult, Opener, Row, write_rows
 
 
 def check_options(kind: Format, carried: Carried, with_facts: bool, vocabulary: Path | None) -> None:

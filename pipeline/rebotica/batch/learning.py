@@ -18,16 +18,16 @@ from rebotica.corrections.stored import StoredConcept, StoredCorrections
 from rebotica.corrections.teaching import Teaching, teach
 from rebotica.document import NO_CONCEPT, Concept, Document, Mention
 from rebotica.errors import ReboticaError
-from rebotica.formats import brat
-from rebotica.formats.brat_scheme import CONFIGURATION
+from rebotica.formats.brat import standoff as brat
+from rebotica.formats.brat.scheme import CONFIGURATION
 from rebotica.formats.corpus import annotated_files, track_folder
 from rebotica.formats.files import read_text
-from rebotica.linking import codes
-from rebotica.linking.sources.systems import named_system
 from rebotica.manifest import Manifest, open_model
 from rebotica.model import Model, Options
 from rebotica.pipeline import run_stages
 from rebotica.stage import Fills
+from rebotica.terminology import codes
+from rebotica.terminology.systems import named_system
 from rebotica.text.phrases import Phrases
 
 log = logging.getLogger("rebotica")

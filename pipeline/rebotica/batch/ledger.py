@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 from rebotica.batch.notes import Note
 from rebotica.batch.stamps import DIGITS, HIDDEN, Stamp, Stamps, short_digest
 from rebotica.errors import ReboticaError
-from rebotica.formats.brat_scheme import CONFIGURATION, Scheme, definitions_in, format_configuration
+from rebotica.formats.brat.scheme import CONFIGURATION, Scheme, definitions_in, format_configuration
 from rebotica.formats.files import read_text, write_text
 from rebotica.formats.ownership import refusal
 

@@ -13,11 +13,11 @@ from pathlib import Path
 
 from rebotica.batch.stamps import StampFinder, short_digest
 from rebotica.errors import ReboticaError
-from rebotica.formats import note_tables
 from rebotica.formats.corpus import track_folder
-from rebotica.formats.dates import read_date
 from rebotica.formats.files import decode, encoding_of, name_in, read_lines, walk
-from rebotica.formats.headings import Columns, NoteRow
+from rebotica.formats.notes import tables as note_tables
+from rebotica.formats.notes.dates import read_date
+from rebotica.formats.notes.header import Columns, NoteRow
 from rebotica.formats.scratch import FirstSeen
 from rebotica.formats.tables import table_encoding
 

@@ -7,10 +7,10 @@ from typing import Any
 from rebotica.batch.notes import Note
 from rebotica.document import DETAILS, Concept, Document, Mention
 from rebotica.errors import ReboticaError
-from rebotica.formats import brat
-from rebotica.formats.brat_edits import updated
+from rebotica.formats.brat import standoff as brat
+from rebotica.formats.brat.edits import updated
+from rebotica.formats.brat.review_marks import read_marks
 from rebotica.formats.corpus import place
-from rebotica.formats.review_marks import read_marks
 from rebotica.model import Model
 from rebotica.pipeline import run_stages
 from rebotica.stage import Fills

@@ -22,10 +22,10 @@ from rebotica.batch.tally import Sample, Tally
 from rebotica.batch.task import MAIN, Result, Task
 from rebotica.batch.workers import Processes, ThisProcess, Workers, available_cores, in_order
 from rebotica.errors import ReboticaError
-from rebotica.formats.athena import Vocabulary
-from rebotica.formats.brat_scheme import CONFIGURATION
-from rebotica.formats.omop import NOTE_IDS
-from rebotica.formats.results import Format, NoteResult
+from rebotica.formats.brat.scheme import CONFIGURATION
+from rebotica.formats.writers.athena import Vocabulary
+from rebotica.formats.writers.omop import NOTE_IDS
+from rebotica.formats.writers.results import Format, NoteResult
 from rebotica.progress import track
 
 log = logging.getLogger("rebotica")

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from rebotica.document import Abbreviation, Concept, Document, Mention, Sentence
 from rebotica.errors import ReboticaError
-from rebotica.formats import brat
-from rebotica.formats.brat_scheme import Scheme
+from rebotica.formats.brat import standoff as brat
+from rebotica.formats.brat.scheme import Scheme
 from rebotica.stage import Fills
 from rebotica.text.sentences import segment
 from rebotica.text.shapes import shape

@@ -15,7 +15,7 @@ from rebotica.batch.stamps import HIDDEN
 from rebotica.errors import ReboticaError
 from rebotica.formats.files import replacing, write_text
 from rebotica.formats.ownership import guard_file
-from rebotica.formats.results import Format, Opener
+from rebotica.formats.writers.results import Format, Opener
 from rebotica.parts import checksum
 
 

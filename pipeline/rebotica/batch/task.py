@@ -13,7 +13,7 @@ from rebotica.batch.relinking import relink
 from rebotica.batch.stage_files import Resume, format_stages, read_stage
 from rebotica.document import Document
 from rebotica.errors import ReboticaError
-from rebotica.formats import brat
+from rebotica.formats.brat import standoff as brat
 from rebotica.model import Model, Options
 from rebotica.pipeline import run_stages
 

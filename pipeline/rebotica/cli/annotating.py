@@ -15,7 +15,7 @@ from rebotica.cli import options
 from rebotica.cli.printing import print_json, print_table
 from rebotica.document import CHEBI, SNOMED_CT, Concept
 from rebotica.errors import ReboticaError
-from rebotica.formats.results import Format, format_for
+from rebotica.formats.writers.results import Format, format_for
 
 if TYPE_CHECKING:
     from rebotica.batch.tally import Tally

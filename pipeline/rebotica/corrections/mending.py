@@ -10,7 +10,7 @@ from rebotica.corrections.deciding import decide, general_outcome, name_key, sha
 from rebotica.corrections.stored import Aspect, Context, Lesson, StoredCorrections
 from rebotica.document import Concept, Document, Mention
 from rebotica.layers import Layers, in_order
-from rebotica.linking.sources.systems import is_local
+from rebotica.terminology.systems import is_local
 from rebotica.text.phrases import Overlaps, Phrase, Phrases, keep_longest
 
 SOURCE = "corrections"

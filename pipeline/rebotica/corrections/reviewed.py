@@ -6,10 +6,10 @@ from pathlib import Path
 
 from rebotica.document import Document, Mention
 from rebotica.errors import ReboticaError
-from rebotica.formats import brat
+from rebotica.formats.brat import standoff as brat
+from rebotica.formats.brat.review_marks import ReviewMarks, read_marks
 from rebotica.formats.corpus import place
 from rebotica.formats.files import read_text
-from rebotica.formats.review_marks import ReviewMarks, read_marks
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from rebotica.errors import ReboticaError
 from rebotica.formats.ownership import guard_model_folder, is_our_manifest
 from rebotica.formats.records import read_record, write_record
 from rebotica.layers import Layers
-from rebotica.linking import stored as linker_files
+from rebotica.linking.terms import stored as linker_files
 from rebotica.manifest import CORRECTIONS, FORMAT_VERSION, MANIFEST, POS_TAGGER, Manifest, ModelFolder
 from rebotica.parts import PART, Data, Part, checksum, seal_part
 

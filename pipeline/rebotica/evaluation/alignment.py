@@ -10,7 +10,7 @@ from pathlib import Path
 from rebotica.document import Mention
 from rebotica.errors import ReboticaError
 from rebotica.evaluation.scores import Case, Cases
-from rebotica.formats import brat
+from rebotica.formats.brat import standoff as brat
 from rebotica.formats.corpus import track_folder
 from rebotica.formats.files import name_in, read_text, walk
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from rebotica.document import Document, Mention
-from rebotica.recognizers.gazetteer import Gazetteer, GazetteerRecognizer, key_of
+from rebotica.recognizers.lists.gazetteer import Gazetteer, GazetteerRecognizer, key_of
 from rebotica.text.sentences import segment
 from rebotica.text.tokens import words
 

@@ -9,12 +9,12 @@ from pathlib import Path
 from rebotica.document import Concept, Mention
 from rebotica.errors import ReboticaError
 from rebotica.evaluation.scores import Case, Cases, as_set
-from rebotica.formats import brat
+from rebotica.formats.brat import standoff as brat
 from rebotica.formats.conll import read_conll
 from rebotica.formats.corpus import track_folder
 from rebotica.formats.files import name_in, walk
 from rebotica.formats.submission import read_codes
-from rebotica.linking import codes
+from rebotica.terminology import codes
 
 log = logging.getLogger("rebotica")
 _NO_VALUE = re.compile(r"#|(?:nan|n/a|<na>|none|null|inf|infinity)$", re.IGNORECASE)

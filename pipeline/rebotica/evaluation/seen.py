@@ -7,7 +7,7 @@ from rebotica.evaluation.analysis import spelling_of
 from rebotica.evaluation.scores import Track, as_set
 from rebotica.formats.corpus import read_corpus
 from rebotica.formats.records import read_record
-from rebotica.linking import stored
+from rebotica.linking.terms import stored
 from rebotica.manifest import open_model
 from rebotica.parts import Part
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from rebotica.facts.folded import WORD, Folded, without_stops
 from rebotica.facts.rules import Cue, Rules
+from rebotica.text.folded import WORD, Folded, without_stops
 
 _WORD_OR_SIGN = re.compile(rf"{WORD}|\d+(?:[.,]\d+)?|\S")
 _FARTHEST = 45

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from rebotica.document import SUBSTANCES, Clause, Document, Mention, Section
-from rebotica.facts.folded import Folded
 from rebotica.facts.pieces import Piece, Span
 from rebotica.text.clauses import BULLET
+from rebotica.text.folded import Folded
 
 PROCEDURE = "PROCEDIMIENTO"
 _CLINICAL_LABELS = frozenset(["ENFERMEDAD", "SINTOMA", PROCEDURE])

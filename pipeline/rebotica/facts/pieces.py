@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from rebotica.facts.folded import Folded, without_stops
 from rebotica.facts.quantities import Grammar, Measure, doses_a_day
 from rebotica.facts.rules import AFFIRMING, STATUS_MEANINGS, Cue, Rules
+from rebotica.text.folded import Folded, without_stops
 
 Span = tuple[int, int]
 SEPARATORS = frozenset(["comma", "and"])

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rebotica.facts.folded import WORD
 from rebotica.facts.numbers import DIGITS, FRACTION, SPELLED, number_of
 from rebotica.facts.rules import Unit, listed
+from rebotica.text.folded import WORD
 
 _END = r"(?![a-z])"
 _HOURS = r"(?:horas?|hores|hrs?|hs|h)"

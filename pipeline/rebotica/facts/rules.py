@@ -8,8 +8,8 @@ from typing import Literal, get_args
 from pydantic import BaseModel, ConfigDict
 
 from rebotica.document import STATUSES
-from rebotica.facts.folded import words_of
-from rebotica.facts.phrases import Phrases, spellings
+from rebotica.text.folded import words_of
+from rebotica.text.phrase_index import PhraseIndex, spellings
 
 Role = Literal["medication", "allergen", "test", "other"]
 Status = Literal["present", "negated", "possible", "past", "other_person"]
@@ -90,10 +90,10 @@ class Rules:
         self.sections = sections
         self.brief_sections = frozenset(kind for kind, section in sections.items() if section.brief is True)
         self.inline_sections = frozenset(kind for kind, section in sections.items() if section.brief == "inline")
-        self.of_substances: Phrases[Cue] = Phrases()
-        self.of_findings: Phrases[Cue] = Phrases()
-        self._headings: Phrases[str] = Phrases()
-        self._names: Phrases[str] = Phrases()
+        self.of_substances: PhraseIndex[Cue] = PhraseIndex()
+        self.of_findings: PhraseIndex[Cue] = PhraseIndex()
+        self._headings: PhraseIndex[str] = PhraseIndex()
+        self._names: PhraseIndex[str] = PhraseIndex()
         for kind, section in sections.items():
             self.add_headings(listed(section.headings), kind)
 

@@ -8,7 +8,6 @@ from typing import Any
 from rebotica.document import DETAILS, Clause, Document, Evidence, Mention
 from rebotica.facts.dosage import dosage_of
 from rebotica.facts.findings import ScopeTest, Wording, governing_cue
-from rebotica.facts.folded import Folded
 from rebotica.facts.passages import (
     PROCEDURE,
     Passage,
@@ -26,6 +25,7 @@ from rebotica.facts.role import role_cue, role_of
 from rebotica.facts.rules import Rules
 from rebotica.facts.status import ended_by, status_of
 from rebotica.text.clauses import BULLET, find_lines, split_clauses
+from rebotica.text.folded import Folded
 from rebotica.text.sections import find_sections
 
 # Three stages read the same passages, a batch at a time.

@@ -9,7 +9,7 @@ from typing import Any
 
 from rebotica.document import DETAILS, Document, Mention
 from rebotica.errors import ReboticaError
-from rebotica.formats import brat
+from rebotica.formats.brat import standoff as brat
 from rebotica.formats.conll import read_conll
 from rebotica.formats.files import name_in, read_text, walk
 

@@ -5,18 +5,18 @@ from pathlib import Path
 
 from rebotica import layers
 from rebotica.formats.records import read_record
-from rebotica.linking import stored as files
-from rebotica.linking.cache import load_indexes
-from rebotica.linking.direct import Medicines
-from rebotica.linking.guarded import GuardedLinker
-from rebotica.linking.index import TermIndex
-from rebotica.linking.lexicon import Lexicon
-from rebotica.linking.linker import Linker
-from rebotica.linking.matcher import Matcher
-from rebotica.linking.sources import SemanticTags
-from rebotica.linking.stored import LinkerLayout, StoredLinker
+from rebotica.linking.substances.direct import Medicines
+from rebotica.linking.substances.linker import GuardedLinker
+from rebotica.linking.terms import stored as files
+from rebotica.linking.terms.lexicon import Lexicon
+from rebotica.linking.terms.linker import Linker
+from rebotica.linking.terms.matcher import Matcher
+from rebotica.linking.terms.stored import LinkerLayout, StoredLinker
 from rebotica.parts import Part
 from rebotica.runtime import OnnxScorer
+from rebotica.terminology.cache import load_indexes
+from rebotica.terminology.index import TermIndex
+from rebotica.terminology.readers import SemanticTags
 
 
 def load_linker(

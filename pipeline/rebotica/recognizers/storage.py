@@ -6,11 +6,11 @@ from rebotica.layers import Recognizer
 from rebotica.parts import Part
 from rebotica.recognizers.columns.layout import KIND as COLUMN_TAGGER
 from rebotica.recognizers.columns.recognizer import ColumnRecognizer
-from rebotica.recognizers.features import FeatureLayout, Featurizer, Vocabulary
-from rebotica.recognizers.gazetteer import GazetteerRecognizer
-from rebotica.recognizers.neural import NeuralRecognizer, Scorer
-from rebotica.recognizers.pieces import PieceEncoder
-from rebotica.recognizers.rpcn import RpcnFeaturizer, RpcnRecognizer
+from rebotica.recognizers.lists.gazetteer import GazetteerRecognizer
+from rebotica.recognizers.words.features import FeatureLayout, Featurizer, Vocabulary
+from rebotica.recognizers.words.neural import NeuralRecognizer, Scorer
+from rebotica.recognizers.words.pieces import PieceEncoder
+from rebotica.recognizers.words.rpcn import RpcnFeaturizer, RpcnRecognizer
 from rebotica.runtime import OnnxScorer
 
 VOCABULARY = "recognizer.json"

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from rebotica.document import Document, Mention
 from rebotica.errors import ReboticaError
-from rebotica.formats import brat
+from rebotica.formats.brat import standoff as brat
+from rebotica.formats.brat.review_marks import ReviewMarks, read_marks
 from rebotica.formats.corpus import annotated_files, place, read_corpus, track_folder
 from rebotica.formats.files import decode, read_lines, walk
-from rebotica.formats.review_marks import ReviewMarks, read_marks
 from rebotica.progress import track
 
 KnownCode = Callable[[str], object] | None

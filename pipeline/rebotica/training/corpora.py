@@ -8,13 +8,13 @@ from pathlib import Path
 from rebotica.document import Document
 from rebotica.errors import ReboticaError
 from rebotica.formats.corpus import read_corpus, read_texts
-from rebotica.linking.sources import SemanticTags, group_sources, read_source
-from rebotica.linking.sources.terms import Terminology, report_problems
 from rebotica.parts import Data
-from rebotica.recognizers.gazetteer import read_lists
+from rebotica.recognizers.lists.gazetteer import read_lists
+from rebotica.terminology.readers import SemanticTags, group_sources, read_source
+from rebotica.terminology.terms import Terminology, report_problems
 from rebotica.text.sentences import segment
-from rebotica.training.data import TrainingData
-from rebotica.training.examples import to_examples
+from rebotica.training.recognizers.data import TrainingData
+from rebotica.training.recognizers.words.examples import to_examples
 
 
 @dataclass(frozen=True)

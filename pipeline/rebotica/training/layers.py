@@ -6,13 +6,13 @@ from typing import Protocol
 
 from rebotica.document import SUBSTANCES, Document
 from rebotica.errors import ReboticaError
-from rebotica.linking.sources.terms import Terminology
 from rebotica.manifest import LayerEntry
 from rebotica.recipes import LayerSettings, Recipe
-from rebotica.training.clinical_linker import ClinicalLinkerSettings, ClinicalLinkerTraining
-from rebotica.training.columns.labels import labels_in, with_labels
+from rebotica.terminology.terms import Terminology
 from rebotica.training.corpora import Corpora
-from rebotica.training.linker import LinkerTraining
+from rebotica.training.linking.clinical.linker import ClinicalLinkerSettings, ClinicalLinkerTraining
+from rebotica.training.linking.substances.linker import LinkerTraining
+from rebotica.training.recognizers.columns.labels import labels_in, with_labels
 
 RECOGNIZER = "recognizer"
 

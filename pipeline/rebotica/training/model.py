@@ -21,10 +21,10 @@ from rebotica.recognizers.storage import load_recognizer
 from rebotica.text.pos import PosTagger
 from rebotica.training import publishing
 from rebotica.training.corpora import Corpora, Inputs
-from rebotica.training.data import TrainingData, workplace
-from rebotica.training.distillation import Panel
 from rebotica.training.layers import RECOGNIZER, LayersTraining, keep_labels_of, linker_parts
-from rebotica.training.recognizer import RecognizerTraining
+from rebotica.training.recognizers.data import TrainingData, workplace
+from rebotica.training.recognizers.distillation import Panel
+from rebotica.training.recognizers.fitting import RecognizerTraining
 
 log = logging.getLogger("rebotica")
 Scores = dict[str, dict[str, float]]
@@ -78,8 +78,8 @@ class _ModelTraining:
         recipe, settings = self.recipe, self.recipe.recognizer
         if settings.kind == COLUMN_TAGGER:
             require("torch", "train")
-            from rebotica.training.columns.data import ColumnData
-            from rebotica.training.columns.training import Student
+            from rebotica.training.recognizers.columns.data import ColumnData
+            from rebotica.training.recognizers.columns.training import Student
 
             return Student(name, recipe, teachers, ColumnData(settings, self.corpora), self.work)
         data = self.corpora.training_data(self.pos_tagger, tag_unlabelled=bool(teachers))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rebotica.linking.clinical.senses import spelling_of
 from rebotica.linking.clinical.stored import Name
-from rebotica.linking.index import Entry, TermIndex
+from rebotica.terminology.index import Entry, TermIndex
 
 _SHORTLIST = 20
 _LEAST_LIKENESS = 0.35

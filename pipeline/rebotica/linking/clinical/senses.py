@@ -5,7 +5,7 @@ import re
 from functools import cached_property, lru_cache
 
 from rebotica.linking.clinical.stored import SenseTables
-from rebotica.linking.keys import Keys
+from rebotica.terminology.keys import Keys
 from rebotica.text.folding import CACHED_WORDS, clean, fold
 
 _WORD = re.compile(r"[^\W\d_]+|\d+")

@@ -9,7 +9,6 @@ from pydantic import BaseModel, ValidationError
 
 from rebotica.errors import ReboticaError
 from rebotica.formats.records import read_record, write_record
-from rebotica.linking.cache import load_indexes
 from rebotica.linking.clinical import stored
 from rebotica.linking.clinical.features import FEATURES
 from rebotica.linking.clinical.given import GivenTerms
@@ -17,9 +16,10 @@ from rebotica.linking.clinical.linker import ClinicalLinker
 from rebotica.linking.clinical.senses import Senses
 from rebotica.linking.clinical.short_forms import ShortForms
 from rebotica.linking.clinical.stored import ClinicalLayout, StoredConcepts, StoredRanker, StoredWords
-from rebotica.linking.index import TermIndex
-from rebotica.linking.sources.terms import SemanticTags, english_tag
 from rebotica.parts import Part, seal_part
+from rebotica.terminology.cache import load_indexes
+from rebotica.terminology.index import TermIndex
+from rebotica.terminology.terms import SemanticTags, english_tag
 
 R = TypeVar("R", bound=BaseModel)
 # A tag of one of these families is meant for the layer that searches that family, and no other.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from rebotica.recognizers.features import CHARACTERS, word_key
+from rebotica.recognizers.words.features import CHARACTERS, word_key
 from rebotica.text.folding import cognate, strip_accents
 
 WORD_LENGTH = 22

@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 
 from rebotica.errors import ReboticaError
-from rebotica.recognizers.features import elmo_characters
 from rebotica.recognizers.networks.layers import grams, reverse
+from rebotica.recognizers.words.features import elmo_characters
 
 _SENTENCE_START, _SENTENCE_END = 256, 257
 

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from rebotica.errors import ReboticaError
-from rebotica.recognizers.features import CHARACTERS
+from rebotica.recognizers.words.features import CHARACTERS
 
 Batch = dict[str, Tensor]
 

@@ -9,7 +9,6 @@ from torch import Tensor, nn
 
 from rebotica.errors import ReboticaError
 from rebotica.recipes import RecognizerSettings
-from rebotica.recognizers import features
 from rebotica.recognizers.networks.elmo import Elmo
 from rebotica.recognizers.networks.layers import (
     Batch,
@@ -20,6 +19,7 @@ from rebotica.recognizers.networks.layers import (
     pick,
     real_positions,
 )
+from rebotica.recognizers.words import features
 
 
 class WordInput(nn.Module):

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 
 from rebotica.recipes import RecognizerSettings
-from rebotica.recognizers import features
 from rebotica.recognizers.networks.layers import Batch, Bidirectional, LearntWords, embedding, real_positions
+from rebotica.recognizers.words import features
 from rebotica.text.pos import UNIVERSAL_TAGS
 
 _SHAPE_BITS = [features.SUBSTANCE_LIKE, features.DASH_PREFIX]

@@ -10,12 +10,12 @@ from torchcrf import CRF
 
 from rebotica.errors import ReboticaError
 from rebotica.recipes import RecognizerSettings
-from rebotica.recognizers.features import Featurizer
 from rebotica.recognizers.networks.layers import Batch, real_positions
 from rebotica.recognizers.networks.multichannel import MultichannelNetwork
 from rebotica.recognizers.networks.rpcn import RpcnNetwork
 from rebotica.recognizers.networks.word_tagger import WordTaggerNetwork
 from rebotica.recognizers.tags import OUTSIDE, TagSet
+from rebotica.recognizers.words.features import Featurizer
 
 _NETWORKS = {"word-tagger": WordTaggerNetwork, "rpcn": RpcnNetwork, "multichannel": MultichannelNetwork}
 _OUTSIDE_PRIOR = 4.0

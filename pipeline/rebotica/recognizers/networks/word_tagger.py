@@ -4,7 +4,6 @@ import torch
 from torch import Tensor, nn
 
 from rebotica.recipes import RecognizerSettings
-from rebotica.recognizers import features
 from rebotica.recognizers.networks.layers import (
     Batch,
     Bidirectional,
@@ -14,6 +13,7 @@ from rebotica.recognizers.networks.layers import (
     load_encoder,
     pick,
 )
+from rebotica.recognizers.words import features
 from rebotica.text.pos import UNIVERSAL_TAGS
 
 _AFFIXES_A_WORD = 5

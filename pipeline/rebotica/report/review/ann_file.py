@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rebotica.document import Mention
-from rebotica.formats import brat
-from rebotica.formats.brat_notes import code_in
-from rebotica.formats.review_marks import FINISHED, OF_THE_NOTE, REVIEWED, deletion_words
+from rebotica.formats.brat import standoff as brat
+from rebotica.formats.brat.remarks import code_in
+from rebotica.formats.brat.review_marks import FINISHED, OF_THE_NOTE, REVIEWED, deletion_words
 from rebotica.report.cases import KnownCode, split_lines
 
 NOTES, STATUS = "AnnotatorNotes", "Status"

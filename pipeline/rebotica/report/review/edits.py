@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from rebotica.document import Mention
 from rebotica.errors import ReboticaError
-from rebotica.formats import brat
+from rebotica.formats.brat import standoff as brat
 from rebotica.report.cases import Case, KnownCode
 from rebotica.report.review.ann_file import STATUS, AnnFile
 

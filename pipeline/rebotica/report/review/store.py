@@ -17,7 +17,7 @@ from pydantic import BaseModel, ConfigDict
 from rebotica.batch.ledger import locked
 from rebotica.batch.stamps import HIDDEN
 from rebotica.errors import ReboticaError
-from rebotica.formats.brat_scheme import CONFIGURATION, definitions_in, format_configuration
+from rebotica.formats.brat.scheme import CONFIGURATION, definitions_in, format_configuration
 from rebotica.formats.files import replacing, write_text
 from rebotica.model import Options
 from rebotica.progress import track

@@ -9,7 +9,7 @@ from rebotica.medicines import medicine as kinds
 from rebotica.medicines.editing import Editor
 from rebotica.medicines.stored import Entry, Wording
 
-LISTS = bundled.DEFAULT_MODEL.parent / "medicines"
+LISTS = bundled.SOURCES / "medicines"
 _SHORTEST_PLURAL = 6
 
 

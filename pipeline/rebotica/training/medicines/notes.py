@@ -12,7 +12,7 @@ from rebotica.document import Document, Mention
 from rebotica.formats.files import read_lines, read_text, walk, write_text
 from rebotica.text.folding import strip_accents
 
-TEMPLATES = bundled.DEFAULT_MODEL.parent / "notes"
+TEMPLATES = bundled.SOURCES / "substances-recognizer" / "notes"
 _LABELS = {None: "NORMALIZABLES", "P": "PROTEINAS", "U": "UNCLEAR"}
 _MARK = re.compile(r"\{(?P<slot>\w+)\}|\[(?P<words>[^\[\]|]+)(?:\|(?P<label>[PU]))?\]")
 _TITLE = re.compile(r"^===.*\n", re.MULTILINE)

@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from rebotica.linking.codes import family, is_national
-from rebotica.linking.sources import read_source
-from rebotica.linking.sources.terms import SemanticTags, Term
+from rebotica.terminology.codes import family, is_national
+from rebotica.terminology.readers import read_source
+from rebotica.terminology.terms import SemanticTags, Term
 
 _SURE_SHARE = 0.8
 

@@ -1,0 +1,1 @@
+"""Abbreviations: what a note defines, the inventory of senses, and the scorer that chooses one."""

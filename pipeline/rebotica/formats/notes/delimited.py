@@ -1,0 +1,184 @@
+"""Notes from CSV and TSV files. A row that is not whole is reported, and never taken for a note."""
+
+import csv
+import re
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from pathlib import Path
+from typing import NamedTuple
+
+from rebotica.formats.notes.header import Columns, Header, Layout, NoteRow, filled_width
+from rebotica.formats.tables import DELIMITERS, LONGEST_CELL, SAMPLE_LINES, stream_lines
+
+_NO_DELIMITER = "\x1f"  # for a table of one column, whose commas are the notes' own
+_MOST_SHAPES = 1000
+_FEWEST_WORDS_OF_PROSE = 3
+_BROKEN = "If it is the end of the note above, export the table with quotes around each note"
+
+
+class _Record(NamedTuple):
+    cells: list[str] | None  # None if its quotes are not in pairs
+    lines: list[str]
+
+
+class _Records:
+    """The rows that the csv module finds, each with its own lines, which can be handed back."""
+
+    def __init__(self, lines: Iterable[str], delimiter: str, spaced: bool = False) -> None:
+        self.delimiter, self.spaced = delimiter, spaced
+        self._fresh, self._returned = iter(lines), deque[str]()
+
+    def __iter__(self) -> Iterator[_Record]:
+        while True:
+            taken: list[str] = []
+            reader = csv.reader(self._take(taken), delimiter=self.delimiter, strict=True, skipinitialspace=self.spaced)
+            try:
+                cells = next(reader, None)
+            except csv.Error:
+                cells = None
+            if not taken:
+                return
+            yield _Record(cells, taken)
+
+    def hand_back(self, lines: list[str]) -> None:
+        self._returned.extendleft(reversed(lines))
+
+    def as_typed(self, line: str) -> list[str]:
+        """The cells of a line whose quotes are mere characters."""
+        return line.rstrip("\r\n").split(self.delimiter)
+
+    def _take(self, taken: list[str]) -> Iterator[str]:
+        while line := self._returned.popleft() if self._returned else next(self._fresh, ""):
+            taken.append(line)
+            yield line
+
+
+def delimited_rows(path: Path, columns: Columns, encoding: str | None) -> Iterator[NoteRow]:
+    csv.field_size_limit(LONGEST_CELL)
+    rest = stream_lines(path, encoding, lenient=True)
+    sample = list(islice(rest, SAMPLE_LINES))
+    delimiter, header, headings = _find_header(sample, columns, path)
+    # Spaces that start a cell belong to the note, unless the header shows that every separator has them.
+    spaced = len(headings) > 1 and all(heading.startswith(" ") for heading in headings[1:] if heading)
+    records = _Records(chain(sample, rest), delimiter, spaced and any(headings[1:]))
+    filled = ((number, record) for number, record in enumerate(records, 1) if _holds_anything(record))
+    for _, record in islice(filled, header.place):
+        if record.cells is None:
+            records.hand_back(record.lines[1:])
+    headings = next(filled)[1].cells or headings
+    table = _Table(records, headings, columns.layout(headings, path))
+    for number, record in filled:
+        if record.cells != headings:  # files that were joined repeat their header
+            yield table.row(number, record)
+
+
+def _holds_anything(record: _Record) -> bool:
+    return any(map(str.strip, record.cells)) if record.cells is not None else True
+
+
+def _find_header(sample: list[str], columns: Columns, path: Path) -> tuple[str, Header, list[str]]:
+    """The delimiter is the one that gives the best header."""
+    readings = {delimiter: _first_rows(sample, delimiter) for delimiter in DELIMITERS}
+    found = []
+    for delimiter, rows in readings.items():
+        header = columns.header_among(rows)
+        if header and len(rows[header.place]) > 1:
+            found.append((delimiter, header, rows[header.place]))
+    if found:
+        return max(found, key=lambda reading: (reading[1].merit, -reading[1].place, len(reading[2])))
+    rows = _first_rows(sample, _NO_DELIMITER)
+    header = columns.header_among(rows)
+    if not header:
+        raise columns.missing(path)
+    if not columns.text and any(_is_table(other[header.place + 1 :], sign) for sign, other in readings.items()):
+        raise columns.missing(path)
+    return _NO_DELIMITER, header, rows[header.place]
+
+
+def _first_rows(sample: list[str], delimiter: str) -> list[list[str]]:
+    rows, records = [], _Records(sample, delimiter)
+    for record in records:
+        if record.cells is None:
+            records.hand_back(record.lines[1:])
+        if _holds_anything(record):
+            rows.append([_unquoted(cell) for cell in record.cells or records.as_typed(record.lines[0])])
+    return rows
+
+
+def _unquoted(cell: str) -> str:
+    """A quote after a space opens no cell, until it is known that the table has spaces after its separators."""
+    return cell.replace('"', "") if cell.startswith(' "') else cell
+
+
+def _is_table(rows: list[list[str]], delimiter: str) -> bool:
+    """Whether the rows under a lone heading are a table with a header of its own, which makes that one a title."""
+    if len(rows) < 2 or len(rows[0]) < 2 or any(len(row) != len(rows[0]) for row in rows):
+        return False
+    return delimiter == "\t" or not any(cell[:1] == " " or cell[:1].isdigit() for cell in rows[0])
+
+
+class _Table:
+    """What the rows so far look like, which tells a row from a piece of a note."""
+
+    def __init__(self, records: _Records, headings: list[str], layout: Layout) -> None:
+        self.records, self.layout = records, layout
+        self.width, self.filled_width = len(headings), filled_width(headings)
+        self.id_shapes: set[str] = set()
+
+    def row(self, number: int, record: _Record) -> NoteRow:
+        first, *others = record.lines
+        cells, typed = record.cells, self.records.as_typed(first)
+        if cells is None:
+            is_one_line = not others or self.width == 1 or self._is_row_like(others[0], typed)
+            may_be_cut = not others and first.count('"') == 1 and self.records.delimiter != "\t"
+            if not is_one_line or may_be_cut or (self.width == 1 and first.count('"') == 1):
+                self.records.hand_back(others if self.width == 1 else self._from_next_row(others, typed))
+                return NoteRow.faulty(number, "a quote in it is misplaced or never closed. Export the table again")
+            self.records.hand_back(others)
+            cells = typed
+        elif others and len(typed) == self.width and all(self._is_row_like(line, typed) for line in others):
+            return NoteRow.faulty(
+                number,
+                f"a quote opens in it and closes {len(others)} lines later, yet those lines look like rows, and none "
+                "was read. Remove the stray quote, or export the table as xlsx",
+            )
+        fault = self._fault(cells, is_quoted='"' in first)
+        if fault:
+            return NoteRow.faulty(number, fault)
+        row = self.layout.row(number, cells)
+        if row.id and len(self.id_shapes) < _MOST_SHAPES:
+            self.id_shapes.add(_shape(row.id))
+        return row
+
+    def _fault(self, cells: list[str], is_quoted: bool) -> str:
+        if filled_width(cells) > self.width:
+            return "it has more cells than the header. Quote any text that holds the separator"
+        name = self.layout.row(0, cells).id or ""
+        is_like_others = _shape(name) in self.id_shapes or (not self.id_shapes and len(name.split()) == 1)
+        if len(cells) < self.filled_width and not (name and is_like_others and self.layout.text < len(cells)):
+            return f"it has fewer cells than the header. {_BROKEN}"
+        is_prose = sum(word.isalpha() and word.islower() for word in name.split()) >= _FEWEST_WORDS_OF_PROSE
+        if is_prose and not is_quoted and self.id_shapes and not any(" " in shape for shape in self.id_shapes):
+            return f"its id is a run of words, unlike the ids above. {_BROKEN}"
+        return ""
+
+    def _is_row_like(self, line: str, above: list[str]) -> bool:
+        """Whether a line has the table's cells, with an id or another short cell like that of the row above."""
+        cells = self.records.as_typed(line)
+        key = self.layout.id if self.layout.id is not None else int(self.layout.text == 0)
+        if self.width == 1 or key >= min(len(cells), len(above)):
+            return False
+        if self.records.delimiter == "," and re.match(r"\d+,\d", line) and self.width == 2:  # a decimal comma
+            return False
+        is_wide_enough = len(cells) == self.width or (len(cells) > self.width and '"' in line)
+        return is_wide_enough and _shape(cells[key]) == _shape(above[key])
+
+    def _from_next_row(self, lines: list[str], above: list[str]) -> list[str]:
+        return next((lines[place:] for place, line in enumerate(lines) if self._is_row_like(line, above)), [])
+
+
+def _shape(name: str) -> str:
+    """'HC-0042' and 'AB-7' have one shape."""
+    letters = re.sub(r"[A-ZÁÉÍÓÚÑ]+", "A", re.sub(r"[a-záéíóúñ]+", "a", name[:200].strip(' "')))
+    return re.sub(r"\d+", "9", letters)

@@ -1,0 +1,95 @@
+"""Rows as an Excel workbook in which text stays text."""
+
+import re
+import shutil
+import zipfile
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from itertools import count, islice
+from pathlib import Path
+from typing import IO, Any
+
+from openpyxl import Workbook
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.styles import Font
+from openpyxl.utils import get_column_letter
+from openpyxl.writer.excel import ExcelWriter
+
+from rebotica.formats.writers.results import Row
+
+ROWS_A_SHEET = 1_048_576  # Excel's limit, with the header
+_UNDATED = datetime(*zipfile.ZipInfo().date_time)
+# What XML cannot hold, and an underscore that Excel would take for the start of such a character.
+_TO_ESCAPE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_WIDTHS = {"document": 22, "text": 30, "type": 20, "code": 21, "term": 34, "display": 30, "sentence": 90}
+_USUAL_WIDTH = 14
+
+
+def write_workbook(rows: Iterable[Row], file: IO[bytes], columns: Sequence[str]) -> None:
+    book, pending = Workbook(write_only=True), iter(rows)
+    book.properties.creator = "rebotica"
+    book.properties.created = book.properties.modified = _UNDATED
+    first = list(islice(pending, 1))
+    for number in count(1):
+        sheet = _new_sheet(book, "mentions" if number == 1 else f"mentions {number}", columns)
+        last_row = 1
+        try:
+            for part in (first, islice(pending, ROWS_A_SHEET - 2)):
+                for row in part:
+                    sheet.append([_cell(sheet, row[column]) for column in columns])
+                    last_row += 1
+        finally:
+            sheet.auto_filter.ref = f"A1:{get_column_letter(len(columns))}{last_row}"
+            sheet.close()
+        if not (first := list(islice(pending, 1))):
+            break
+    with _UndatedArchive(file, "w") as archive:
+        ExcelWriter(book, archive).write_data()
+
+
+def _new_sheet(book: Workbook, title: str, columns: Sequence[str]) -> Any:
+    sheet = book.create_sheet(title)
+    sheet.freeze_panes = "A2"
+    headings = []
+    for number, column in enumerate(columns, 1):
+        sheet.column_dimensions[get_column_letter(number)].width = _WIDTHS.get(column, _USUAL_WIDTH)
+        headings.append(_text_cell(sheet, _escaped(column)))
+        headings[-1].font = Font(bold=True)
+    sheet.append(headings)
+    return sheet
+
+
+def _cell(sheet: Any, value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    # openpyxl takes these for a formula and for an error value.
+    return _text_cell(sheet, _escaped(value)) if value.startswith(("=", "#")) else _escaped(value) or None
+
+
+def _text_cell(sheet: Any, text: str) -> Any:
+    cell = WriteOnlyCell(sheet, text)
+    cell.data_type = "s"
+    return cell
+
+
+def _escaped(text: str) -> str:
+    return _TO_ESCAPE.sub(lambda match: f"_x{ord(match[0]):04X}_", text)
+
+
+class _UndatedArchive(zipfile.ZipFile):
+    """One result always gives the same bytes."""
+
+    def writestr(self, zinfo_or_arcname: Any, data: Any, *_: Any, **__: Any) -> None:
+        super().writestr(self._member(zinfo_or_arcname), data)
+
+    def write(self, filename: Any, arcname: Any = None, *_: Any, **__: Any) -> None:
+        member = self._member(arcname)
+        member.file_size = Path(filename).stat().st_size  # tells whether it needs zip64
+        with Path(filename).open("rb") as source, self.open(member, "w") as target:
+            shutil.copyfileobj(source, target)
+
+    @staticmethod
+    def _member(name: str) -> zipfile.ZipInfo:
+        member = zipfile.ZipInfo(name)
+        member.compress_type, member.external_attr = zipfile.ZIP_DEFLATED, 0o644 << 16
+        return member

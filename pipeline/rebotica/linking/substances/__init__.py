@@ -1,0 +1,1 @@
+"""The shipped linker of substances, which asks for evidence before it gives a code."""

@@ -1,0 +1,74 @@
+"""A linker's files in a model folder. A new field needs a default that changes nothing for the folders that exist."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel
+
+from rebotica.linking.substances.meanings import Inventory
+from rebotica.linking.terms.lexicon import Sense
+from rebotica.terminology.first_translations import FIRST_TRANSLATIONS
+from rebotica.terminology.index import TermIndex
+from rebotica.terminology.keys import Keys
+from rebotica.terminology.terms import Term, Terminology
+
+LINKER_FILE = "linker.json"
+INDEXES_FILE = "indexes.npz"
+KIND = "term-matcher"
+MATCHER = "matcher.onnx"
+
+
+class LinkerLayout(BaseModel):
+    method: str
+    candidates: int
+    synonyms: bool
+    uncoded_labels: tuple[str, ...]
+    strict_lexicon: bool = False  # a learnt spelling minds the label, and where its numbers and slashes are
+    guarded: bool = False  # run by GuardedLinker
+
+
+class TermList(BaseModel):
+    source: str
+    terms: list[Term]
+    products: list[str] = []
+    own: bool = False
+
+    def terminology(self) -> Terminology:
+        return Terminology(self.source, self.terms, products=set(self.products), own=self.own)
+
+
+class StoredLinker(BaseModel):
+    """All that a linker has learnt, besides its indexes and Bpool's weights."""
+
+    senses: list[Sense] = []
+    lists: list[TermList] = []  # only in format 1, which stored no indexes
+    glossary: list[list[str]] = []
+    glossary_entries: dict[str, list[int]] = {}  # the groups under each key, which take time to work out
+    inventory: Inventory = Inventory()
+    translations: tuple[tuple[str, str], ...] = FIRST_TRANSLATIONS
+    rewrites: tuple[tuple[str, str], ...] = ()
+    substance_shares: dict[str, float] = {}
+    weights: dict[str, float] = {}
+    threshold: float = 0.5
+    lexicon_precision: float = 1.0  # how often a learnt spelling had its learnt code in held-out documents
+    direct_weights: dict[str, float] = {}  # for the confidence of a code that needed no search
+
+    @cached_property
+    def keys(self) -> Keys:
+        return Keys(self.translations, self.rewrites)
+
+
+def write_indexes(path: Path, indexes: Sequence[TermIndex]) -> None:
+    arrays = {f"{place}-{name}": array for place, index in enumerate(indexes) for name, array in index.arrays.items()}
+    np.savez_compressed(path, allow_pickle=False, **arrays)
+
+
+def read_indexes(path: Path, keys: Keys) -> list[TermIndex]:
+    by_place: dict[str, dict[str, np.ndarray]] = {}
+    with np.load(path) as stored:
+        for label, array in stored.items():
+            place, name = label.split("-")
+            by_place.setdefault(place, {})[name] = array
+    return [TermIndex(arrays, keys) for arrays in by_place.values()]

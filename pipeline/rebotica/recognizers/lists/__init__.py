@@ -1,0 +1,1 @@
+"""Recognizers that match lists of names."""

@@ -1,0 +1,84 @@
+"""A teacher's labels for unlabelled text, corrected by the reviewed names of resources/recognizers/names.
+
+python -m rebotica.training.recognizers.reviewed_labels TRAIN LISTS LABELLED OUT
+"""
+
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from rebotica import bundled
+from rebotica.document import Document, Mention
+from rebotica.formats.corpus import read_corpus
+from rebotica.recognizers.lists.gazetteer import read_lists
+from rebotica.text.phrases import Phrases, keep_longest, phrase_key
+from rebotica.text.sentences import segment
+from rebotica.training.recognizers.columns.stream import label_of_list
+from rebotica.training.recognizers.inputs import NAMES, write_notes
+
+Lists = Mapping[str, Sequence[str]]
+Found = tuple[int, int, str]
+_LONGEST_ACRONYM = 4
+
+
+class Review:
+    """A list that is named after no label holds ambiguous names, which only the teacher can place."""
+
+    def __init__(self, train: Iterable[Document], lists: Lists, reviewed: Lists) -> None:
+        annotated: dict[str, Counter[str]] = defaultdict(Counter)
+        for mention in (mention for document in train for mention in document.mentions):
+            annotated[mention.text][mention.label] += 1
+        labels = {label for counts in annotated.values() for label in counts}
+        commonest = {name: counts.most_common(1)[0][0] for name, counts in annotated.items() if len(name) > 1}
+        self._sure = _Names(_labelled(reviewed, labels))
+        self._known = _Names(_labelled(lists, labels) | commonest)
+        listed = (name for each in (lists, reviewed) for names in each.values() for name in names)
+        self._allowed = set(map(phrase_key, [*listed, *annotated]))
+
+    def __call__(self, document: Document) -> Document:
+        """A reviewed name is marked wherever it stands. Of a mention that nobody knows, only known parts stay."""
+        document = segment(document)
+        kept: list[Found] = []
+        unknown: list[Found] = []
+        for mention in document.mentions:
+            is_allowed = phrase_key(mention.text) in self._allowed
+            (kept if is_allowed else unknown).append((mention.start, mention.end, mention.label))
+        parts = [
+            part
+            for part in (self._known.find(document) if unknown else ())
+            if any(start <= part[0] and part[1] <= end for start, end, _ in unknown)
+        ]
+        found = keep_longest([*self._sure.find(document), *kept, *parts])
+        mentions = tuple(Mention(start, end, label, document.text[start:end]) for start, end, label in found)
+        return replace(document, mentions=mentions)
+
+
+class _Names:
+    def __init__(self, labels: Mapping[str, str]) -> None:
+        self._written, self._phrases = labels, Phrases(labels)
+        self._labels = {phrase_key(name): label for name, label in labels.items()}
+
+    def find(self, document: Document) -> Iterator[Found]:
+        """An acronym counts only as it is written: AZA, and not aza."""
+        for start, end, key in self._phrases.find(document):
+            if len(key.replace(" ", "")) > _LONGEST_ACRONYM or document.text[start:end] in self._written:
+                yield start, end, self._labels[key]
+
+
+def _labelled(lists: Lists, labels: set[str]) -> dict[str, str]:
+    own = ((label_of_list(title), names) for title, names in lists.items())
+    return {name: label for label, names in own if label in labels for name in names}
+
+
+def write_reviewed(train: Path, lists: Path, labelled: Path, out: Path) -> None:
+    # The labels of a terminology's names are guesses, so those names may confirm a mention but never make one.
+    known = read_lists(bundled.WORD_LISTS) | {f"listed-{title}": names for title, names in read_lists(lists).items()}
+    reviewed = {title: names for title, names in read_lists(NAMES).items() if title.endswith(".reviewed")}
+    review = Review(read_corpus(train), known, reviewed)
+    write_notes(out, map(review, read_corpus(labelled)))
+
+
+if __name__ == "__main__":
+    write_reviewed(*map(Path, sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""Training the recognizers that tag one word at a time."""
