@@ -40,7 +40,8 @@ def test_a_stored_model_gives_facts(cli):
     assert with_facts and all(row["status"] for row in with_facts)
     assert [{column: row[column] for column in COLUMNS} for row in with_facts] == rows()
     if Path("facts.jsonl").exists():  # format 1 has no rules of its own
-        assert with_facts == [json.loads(line) for line in read("facts.jsonl").splitlines()]
+        stored = [json.loads(line) for line in read("facts.jsonl").splitlines()]
+        assert [{column: row[column] for column in stored[0]} for row in with_facts] == stored
 
 
 def test_a_stored_run_is_read_whole(cli):

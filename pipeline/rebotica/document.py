@@ -1,22 +1,79 @@
 """The values that pass through the stages. Offsets are code points into the document's own text."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from importlib import import_module
-from typing import Any, NamedTuple
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple
+
+from rebotica.highlighting import Highlight, highlighted_html
 
 NO_CONCEPT = "<null>"
 SNOMED_CT = "http://snomed.info/sct"
 CHEBI = "http://purl.obolibrary.org/obo/chebi.owl"
 SUBSTANCES = "substances"
 
-COLUMNS = ("document", "start", "end", "text", "type", "code", "term", "confidence")
-DETAILS = ("dose", "route", "frequency", "duration", "value", "unit")
-_MENTION_FACTS = ("section", "role", "status", *DETAILS, "amount", "amount_unit", "per_day", "sentence")
-FACT_COLUMNS = ("display", "system", "ingredients", "atc", *_MENTION_FACTS)
-# Every other column is text.
-NUMBER_COLUMNS = {"start": "int64", "end": "int64", "confidence": "float64", "amount": "float64", "per_day": "float64"}
+# What a label's mentions are, which decides the facts that they have. A mention of the kind `other` has only a status.
+Kind = Literal["substance", "finding", "procedure", "measurement", "other"]
 ROLES = ("medication", "allergen", "test", "other")
 STATUSES = ("present", "negated", "possible", "past", "other_person")
+STATUS_OF_QUALIFIER = {
+    "as_needed": "present",
+    **dict.fromkeys(["suspected", "planned", "conditional", "prevented"], "possible"),
+    **dict.fromkeys(["stopped", "held", "finished"], "past"),
+}
+
+
+class FactColumn(NamedTuple):
+    """A column of `--facts`. Its cell is the field of `Mention` with that name, unless `cell` says otherwise.
+
+    `source` is what decides the cell: the mention's `concept`, its `place` in the note, its `context`, the note's own
+    `words` for a detail, a `number` worked out from those words, or a `relation` to another mention.
+    """
+
+    name: str
+    source: Literal["concept", "place", "context", "words", "number", "relation"]
+    roles: tuple[str, ...] = ()  # if any are named, a mention of another role leaves the cell empty
+    type: Literal["string", "float64"] = "string"
+    cell: Callable[["Mention"], Any] | None = None
+
+
+_DRUG, _TEST = ("medication",), ("test",)
+FACTS = (
+    FactColumn("display", "concept", cell=lambda mention: (mention.concept and mention.concept.display) or None),
+    FactColumn("system", "concept", cell=lambda mention: (mention.concept and mention.concept.system) or None),
+    FactColumn("ingredients", "concept", cell=lambda mention: "+".join(mention.ingredients) or None),
+    FactColumn("atc", "concept", cell=lambda mention: "+".join(mention.atc) or None),
+    FactColumn("section", "place"),
+    FactColumn("role", "context"),
+    FactColumn("status", "context"),
+    FactColumn("dose", "words", _DRUG),
+    FactColumn("route", "words", _DRUG),
+    FactColumn("frequency", "words", _DRUG),
+    FactColumn("duration", "words", _DRUG),
+    FactColumn("value", "words", _TEST),
+    FactColumn("unit", "words", _TEST),
+    FactColumn("amount", "number", _DRUG + _TEST, "float64"),
+    FactColumn("amount_unit", "number", _DRUG + _TEST),
+    FactColumn("per_day", "number", _DRUG, "float64"),
+    FactColumn("sentence", "place"),
+    FactColumn("qualifier", "context"),
+    FactColumn("intake_amount", "number", _DRUG, "float64"),
+    FactColumn("daily_amount", "number", _DRUG, "float64"),
+    FactColumn("when", "words"),
+    FactColumn("cie10", "concept"),
+    FactColumn("broader_code", "concept"),
+    FactColumn("broader_display", "concept"),
+    FactColumn("loinc", "concept"),
+    FactColumn("reason", "relation", _DRUG),
+    FactColumn("adverse_effect", "relation", ("medication", "allergen")),
+)
+COLUMNS = ("document", "start", "end", "text", "type", "code", "term", "confidence")
+FACT_COLUMNS = tuple(column.name for column in FACTS)
+DETAILS = tuple(column.name for column in FACTS if column.source == "words")
+# Every other column is text.
+NUMBER_COLUMNS = {"start": "int64", "end": "int64", "confidence": "float64"}
+NUMBER_COLUMNS |= {column.name: column.type for column in FACTS if column.type != "string"}
+_FACT_CELLS = [(column.name, column.cell or attrgetter(column.name)) for column in FACTS]
 
 
 class Token(NamedTuple):
@@ -125,6 +182,18 @@ class Mention:
     per_day: float | None = field(default=None, repr=False)
     sentence: str | None = field(default=None, repr=False)
     evidence: tuple[Evidence, ...] = field(default=(), repr=False)
+    qualifier: str | None = field(default=None, repr=False)
+    intake_amount: float | None = field(default=None, repr=False)
+    daily_amount: float | None = field(default=None, repr=False)
+    when: str | None = field(default=None, repr=False)
+    cie10: str | None = field(default=None, repr=False)
+    broader_code: str | None = field(default=None, repr=False)
+    broader_display: str | None = field(default=None, repr=False)
+    loinc: str | None = field(default=None, repr=False)
+    reason: str | None = field(default=None, repr=False)
+    adverse_effect: str | None = field(default=None, repr=False)
+    # The same mention with each further value of a series, or each further step of a taper. Each has a row of its own.
+    series: tuple["Mention", ...] = field(default=(), repr=False)
 
     @property
     def code(self) -> str | None:
@@ -149,14 +218,14 @@ class Document:
     has_facts: bool = field(default=False, repr=False)
 
     def to_rows(self) -> list[dict[str, Any]]:
-        """One dictionary per mention, with the keys in `COLUMNS` and, if facts were asked for, `FACT_COLUMNS`."""
+        """A dictionary per mention, and per value of its series, with `COLUMNS` and any `FACT_COLUMNS` as keys."""
         rows = []
         for mention in self.mentions:
             concept = mention.concept
             link = (concept.code, concept.name, concept.confidence) if concept else (None, None, None)
             values = (self.id, mention.start, mention.end, mention.text, mention.label, *link)
             row = dict(zip(COLUMNS, values, strict=True))
-            rows.append(row | _fact_cells(mention) if self.has_facts else row)
+            rows += [row | _fact_cells(each) for each in (mention, *mention.series)] if self.has_facts else [row]
         return rows
 
     def to_pandas(self) -> Any:
@@ -167,8 +236,8 @@ class Document:
         return pandas.DataFrame(self.to_rows(), columns=list(types)).astype(types)
 
     def _repr_html_(self) -> str:
-        # Jupyter looks for this method here. The values themselves depend on nothing.
-        return import_module("rebotica.report.notebook").as_html(self)
+        """Jupyter shows a document with this."""
+        return highlighted_html(self.text, map(_highlight, self.mentions))
 
 
 def columns_of(with_facts: bool) -> tuple[str, ...]:
@@ -176,7 +245,12 @@ def columns_of(with_facts: bool) -> tuple[str, ...]:
 
 
 def _fact_cells(mention: Mention) -> dict[str, Any]:
-    concept = mention.concept or Concept("")
-    of_concept = (concept.display, concept.system, "+".join(mention.ingredients), "+".join(mention.atc))
-    cells = [*(cell or None for cell in of_concept), *(getattr(mention, name) for name in _MENTION_FACTS)]
-    return dict(zip(FACT_COLUMNS, cells, strict=True))
+    return {name: cell(mention) for name, cell in _FACT_CELLS}
+
+
+def _highlight(mention: Mention) -> Highlight:
+    details = [f"{name}: {value}" for name in ("role", *DETAILS) if (value := getattr(mention, name))]
+    concept = mention.concept
+    caption = f"{concept.code} {concept.display or concept.name}" if concept else ""
+    status = "" if mention.status in (None, "present") else str(mention.status)
+    return Highlight(mention.start, mention.end, mention.label, details, caption, status)

@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel, RootModel, ValidationError, model_validator
 
-from rebotica.document import SUBSTANCES
+from rebotica.document import SUBSTANCES, Kind
 from rebotica.errors import ReboticaError
 from rebotica.formats.records import read_record
 from rebotica.parts import Data, Part, PartRecord, check_files, read_part
+from rebotica.text.folding import fold
 
 MANIFEST = "manifest.json"
 FORMAT_VERSION = 2
@@ -17,12 +18,31 @@ FORMAT_VERSION = 2
 POS_TAGGER, MEDICINES, FACTS, CORRECTIONS = "pos-tagger", "medicines", "facts", "corrections"
 
 
+FhirType = Literal["Condition", "Procedure", "Observation", "DeviceUseStatement"]
+# What corpora and word lists usually call their labels. It serves where no layer says what a label is.
+_USUAL_LABELS: dict[Kind, str] = {
+    "substance": "NORMALIZABLES NO_NORMALIZABLES PROTEINAS UNCLEAR FARMACO MEDICAMENTO DRUG MEDICATION CHEMICAL",
+    "finding": "ENFERMEDAD SINTOMA DISEASE SYMPTOM",
+    "procedure": "PROCEDIMIENTO PROCEDURE",
+    "measurement": "MEDICION",
+}
+_KIND_OF_USUAL_LABEL = {label: kind for kind, labels in _USUAL_LABELS.items() for label in labels.split()}
+_USUAL_FHIR_TYPES: dict[Kind, FhirType] = {"finding": "Condition", "procedure": "Procedure"}
+
+
 class LayerEntry(BaseModel):
-    """`recognizer` and `linker` name parts, which layers may share."""
+    """`recognizer` and `linker` name parts, which layers may share.
+
+    `facts` is the kind of the layer's mentions; without it, each label's own name tells. `semantic_tags` are those of
+    its concepts. `fhir_type` is the resource for a mention that has no role.
+    """
 
     labels: list[str]
     recognizer: str
     linker: str
+    facts: Kind | None = None
+    semantic_tags: list[str] = []
+    fhir_type: FhirType | None = None
 
 
 class _Versioned(BaseModel):
@@ -48,6 +68,17 @@ class Manifest(_Provenance):
         if not self.default_layers or not self.layers.keys() >= set(self.default_layers):
             raise ValueError("default_layers must name some of the layers")
         return self
+
+    def kind_of(self, label: str) -> Kind:
+        entry = self._entry_of(label)
+        return (entry and entry.facts) or _KIND_OF_USUAL_LABEL.get(fold(label).upper(), "other")
+
+    def fhir_type_of(self, label: str) -> FhirType:
+        entry = self._entry_of(label)
+        return (entry and entry.fhir_type) or _USUAL_FHIR_TYPES.get(self.kind_of(label), "Observation")
+
+    def _entry_of(self, label: str) -> LayerEntry | None:
+        return next((entry for entry in self.layers.values() if label in entry.labels), None)
 
 
 class _Format1(_Provenance):

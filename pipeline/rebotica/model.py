@@ -4,12 +4,13 @@ import hashlib
 import heapq
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rebotica import bundled
-from rebotica.document import SUBSTANCES, Concept, Document, Mention
+from rebotica.document import SUBSTANCES, Concept, Document, Kind, Mention
 from rebotica.errors import ReboticaError
 from rebotica.layers import Layer, Layers, Recognizer
 from rebotica.linking.storage import load_linker
@@ -87,6 +88,7 @@ class Model:
     def __init__(self, options: Options) -> None:
         self.options = options
         self.stored = open_model(options.model or bundled.DEFAULT_MODEL)
+        self._kind_of_label = cache(self.stored.manifest.kind_of)
         self._loaded: list[Part] = []
         self._recognizers: dict[str, Recognizer] = {}
         self.terminologies: list[TermIndex] = []
@@ -114,6 +116,11 @@ class Model:
         """The earliest release that gives these results, so that the runs which it began go on."""
         is_as_then = self.stored.format_1_identity and not (self.facts or self.medicines or self.formulary)
         return _FIRST_RELEASE if is_as_then else bundled.RELEASE
+
+    def kind_of(self, mention: Mention) -> Kind:
+        """An unknown label is never taken for a drug, though a medicine's own name is one under any label."""
+        kind = self._kind_of_label(mention.label)
+        return "substance" if kind == "other" and mention.ingredients else kind
 
     def name_of(self, code: str) -> str:
         knowing = [self.formulary, *(layer.linker for layer in self.layers.chosen), self.corrections]

@@ -12,9 +12,9 @@ from markupsafe import Markup
 
 from rebotica.document import DETAILS, ROLES, STATUSES, SUBSTANCES
 from rebotica.evaluation.analysis import KINDS
+from rebotica.highlighting import hue_of
 from rebotica.report import script
 from rebotica.report.bundle import Bundle, Json
-from rebotica.report.colours import hue_of
 
 ASSETS = Path(__file__).parent / "assets"
 _CASES_A_PART = 100
