@@ -8,6 +8,7 @@ from typing import Any
 from rebotica.document import DETAILS, Clause, Document, Evidence, Mention
 from rebotica.facts.dosage import dosage_of
 from rebotica.facts.findings import ScopeTest, Wording, governing_cue
+from rebotica.facts.headings import Headings
 from rebotica.facts.passages import (
     PROCEDURE,
     Passage,
@@ -15,18 +16,16 @@ from rebotica.facts.passages import (
     clause_number,
     is_substance,
     joined_clauses,
-    lead_in,
     section_at,
 )
 from rebotica.facts.pieces import DOSAGE, Piece, Span, cut_into_pieces
+from rebotica.facts.places import lead_in, place_mentions
 from rebotica.facts.quantities import Grammar, amount_of
 from rebotica.facts.results import result_of
 from rebotica.facts.role import role_cue, role_of
 from rebotica.facts.rules import Rules
 from rebotica.facts.status import ended_by, status_of
-from rebotica.text.clauses import BULLET, find_lines, split_clauses
 from rebotica.text.folded import Folded
-from rebotica.text.sections import find_sections
 
 # Three stages read the same passages, a batch at a time.
 _CACHED_PASSAGES = 1024
@@ -51,7 +50,8 @@ class _Site:
 
 
 class Facts:
-    def __init__(self, rules: Rules, grammar: Grammar, in_scope: ScopeTest) -> None:
+    def __init__(self, rules: Rules, grammar: Grammar, in_scope: ScopeTest, headings: Headings) -> None:
+        self.headings = headings
         self.rules, self.grammar, self._in_scope = rules, grammar, in_scope
         self._passage = lru_cache(_CACHED_PASSAGES)(self._read_passage)
         self._wording = lru_cache(8)(lambda text: Wording(text, rules))
@@ -59,15 +59,7 @@ class Facts:
 
     def sections(self, document: Document) -> Document:
         """Adds the sections and clauses, and each mention's `section` and `sentence`."""
-        text, lines = document.text, find_lines(document.text)
-        sections = find_sections(
-            text, lines, self.rules.read_heading, self.rules.brief_sections, self.rules.inline_sections
-        )
-        line_openings = {(BULLET.match(text, line.start) or line).start for line in lines}
-        cuts = [section.start for section in sections if section.start not in line_openings]
-        cuts = [cut for cut in cuts if any(map(str.isalpha, text[max(cut - 40, 0) : cut].rpartition("\n")[2]))]
-        document = replace(document, sections=sections, clauses=split_clauses(text, lines, cuts))
-        return replace(document, mentions=tuple(_placed(document, mention) for mention in document.mentions))
+        return place_mentions(document, self.headings)
 
     def role(self, document: Document) -> Document:
         return self._for_substances(document, self._with_role)
@@ -197,7 +189,9 @@ class Facts:
 
     def _section_default(self, document: Document, mention: Mention, fact: str) -> tuple[str | None, list[Evidence]]:
         section = section_at(document.sections, mention.start)
-        default = getattr(self.rules.sections[section.kind], fact) if section else None
+        default = (
+            getattr(self.rules.sections[section.kind], fact) if section else None
+        )
         return (default, [Evidence(fact, section.start, section.heading_end)]) if section and default else (None, [])
 
 
@@ -229,17 +223,6 @@ def _clause_of(document: Document, mention: Mention) -> Clause:
     first = document.clauses[clause_number(document.clauses, mention.start)]
     last = document.clauses[clause_number(document.clauses, mention.end - 1)]
     return Clause(min(first.start, mention.start), max(last.end, mention.end))
-
-
-def _placed(document: Document, mention: Mention) -> Mention:
-    if not document.clauses:
-        return mention
-    clause, section = _clause_of(document, mention), section_at(document.sections, mention.start)
-    evidence = [Evidence("sentence", *clause)]
-    if section:
-        evidence.append(Evidence("section", section.start, section.heading_end))
-    sentence = " ".join(document.text[clause.start : clause.end].split())
-    return _with(mention, evidence, section=section.kind if section else None, sentence=sentence)
 
 
 def _with_details(site: _Site) -> Mention:

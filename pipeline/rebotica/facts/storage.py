@@ -6,9 +6,11 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from rebotica import bundled
 from rebotica.errors import ReboticaError
 from rebotica.facts.cue_files import add_cue_file
 from rebotica.facts.findings import in_scope_by_rule
+from rebotica.facts.headings import Headings, StoredHeadings
 from rebotica.facts.learnt_scopes import LearntScopes
 from rebotica.facts.quantities import Grammar
 from rebotica.facts.rules import Cue, Rules, StoredRules, listed
@@ -17,18 +19,24 @@ from rebotica.formats.records import describe
 from rebotica.parts import Part
 
 KIND = "cue-rules"
+HEADINGS = "headings.toml"
 SCOPE_WEIGHTS = "nubes-scopes.json"
 
 
 def load_facts(part: Part, cue_files: Iterable[Path] = ()) -> Facts:
     if part.kind != KIND:
         raise part.unknown_kind()
-    rules, grammar = read_rules(part.folder / name for name in part.record.files if name.endswith(".toml"))
+    rules, grammar = read_rules(
+        part.folder / name for name in part.record.files if name.endswith(".toml") and name != HEADINGS
+    )
+    stored = (bundled.DEFAULT_MODEL / "facts" / HEADINGS).read_text(encoding="utf-8")
+    headings = Headings(StoredHeadings.model_validate(tomllib.loads(stored)))
+    rules.add_headings = headings.add
     for path in cue_files:
         add_cue_file(rules, path)
     if SCOPE_WEIGHTS not in part.record.files:
-        return Facts(rules, grammar, in_scope_by_rule)
-    return Facts(rules, grammar, LearntScopes(part.folder / SCOPE_WEIGHTS))
+        return Facts(rules, grammar, in_scope_by_rule, headings)
+    return Facts(rules, grammar, LearntScopes(part.folder / SCOPE_WEIGHTS), headings)
 
 
 def read_rules(paths: Iterable[Path]) -> tuple[Rules, Grammar]:
