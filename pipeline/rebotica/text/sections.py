@@ -170,7 +170,7 @@ class SectionFinder:
 
 
 def _label_starts(text: str, first: int, end: int) -> Iterator[int]:
-    """Where a heading that ends at `end` may start: with the clause, after a sign, or at a capital among small letters."""
+    """Where a heading that ends at `end` may start: with the clause, after a sign, or at a capital letter."""
     earliest = max(first, end - _LONGEST_HEADING)
     if earliest == first:
         yield first
