@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import rebotica
 from rebotica.document import SNOMED_CT, Document
 from rebotica.linking.formulary.presentations import Presentation, split_name
-from rebotica.text.phrases import Phrases, phrase_key
+from rebotica.text.phrase_index import Phrases, phrase_key
 from rebotica.text.sentences import segment
 from samples import ROOT, read, sctid, write
 

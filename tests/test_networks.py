@@ -16,8 +16,8 @@ from rebotica.recognizers.words import rpcn_rules
 from rebotica.recognizers.words.features import FeatureLayout, Vocabulary, WordList, elmo_characters
 from rebotica.recognizers.words.neural import window_starts
 from rebotica.recognizers.words.rpcn import relative_index_hot
-from rebotica.text.phrases import keep_longest
 from rebotica.text.sentences import segment
+from rebotica.text.spans import keep_longest
 from rebotica.text.tokens import tokenize
 
 spans = st.lists(

@@ -4,7 +4,7 @@ import pytest
 
 from rebotica.document import Document
 from rebotica.recognizers.lists.gazetteer import read_lists
-from rebotica.text.phrases import phrase_key
+from rebotica.text.phrase_index import phrase_key
 from rebotica.training.recognizers.inputs import NAMES
 from rebotica.training.recognizers.reviewed_labels import Review
 from samples import mention_in

@@ -198,6 +198,7 @@ def read(name, content, tags=()):
     [
         f'code,term\n{A},"ácido\nzórbico"\n{B},zorbital\n',
         f'term;code\r\n"ácido\r\nzórbico";{A}\r\nzorbital;{B}\r\n',
+        f'term,code\n"ácido\nzórbico",{A}\nzorbital,{B}\n',
         f'{A}\t"ácido\nzórbico"\n{B}\tzorbital\n',
         f'code,notes,term\n{A},"uno,\ndos",ácido zórbico\n{B},,zorbital\n',
     ],
@@ -220,7 +221,7 @@ def test_stray_quotes_swallow_no_rows():
         f"code,term,synonym\n{A},zorbital,\n{B},zorbitol, sal sódica,\n{C},zorbitul,\n",
         f"{A},zorbital\n{B},zorbitol, sal sódica\n{C},zorbitul\n",
         f"code,term,ward\n{A},zorbital,UCI\n{B},ácido\nzórbico,UCI\n{C},zorbitul,UCI\n",
-        f'term,code\nzorbital,{A}\n"ácido\nzórbico",{B}\nzorbitul,{C}\n"x"y,1,2\n',
+        f'code,term\n{A},zorbital\n{B},"ácido\nzórbico\n{C},zorbitul\n',
     ],
 )
 def test_a_row_whose_cells_have_shifted_is_reported_and_left_out(content):

@@ -9,7 +9,7 @@ from pathlib import Path
 from rebotica.batch.notes import Carried, Note
 from rebotica.document import columns_of
 from rebotica.errors import ReboticaError, require
-from rebotica.formats.notes.header import plain_heading
+from rebotica.formats.headers import plain_heading
 from rebotica.formats.writers import fhir, omop
 from rebotica.formats.writers.athena import Vocabulary
 from rebotica.formats.writers.results import Format, NoteResult, Opener, Row, write_rows

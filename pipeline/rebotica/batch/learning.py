@@ -28,7 +28,7 @@ from rebotica.pipeline import run_stages
 from rebotica.stage import Fills
 from rebotica.terminology import codes
 from rebotica.terminology.systems import named_system
-from rebotica.text.phrases import Phrases
+from rebotica.text.phrase_index import Phrases
 
 log = logging.getLogger("rebotica")
 _NOTES_AT_ONCE = 32

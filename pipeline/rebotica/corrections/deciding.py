@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from rebotica.corrections.contexts import ALIKE, is_used_unlike, likeness
 from rebotica.corrections.stored import Context, Example, Lesson
 from rebotica.text.folding import FUNCTION_WORDS, clean
-from rebotica.text.phrases import phrase_key
+from rebotica.text.phrase_index import phrase_key
 
 _SYMBOL_LENGTH = 2
 _LONGEST_ABBREVIATION = 4

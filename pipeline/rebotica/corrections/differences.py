@@ -9,7 +9,7 @@ from rebotica.corrections.deciding import needs_its_context, shape_key
 from rebotica.corrections.reviewed import ReviewedNote
 from rebotica.corrections.stored import Aspect, Context
 from rebotica.document import Document, Mention
-from rebotica.text.phrases import Overlaps
+from rebotica.text.spans import Overlaps
 
 
 class Observation(NamedTuple):

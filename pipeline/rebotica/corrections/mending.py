@@ -11,7 +11,8 @@ from rebotica.corrections.stored import Aspect, Context, Lesson, StoredCorrectio
 from rebotica.document import Concept, Document, Mention
 from rebotica.layers import Layers, in_order
 from rebotica.terminology.systems import is_local
-from rebotica.text.phrases import Overlaps, Phrase, Phrases, keep_longest
+from rebotica.text.phrase_index import Phrase, Phrases
+from rebotica.text.spans import Overlaps, keep_longest
 
 SOURCE = "corrections"
 _SIGNS_AT_END = re.compile(r"[^\w\s]*\Z")

@@ -9,13 +9,13 @@ from pathlib import Path
 from rebotica.errors import ReboticaError
 from rebotica.formats import workbooks
 from rebotica.formats.files import decode, encoding_of
+from rebotica.formats.quotes import LONGEST_CELL, CsvRecords
 from rebotica.formats.workbooks import cell_text
 
 __all__ = ["cell_text", "read_rows", "stream_lines"]
 
 DELIMITERS = "\t;,|"
 SAMPLE_LINES = 500
-LONGEST_CELL = 1 << 30
 _SAMPLE_BYTES = 1 << 22
 
 
@@ -66,26 +66,24 @@ def stream_lines(path: Path, encoding: str | None, lenient: bool = False) -> Ite
         raise ReboticaError(f"{path}: {error.strerror}. Check the path and its permissions.") from error
 
 
-def _delimited_rows(path: Path, encoding: str | None, multiline: bool) -> Iterator[list[str]]:
+def read_records(path: Path, encoding: str | None = None) -> CsvRecords:
+    """Those of a CSV or TSV file, cut at the delimiter that gives the most regular rows."""
     csv.field_size_limit(LONGEST_CELL)
     rest = stream_lines(path, encoding)
     first = list(islice(rest, SAMPLE_LINES))
     delimiter = max(DELIMITERS, key=lambda candidate: _regular_rows(first, candidate))
-    lines = chain(first, rest)
-    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
-    try:
-        yield from reader if multiline else (_split_line(line, delimiter) for line in lines)
-    except csv.Error as error:
-        raise ReboticaError(
-            f"{path}, line {reader.line_num}: a quote is misplaced ({error}). Export the table again."
-        ) from error
+    return CsvRecords(chain(first, rest), delimiter, spaced=True)
 
 
-def _split_line(line: str, delimiter: str) -> list[str]:
-    try:
-        return next(csv.reader([line], delimiter=delimiter, strict=True, skipinitialspace=True))
-    except csv.Error:
-        return line.rstrip("\r\n").split(delimiter)
+def _delimited_rows(path: Path, encoding: str | None, multiline: bool) -> Iterator[list[str]]:
+    records = read_records(path, encoding)
+    for number, record in enumerate(records, 1):
+        if not multiline and (record.cells is None or len(record.lines) > 1):
+            yield records.first_line(record)
+        elif record.cells is None:
+            raise ReboticaError(f"{path}, row {number}: a quote is misplaced. Export the table again.")
+        else:
+            yield record.cells
 
 
 def _regular_rows(lines: list[str], delimiter: str) -> float:

@@ -1,11 +1,11 @@
 """Spain's register of medicines, as CIMA exports it and as spreadsheets save it again."""
 
 import re
-from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from rebotica.errors import ReboticaError
+from rebotica.formats.headers import Fit, find_header
 from rebotica.formats.tables import read_rows
 from rebotica.medicines.spelling import key_of, words_of
 
@@ -14,7 +14,6 @@ _HEADINGS = {
     "Principios Activos": ("principiosactivos", "principioactivo", "pactivos"),
     "Cód. ATC": ("codatc", "codigoatc", "atc"),
 }
-_ROWS_ABOVE_HEADER = 20
 _ATC = re.compile(r"\b[A-Z]\d\d(?:[A-Z]{1,2}(?:\d\d)?)?\b")
 _BETWEEN_INGREDIENTS = re.compile(r",\s+|\s*;\s*|\s+\+\s+")
 
@@ -29,15 +28,16 @@ def read_register(path: Path) -> list[Product]:
     """Withdrawn products count too, since old notes name them."""
     if path.suffix.lower() == ".xls":
         raise ReboticaError(f"{path}: the old Excel format cannot be read. Save it as .xlsx or .csv.")
-    rows = (row for _, row in read_rows(path))
-    places = next(filter(None, map(_places_of_columns, islice(rows, _ROWS_ABOVE_HEADER))), None)
-    if places is None:
+    rows = [row for _, row in read_rows(path)]
+    header = find_header(rows, lambda place: Fit() if _places_of_columns(rows[place]) else None)
+    places = _places_of_columns(rows[header.place]) if header else None
+    if header is None or places is None:
         raise ReboticaError(
             f"{path}: no row has the headings {', '.join(_HEADINGS)}. "
             "Give --medicines the list of medicines that AEMPS's CIMA exports."
         )
     products = []
-    for row in rows:
+    for row in rows[header.place + 1 :]:
         name, listed, atc = (" ".join(row[place].split()) if place < len(row) else "" for place in places)
         ingredients = tuple(filter(words_of, _BETWEEN_INGREDIENTS.split(listed)))
         if words_of(name) and ingredients and not _places_of_columns([name, listed, atc]):

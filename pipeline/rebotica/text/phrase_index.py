@@ -1,22 +1,27 @@
-"""Finds the longest of many phrases at a word.
+"""The one way to find many phrases at once: cues, a user's lists, medicines' names and abbreviations.
 
 In a phrase, `a|b` is either word, `stem*` any word that starts so, `[word]` may be left out, and `@name` is any word
 of a named set.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from functools import lru_cache
 from itertools import product
-from typing import Any, Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
+from rebotica.document import Document, Token
 from rebotica.text.folded import Folded, words_of
-from rebotica.text.folding import CACHED_WORDS
+from rebotica.text.folding import CACHED_WORDS, fold
+from rebotica.text.tokens import tokenize
 
 T = TypeVar("T")
 Slots = tuple[frozenset[str], ...]
 MOST_OPTIONAL_WORDS = 6
-_NONE: tuple[list[Any], frozenset[str]] = ([], frozenset())
+_LONGEST_STEM = 30
+# These part the items of a list. Other signs may come and go: 'anti-TNF', 'amoxicilina/clavulánico'.
+_PARTING = frozenset(",;:()[]")
+# A longer name may have its dose glued to it. A shorter one is then the start of another: CD4, CD45, CD4a.
+_SHORT_NAME = 4
 
 
 def spellings(phrase: str, word_sets: Mapping[str, frozenset[str]]) -> Iterator[Slots]:
@@ -51,46 +56,131 @@ def _slots(written: str, word_sets: Mapping[str, frozenset[str]]) -> Slots:
 
 
 class PhraseIndex(Generic[T]):
-    """Of two phrases of one length, the one that was added later wins."""
+    """Matching takes a hash look-up or two a word, however many phrases there are.
 
-    def __init__(self) -> None:
-        self._by_first: dict[str, list[tuple[int, Slots, T]]] = defaultdict(list)
-        self._stems: set[str] = set()
+    A phrase is held under the keys of its words, joined by `gap`. With no gap, it does not matter where its words are
+    cut: `DM 2` is `DM2`. An opening is the key of a phrase's first words, and `openings` may give stored ones.
+    Of two phrases of one length, the one that was added later wins. All are added before the first is looked for.
+    """
+
+    def __init__(self, gap: str = " ", openings: Set[str] = frozenset()) -> None:
+        self._gap, self._openings = gap, set(openings)
+        self._values: dict[str, tuple[int, T]] = {}
         self._count = 0
+        self._slot_keys: dict[frozenset[str], str] = {}
+        self._keys_by_word: dict[str, list[str]] = {}
         self._keys = lru_cache(CACHED_WORDS)(self._keys_of)
-        self._starting = lru_cache(CACHED_WORDS)(self._starting_with)
+        self._first_keys = lru_cache(CACHED_WORDS)(self._first_keys_of)
 
     def add(self, slots: Slots, value: T) -> None:
-        """All phrases are added before the first is looked for."""
+        """A phrase as `spellings` gives it."""
+        self.add_words(map(self._key_of_slot, slots), value)
+
+    def add_words(self, words: Iterable[str], value: T) -> None:
+        key, *others = words
+        for word in others:
+            self._openings.add(key)
+            key += self._gap + word
         self._count += 1
-        self._stems.update(word for slot in slots for word in slot if word[-1] == "*")
-        for word in slots[0]:
-            self._by_first[word].append((self._count, slots[1:], value))
+        self._values[key] = self._count, value
+
+    def may_start(self, word: str) -> bool:
+        return bool(self._first_keys(word))
 
     def longest(self, words: Sequence[str], start: int = 0) -> tuple[int, T] | None:
         """Where the phrase stops, and its value."""
-        candidates, second_words = self._starting(words[start])
-        if not candidates:
+        if not self._first_keys(words[start]):
             return None
-        if start + 1 == len(words) or second_words.isdisjoint(self._keys(words[start + 1])):
-            rest, value = candidates[-1]
-            return None if rest else (start + 1, value)
-        following = [self._keys(word) for word in words[start + 1 : start + 1 + len(candidates[0][0])]]
-        for rest, value in candidates:
-            if len(rest) <= len(following) and not any(map(frozenset.isdisjoint, rest, following)):
-                return start + 1 + len(rest), value
-        return None
+        found = list(self.matches(map(words.__getitem__, range(start, len(words)))))
+        return (start + found[-1][0], found[-1][1]) if found else None
+
+    def matches(self, words: Iterable[str]) -> Iterator[tuple[int, T]]:
+        """The length and the value of each phrase that the words begin with, the shortest first."""
+        for length, keys in enumerate(self._walk(words), 1):
+            if ending := [self._values[key] for key in keys if key in self._values]:
+                yield length, max(ending, key=lambda entry: entry[0])[1]
+
+    def reach(self, words: Iterable[str]) -> int:
+        """How many of the words a phrase could run through, for a caller that also knows misspelt ones."""
+        return sum(1 for _ in self._walk(words))
+
+    def _walk(self, words: Iterable[str]) -> Iterator[Sequence[str]]:
+        """The keys of the first word, of the first two, and so on. No word is read past the last opening."""
+        beginnings = [""]
+        for word in words:
+            keys = [beginning + key for beginning in beginnings for key in self._keys(word)]
+            yield keys
+            beginnings = [key + self._gap for key in keys if key in self._openings]
+            if not beginnings:
+                return
+
+    def _key_of_slot(self, slot: frozenset[str]) -> str:
+        """A slot with a stem, or with several words, gets a key that no word can have."""
+        if len(slot) == 1 and (len(word := min(slot)) == 1 or word[-1] != "*"):
+            return word
+        if slot not in self._slot_keys:
+            self._slot_keys[slot] = key = f"\0{len(self._slot_keys)}"
+            for word in slot:
+                self._keys_by_word.setdefault(word, []).append(key)
+        return self._slot_keys[slot]
 
     def _keys_of(self, word: str) -> tuple[str, ...]:
-        stems = (word[:length] + "*" for length in range(1, min(len(word), 30) + 1))
-        return (word, *filter(self._stems.__contains__, stems))
+        if not self._keys_by_word:
+            return (word,)
+        stems = (word[:length] + "*" for length in range(1, min(len(word), _LONGEST_STEM) + 1))
+        return (word, *(key for form in (word, *stems) for key in self._keys_by_word.get(form, ())))
 
-    def _starting_with(self, word: str) -> tuple[list[tuple[Slots, T]], frozenset[str]]:
-        """The rest of each phrase that may start at the word, best first, and all their second words."""
-        found = [entry for key in self._keys(word) for entry in self._by_first.get(key, ())]
-        if not found:
-            return _NONE
-        found.sort(key=lambda entry: (len(entry[1]), entry[0]), reverse=True)
-        longer = [(rest, value) for _, rest, value in found if rest]
-        single = [(rest, value) for _, rest, value in found if not rest]
-        return longer + single[:1], frozenset().union(*(rest[0] for rest, _ in longer))
+    def _first_keys_of(self, word: str) -> tuple[str, ...]:
+        return tuple(key for key in self._keys(word) if key in self._values or key in self._openings)
+
+
+class Phrase(NamedTuple):
+    """`text[start:end]`, whose words have this key."""
+
+    start: int
+    end: int
+    key: str
+
+
+def phrase_key(text: str) -> str:
+    return " ".join(fold(token.form) for token in tokenize(text) if token.form[0].isalnum())
+
+
+class Phrases:
+    """Given names in a document, whatever their case, accents and inner signs."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._index: PhraseIndex[str] = PhraseIndex()
+        self._signs: dict[str, frozenset[str]] = {}
+        for name in names:
+            key = phrase_key(name)
+            self._signs[key] = self._signs.get(key, frozenset()) | _PARTING.intersection(name)
+            self._index.add_words(key.split(" "), key)
+
+    def find(self, document: Document) -> Iterator[Phrase]:
+        """Every match within a sentence, overlapping ones too."""
+        for first, stop in document.sentences if self._signs else ():
+            tokens = document.tokens[first:stop]
+            places = [place for place, token in enumerate(tokens) if token.form[0].isalnum()]
+            words = [fold(tokens[place].form) for place in places]
+            for number, word in enumerate(words):
+                if not self._index.may_start(word) or is_inside_word(tokens, places[number]):
+                    continue
+                for length, key in self._index.matches(map(words.__getitem__, range(number, len(words)))):
+                    if phrase := self._phrase(tokens, places[number], places[number + length - 1], key):
+                        yield phrase
+
+    def _phrase(self, tokens: Sequence[Token], first: int, last: int, key: str) -> Phrase | None:
+        signs = {token.form for token in tokens[first:last]} & _PARTING
+        following = tokens[last + 1 : last + 2]
+        goes_on = following and len(key) <= _SHORT_NAME and is_inside_word(tokens, last + 1)
+        if goes_on or not signs <= self._signs[key]:
+            return None
+        closes = "(" in signs and ")" not in signs and following and following[0].form == ")"
+        return Phrase(tokens[first].start, tokens[last + bool(closes)].end, key)
+
+
+def is_inside_word(tokens: Sequence[Token], place: int) -> bool:
+    """Whether the token goes on from the one before it, as the 4 of CD4 does."""
+    token = tokens[place]
+    return token.glued and place > 0 and token.form[0].isalnum() and tokens[place - 1].form[0].isalnum()

@@ -1,15 +1,14 @@
 """Notes from CSV and TSV files. A row that is not whole is reported, and never taken for a note."""
 
-import csv
 import re
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import NamedTuple
 
-from rebotica.formats.notes.header import Columns, Header, Layout, NoteRow, filled_width
-from rebotica.formats.tables import DELIMITERS, LONGEST_CELL, SAMPLE_LINES, stream_lines
+from rebotica.formats.headers import Header, filled_width
+from rebotica.formats.notes.header import Columns, Layout, NoteRow
+from rebotica.formats.quotes import CsvRecord, CsvRecords
+from rebotica.formats.tables import DELIMITERS, SAMPLE_LINES, stream_lines
 
 _NO_DELIMITER = "\x1f"  # for a table of one column, whose commas are the notes' own
 _MOST_SHAPES = 1000
@@ -17,64 +16,22 @@ _FEWEST_WORDS_OF_PROSE = 3
 _BROKEN = "If it is the end of the note above, export the table with quotes around each note"
 
 
-class _Record(NamedTuple):
-    cells: list[str] | None  # None if its quotes are not in pairs
-    lines: list[str]
-
-
-class _Records:
-    """The rows that the csv module finds, each with its own lines, which can be handed back."""
-
-    def __init__(self, lines: Iterable[str], delimiter: str, spaced: bool = False) -> None:
-        self.delimiter, self.spaced = delimiter, spaced
-        self._fresh, self._returned = iter(lines), deque[str]()
-
-    def __iter__(self) -> Iterator[_Record]:
-        while True:
-            taken: list[str] = []
-            reader = csv.reader(self._take(taken), delimiter=self.delimiter, strict=True, skipinitialspace=self.spaced)
-            try:
-                cells = next(reader, None)
-            except csv.Error:
-                cells = None
-            if not taken:
-                return
-            yield _Record(cells, taken)
-
-    def hand_back(self, lines: list[str]) -> None:
-        self._returned.extendleft(reversed(lines))
-
-    def as_typed(self, line: str) -> list[str]:
-        """The cells of a line whose quotes are mere characters."""
-        return line.rstrip("\r\n").split(self.delimiter)
-
-    def _take(self, taken: list[str]) -> Iterator[str]:
-        while line := self._returned.popleft() if self._returned else next(self._fresh, ""):
-            taken.append(line)
-            yield line
-
-
 def delimited_rows(path: Path, columns: Columns, encoding: str | None) -> Iterator[NoteRow]:
-    csv.field_size_limit(LONGEST_CELL)
     rest = stream_lines(path, encoding, lenient=True)
     sample = list(islice(rest, SAMPLE_LINES))
     delimiter, header, headings = _find_header(sample, columns, path)
     # Spaces that start a cell belong to the note, unless the header shows that every separator has them.
     spaced = len(headings) > 1 and all(heading.startswith(" ") for heading in headings[1:] if heading)
-    records = _Records(chain(sample, rest), delimiter, spaced and any(headings[1:]))
-    filled = ((number, record) for number, record in enumerate(records, 1) if _holds_anything(record))
+    records = CsvRecords(chain(sample, rest), delimiter, spaced and any(headings[1:]))
+    filled = ((number, record) for number, record in enumerate(records, 1) if not record.is_empty)
     for _, record in islice(filled, header.place):
         if record.cells is None:
-            records.hand_back(record.lines[1:])
+            records.first_line(record)
     headings = next(filled)[1].cells or headings
     table = _Table(records, headings, columns.layout(headings, path))
     for number, record in filled:
         if record.cells != headings:  # files that were joined repeat their header
             yield table.row(number, record)
-
-
-def _holds_anything(record: _Record) -> bool:
-    return any(map(str.strip, record.cells)) if record.cells is not None else True
 
 
 def _find_header(sample: list[str], columns: Columns, path: Path) -> tuple[str, Header, list[str]]:
@@ -97,12 +54,10 @@ def _find_header(sample: list[str], columns: Columns, path: Path) -> tuple[str, 
 
 
 def _first_rows(sample: list[str], delimiter: str) -> list[list[str]]:
-    rows, records = [], _Records(sample, delimiter)
+    rows, records = [], CsvRecords(sample, delimiter)
     for record in records:
-        if record.cells is None:
-            records.hand_back(record.lines[1:])
-        if _holds_anything(record):
-            rows.append([_unquoted(cell) for cell in record.cells or records.as_typed(record.lines[0])])
+        if not record.is_empty:
+            rows.append([_unquoted(cell) for cell in record.cells or records.first_line(record)])
     return rows
 
 
@@ -121,23 +76,17 @@ def _is_table(rows: list[list[str]], delimiter: str) -> bool:
 class _Table:
     """What the rows so far look like, which tells a row from a piece of a note."""
 
-    def __init__(self, records: _Records, headings: list[str], layout: Layout) -> None:
+    def __init__(self, records: CsvRecords, headings: list[str], layout: Layout) -> None:
         self.records, self.layout = records, layout
         self.width, self.filled_width = len(headings), filled_width(headings)
         self.id_shapes: set[str] = set()
 
-    def row(self, number: int, record: _Record) -> NoteRow:
+    def row(self, number: int, record: CsvRecord) -> NoteRow:
         first, *others = record.lines
-        cells, typed = record.cells, self.records.as_typed(first)
+        cells = record.cells or self._repaired(record)
         if cells is None:
-            is_one_line = not others or self.width == 1 or self._is_row_like(others[0], typed)
-            may_be_cut = not others and first.count('"') == 1 and self.records.delimiter != "\t"
-            if not is_one_line or may_be_cut or (self.width == 1 and first.count('"') == 1):
-                self.records.hand_back(others if self.width == 1 else self._from_next_row(others, typed))
-                return NoteRow.faulty(number, "a quote in it is misplaced or never closed. Export the table again")
-            self.records.hand_back(others)
-            cells = typed
-        elif others and len(typed) == self.width and all(self._is_row_like(line, typed) for line in others):
+            return NoteRow.faulty(number, "a quote in it is misplaced or never closed. Export the table again")
+        if record.cells and self._holds_rows(record):
             return NoteRow.faulty(
                 number,
                 f"a quote opens in it and closes {len(others)} lines later, yet those lines look like rows, and none "
@@ -151,6 +100,18 @@ class _Table:
             self.id_shapes.add(_shape(row.id))
         return row
 
+    def _repaired(self, record: CsvRecord) -> list[str] | None:
+        has_lone_quote = record.lines[0].count('"') == 1
+        if self.width == 1:
+            cells = self.records.first_line(record)
+            return None if has_lone_quote else cells
+        may_be_cut = len(record.lines) == 1 and has_lone_quote and self.records.delimiter != "\t"
+        return None if may_be_cut else self.records.repaired(record, self._is_row_like)
+
+    def _holds_rows(self, record: CsvRecord) -> bool:
+        has_every_cell = len(self.records.as_typed(record.lines[0])) == self.width
+        return has_every_cell and self.records.holds_rows(record, self._is_row_like)
+
     def _fault(self, cells: list[str], is_quoted: bool) -> str:
         if filled_width(cells) > self.width:
             return "it has more cells than the header. Quote any text that holds the separator"
@@ -163,9 +124,9 @@ class _Table:
             return f"its id is a run of words, unlike the ids above. {_BROKEN}"
         return ""
 
-    def _is_row_like(self, line: str, above: list[str]) -> bool:
+    def _is_row_like(self, cells: list[str], above: list[str]) -> bool:
         """Whether a line has the table's cells, with an id or another short cell like that of the row above."""
-        cells = self.records.as_typed(line)
+        line = self.records.delimiter.join(cells)
         key = self.layout.id if self.layout.id is not None else int(self.layout.text == 0)
         if self.width == 1 or key >= min(len(cells), len(above)):
             return False
@@ -173,9 +134,6 @@ class _Table:
             return False
         is_wide_enough = len(cells) == self.width or (len(cells) > self.width and '"' in line)
         return is_wide_enough and _shape(cells[key]) == _shape(above[key])
-
-    def _from_next_row(self, lines: list[str], above: list[str]) -> list[str]:
-        return next((lines[place:] for place, line in enumerate(lines) if self._is_row_like(line, above)), [])
 
 
 def _shape(name: str) -> str:

@@ -1,21 +1,17 @@
 """Finding the header of a table of notes, and the columns that a run needs."""
 
 import re
-import unicodedata
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from rebotica.errors import ReboticaError
+from rebotica.formats.headers import HEADER_WITHIN, Fit, Header, find_header, next_headings, plain_heading
 
-HEADER_WITHIN = 30
 _USUAL_IDS = ("id", "document", "documento")
 _USUAL_TEXTS = ("text", "texto", "note", "nota")
 _ID_OR_DATE = re.compile(r"\s*[^\s\d]{0,12}\d\S{0,40}\s*")
-_NUMBER = re.compile(r"^\d|\d\d")
-_YEAR_OR_DATE = re.compile(r"(?<![^\s/-])(?:19|20)\d\d\b|\d\d?/\d\d?/\d\d")
 
 
 class NoteRow(NamedTuple):
@@ -46,13 +42,6 @@ class Layout(NamedTuple):
         return NoteRow(number, name, text or "", tuple(cell or "" for cell in carried))
 
 
-class Header(NamedTuple):
-    """A row that could be the header. Of two, the one of higher `merit` is."""
-
-    merit: tuple[int, ...]
-    place: int  # among the rows that hold anything
-
-
 @dataclass(frozen=True)
 class Columns:
     """The headings that the user named. Letter case, accents and outer spaces do not count."""
@@ -79,45 +68,25 @@ class Columns:
         return Layout(ids[0] if ids else None, texts[0], tuple(places[0] for places in carried))
 
     def header_among(self, rows: Sequence[Sequence[str]]) -> Header | None:
-        """A title such as 'Nota;Exportado 2025' also has a cell that could head the notes."""
+        """A title is never taken for the header, unless the user named the column that it has."""
         places = [place for place, row in enumerate(rows[:HEADER_WITHIN]) if self.has_notes(row)]
-        ranked = []
-        for place in places:
-            row, column = rows[place], _positions(rows[place], self.text, _USUAL_TEXTS)[0]
-            wanted = [_positions(row, self.id, _USUAL_IDS), *(_positions(row, name) for name in self.carried)]
-            recognised = sum(map(bool, wanted))
-            is_dated_above_another = place != places[-1] and any(map(_YEAR_OR_DATE.search, row))
-            is_title = is_dated_above_another or _is_title(row, rows[place + 1 :], column)
-            # Where nothing else decides, the notes are the longer cells.
-            length = sum(len(other[column]) for other in rows[places[-1] + 1 :] if len(other) > column)
-            if recognised or self.text or not is_title:
-                ranked.append((Header((recognised, not is_title), place), length))
-        return max(ranked, key=lambda pair: (pair[0].merit, pair[1]))[0] if ranked else None
+        header = find_header(rows, lambda place: self._fit(rows, place, places[-1]) if place in places else None)
+        return header if header and (header.recognised or self.text or not header.is_title) else None
+
+    def _fit(self, rows: Sequence[Sequence[str]], place: int, last_place: int) -> Fit:
+        row, below = rows[place], rows[place + 1 :]
+        column = _positions(row, self.text, _USUAL_TEXTS)[0]
+        wanted = [_positions(row, self.id, _USUAL_IDS), *(_positions(row, name) for name in self.carried)]
+        cells = [other[column] for other in below[(next_headings(below) or 0) + 1 :] if len(other) > column]
+        heads_ids = bool(cells) and all(map(_ID_OR_DATE.fullmatch, cells))
+        # Where nothing else decides, the notes are the longer cells.
+        length = sum(len(other[column]) for other in rows[last_place + 1 :] if len(other) > column)
+        return Fit(sum(map(bool, wanted)), heads_ids, (length,))
 
     def missing(self, path: Path) -> ReboticaError:
         # The first row is not quoted: without a header, it is a patient's note.
         wanted = " and ".join(f"'{name}'" for name in (self.id, self.text or "text") if name)
         return ReboticaError(f"{path}: no header with {wanted}. Name its columns with --id-column and --text-column.")
-
-
-def filled_width(row: Sequence[str]) -> int:
-    return next((width for width in range(len(row), 0, -1) if row[width - 1].strip()), 0)
-
-
-def _is_title(row: Sequence[str], below: Sequence[Sequence[str]], text_column: int) -> bool:
-    """A row that could be a header follows it; and it is dated, or narrower than the table, or stands over no notes."""
-    places = [place for place, other in enumerate(below[:3]) if _are_names(other)]
-    if not places:
-        return False
-    usual_width = Counter(map(filled_width, below)).most_common(1)[0][0]
-    cells = [other[text_column] for other in below[places[0] + 1 :] if len(other) > text_column]
-    heads_ids = bool(cells) and all(map(_ID_OR_DATE.fullmatch, cells))
-    return any(map(_YEAR_OR_DATE.search, row)) or usual_width > filled_width(row) or heads_ids
-
-
-def _are_names(row: Sequence[str]) -> bool:
-    cells = [cell.strip() for cell in row if cell.strip()]
-    return len(cells) > 1 and all(len(cell.split()) <= 4 and not _NUMBER.search(cell) for cell in cells)
 
 
 def _positions(headings: Sequence[str], named: str | None, usual: Sequence[str] = ()) -> list[int]:
@@ -126,8 +95,3 @@ def _positions(headings: Sequence[str], named: str | None, usual: Sequence[str] 
     plain = list(map(plain_heading, headings))
     name = next((name for name in ([plain_heading(named)] if named else usual) if name in plain), None)
     return [position for position, heading in enumerate(plain) if heading == name]
-
-
-def plain_heading(heading: str) -> str:
-    letters = unicodedata.normalize("NFKD", heading[:200].casefold())
-    return " ".join("".join(letter for letter in letters if not unicodedata.combining(letter)).split())

@@ -9,8 +9,9 @@ from typing import Any
 
 from rebotica.errors import ReboticaError, require
 from rebotica.formats import workbooks
+from rebotica.formats.headers import HEADER_WITHIN, filled_width, plain_heading
 from rebotica.formats.notes.delimited import delimited_rows
-from rebotica.formats.notes.header import HEADER_WITHIN, Columns, Layout, NoteRow, filled_width, plain_heading
+from rebotica.formats.notes.header import Columns, Layout, NoteRow
 from rebotica.formats.tables import cell_text, numbered, stream_lines
 
 log = logging.getLogger("rebotica")

@@ -15,7 +15,7 @@ from rebotica.terminology.keys import near_miss, term_key
 from rebotica.terminology.systems import is_local
 from rebotica.terminology.terms import Listed
 from rebotica.text.folding import fold
-from rebotica.text.phrases import phrase_key
+from rebotica.text.phrase_index import phrase_key
 
 # These rank the kinds of evidence. They are not measured, as no corpus is coded with a hospital's list.
 WHOLE_NAME, PART_OF_PRESENTATION, ONLY_PRODUCT, UNDECIDED = 0.99, 0.9, 0.75, 0.3

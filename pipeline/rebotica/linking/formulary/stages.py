@@ -17,7 +17,8 @@ from rebotica.terminology.index import TermIndex
 from rebotica.terminology.systems import is_local
 from rebotica.terminology.terms import Listed
 from rebotica.text.folding import FUNCTION_WORDS
-from rebotica.text.phrases import Overlaps, Phrase, Phrases, keep_longest, phrase_key
+from rebotica.text.phrase_index import Phrase, Phrases, phrase_key
+from rebotica.text.spans import Overlaps, keep_longest
 
 _DRUG_LABEL = "NORMALIZABLES"
 _LONGEST_PRESENTATION = 70

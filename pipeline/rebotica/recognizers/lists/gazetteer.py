@@ -10,7 +10,8 @@ from rebotica.errors import ReboticaError
 from rebotica.formats.files import read_lines, walk
 from rebotica.recognizers.spans import Span, to_mentions
 from rebotica.text.folding import cognate, fold
-from rebotica.text.phrases import keep_longest
+from rebotica.text.phrase_index import PhraseIndex
+from rebotica.text.spans import keep_longest
 from rebotica.text.tokens import words
 
 Spelling = Literal["cased", "folded", "cognate"]
@@ -31,10 +32,10 @@ class Gazetteer:
     def __init__(self, labels: dict[str, str], spelling: Spelling) -> None:
         self.labels = labels
         self.spelling = spelling
-        self._prefixes: set[str] = set()
+        self._index: PhraseIndex[str] = PhraseIndex()
         for key in labels:
-            parts = fold(key).split(" ") if spelling == "cased" else key.split(" ")
-            self._prefixes.update(" ".join(parts[:length]) for length in range(1, len(parts) + 1))
+            folded = fold(key) if spelling == "cased" else key
+            self._index.add_words(folded.split(" "), folded)
 
     @classmethod
     def from_lists(cls, lists: Mapping[str, Iterable[str]], spelling: Spelling) -> "Gazetteer":
@@ -47,16 +48,11 @@ class Gazetteer:
         respell = _SPELLINGS[self.spelling]
         positions = [index for index, token in enumerate(tokens) if token.form[0].isalnum()]
         keys = [respell(tokens[position].form) for position in positions]
-        for first, prefix in enumerate(keys):
-            last = first
-            while prefix in self._prefixes:
-                key = prefix if last > first else key_of([tokens[positions[first]].form], self.spelling)
+        for first in (place for place, key in enumerate(keys) if self._index.may_start(key)):
+            for length, listed in self._index.matches(map(keys.__getitem__, range(first, len(keys)))):
+                key = listed if length > 1 else key_of([tokens[positions[first]].form], self.spelling)
                 if label := (overrides or {}).get(key, self.labels.get(key)):
-                    yield Span(positions[first], positions[last] + 1, label)
-                last += 1
-                if last == len(keys):
-                    break
-                prefix = f"{prefix} {keys[last]}"
+                    yield Span(positions[first], positions[first + length - 1] + 1, label)
 
     def find(self, tokens: Sequence[Token], overrides: Mapping[str, str] | None = None) -> list[Span]:
         return keep_longest(self.find_all(tokens, overrides))

@@ -7,7 +7,7 @@ from rebotica.recognizers.lists.gazetteer import with_closing_bracket
 from rebotica.recognizers.spans import Span
 from rebotica.recognizers.words.features import Featurizer
 from rebotica.text.folding import FUNCTION_WORDS
-from rebotica.text.phrases import keep_longest
+from rebotica.text.spans import keep_longest
 
 _PROTEIN = "PROTEINAS"
 

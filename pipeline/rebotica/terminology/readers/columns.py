@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rebotica.errors import ReboticaError
+from rebotica.formats.headers import HEADER_WITHIN, Fit, find_header
 from rebotica.terminology import codes
 from rebotica.terminology.readers.rows import Row, is_workbook, usual_width
 from rebotica.terminology.terms import FORMATS
 from rebotica.text.folding import FUNCTION_WORDS, fold
 
 _SAMPLE = 1000
-_HEADER_WITHIN = 30
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _LETTERS = re.compile(r"[^\W\d_]+")
 _CODE_WORD = re.compile(r"cod.*|.*code|snomed.*|sct.*|conceptid|id|identif.*|cn|ref|referencia|clave|cie|icd")
@@ -129,17 +129,24 @@ def _names_terms(words: Sequence[str]) -> bool:
 
 def _header_position(rows: Sequence[Row]) -> int | None:
     """Of the rows above the first entry, the one that most looks like a header. A title may well say 'códigos'."""
-    scores: dict[int, tuple[int, int, int]] = {}
-    for position, row in enumerate(rows[:_HEADER_WITHIN]):
-        headings = [_words(cell) for cell in row.cells if cell.strip()]
-        has_code = any(_any(_CODE_WORD, words) or _is_atc(words) for words in headings)
-        has_term = any(_any(_TERM_WORD, words) and _names_terms(words) for words in headings)
-        is_entry = any(_is_entry(row, column) for column in range(len(row.cells)))
-        if is_entry and (scores or any(codes.is_concept_id(codes.tidy(cell)) for cell in row.cells)):
-            break
-        if len(headings) > 1 and not is_entry and (has_code or has_term):
-            scores[position] = (has_code + has_term, len(headings), position)
-    return max(scores, key=scores.__getitem__, default=None)
+    fits: dict[int, Fit] = {}
+    for position, row in enumerate(rows[:HEADER_WITHIN]):
+        if any(_is_entry(row, column) for column in range(len(row.cells))):
+            if fits or any(codes.is_concept_id(codes.tidy(cell)) for cell in row.cells):
+                break
+        elif fit := _fit_as_header(row, position):
+            fits[position] = fit
+    header = find_header([row.cells for row in rows[:_SAMPLE]], fits.get)
+    return header.place if header else None
+
+
+def _fit_as_header(row: Row, position: int) -> Fit | None:
+    headings = [_words(cell) for cell in row.cells if cell.strip()]
+    has_code = any(_any(_CODE_WORD, words) or _is_atc(words) for words in headings)
+    has_term = any(_any(_TERM_WORD, words) and _names_terms(words) for words in headings)
+    if len(headings) < 2 or not (has_code or has_term):
+        return None
+    return Fit(has_code + has_term, preference=(len(headings), position))
 
 
 def _is_entry(row: Row, code_column: int) -> bool:

@@ -3,15 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from rebotica.errors import ReboticaError
-from rebotica.formats.tables import read_rows
+from rebotica.formats import workbooks
+from rebotica.formats.tables import read_records, read_rows
 from rebotica.terminology import codes
 
-_SEPARATOR = re.compile("[\t;,|]")
 _NO = re.compile(r"0(?:[.,]0*)?(?:e\+?0+)?|false|falso|no?", re.IGNORECASE)
 _SHORTEST_CODE = 4
 
@@ -25,20 +23,24 @@ class Row(NamedTuple):
 
 
 def is_workbook(path: Path) -> bool:
-    return path.suffix.lower() in (".xlsx", ".xlsm")
+    return path.suffix.lower() in (*workbooks.SUFFIXES, *workbooks.UNREAD_SUFFIXES)
 
 
 def read_table_rows(path: Path) -> tuple[list[Row], list[int]]:
-    """The rows, and the numbers of the lines left out. A quoted cell may hold line breaks, but never other rows."""
-    try:
-        rows = [Row(*row) for row in read_rows(path)]
-        if is_workbook(path) or not any(_holds_rows(cell) for row in rows for cell in row.cells):
-            return rows, []
-    except ReboticaError:
-        pass  # a stray quote, or else a fault that the second reading reports
-    lines = [Row(*row) for row in read_rows(path, multiline=False)]
-    torn = _torn_by_line_breaks(lines)
-    return [row for row in lines if row.number not in torn], sorted(torn)
+    """The rows, and the numbers of those left out. A quoted cell may hold line breaks, but never other rows."""
+    if is_workbook(path):
+        return [Row(*row) for row in read_rows(path)], []
+    records, rows, torn = read_records(path), [], []
+    for number, record in enumerate(records, 1):
+        if record.cells is None:
+            cells = records.repaired(record, _is_row_like)
+        else:
+            cells = records.first_line(record) if records.holds_rows(record, _is_row_like) else record.cells
+        if cells is None:
+            torn.append(number)
+        elif not record.is_empty:
+            rows.append(Row(number, cells))
+    return rows, torn
 
 
 def says_no(cell: str) -> bool:
@@ -56,23 +58,12 @@ def is_shifted(row: Row, width: int) -> bool:
     return any(cell.strip() for cell in row.cells[width:])
 
 
-def _holds_rows(cell: str) -> bool:
-    """Two stray quotes make one cell of all the rows between them."""
-    if "\n" not in cell and "\r" not in cell:
-        return False
-    pieces = [_SEPARATOR.split(line) for line in cell.splitlines()]
-    return any(len(line) > 1 and any(map(_is_whole_code, line)) for line in pieces)
+def _is_row_like(cells: list[str], above: list[str]) -> bool:
+    """Whether the line has a code beside other cells, where the row above has one if that has any."""
+    columns = [column for column, cell in enumerate(cells) if _is_whole_code(cell)]
+    columns_above = [column for column, cell in enumerate(above) if _is_whole_code(cell)]
+    return min(len(cells), len(above)) > 1 and bool(columns) and (not columns_above or columns[0] in columns_above)
 
 
 def _is_whole_code(cell: str) -> bool:
     return len(cell.strip()) >= _SHORTEST_CODE and codes.looks_like_code(cell)
-
-
-def _torn_by_line_breaks(lines: Sequence[Row]) -> set[int]:
-    """Read line by line, a quoted cell with a line break in it leaves two halves of a row."""
-    width, torn = usual_width(lines), set()
-    for line, following in pairwise(lines):
-        opens = any(cell.lstrip().startswith('"') and cell.count('"') % 2 for cell in line.cells)
-        if opens and min(len(line.cells), len(following.cells)) < width:
-            torn |= {line.number, following.number}
-    return torn

@@ -1,16 +1,17 @@
 """Telling one kind of table from another."""
 
-import re
 from pathlib import Path
 
 from rebotica.errors import ReboticaError
+from rebotica.formats.headers import Fit, find_header, plain_heading
 from rebotica.terminology.readers import lists
 from rebotica.terminology.readers.own_table import read_own_table
 from rebotica.terminology.readers.rows import Row, read_table_rows
 from rebotica.terminology.terms import FORMATS, SemanticTags, Terminology
-from rebotica.text.folding import fold
 
-_HEADER_WITHIN = 30
+_DRUGCENTRAL = frozenset({"drugname", "idtype", "identifier"})
+_PATIENT_SET = frozenset({"conceptid", "active", "fsn"})
+_RF2 = frozenset({"effectivetime", "moduleid"})
 
 
 def read_table(path: Path, tags: SemanticTags) -> Terminology:
@@ -24,12 +25,20 @@ def read_table(path: Path, tags: SemanticTags) -> Terminology:
 
 
 def _read_by_kind(path: Path, rows: list[Row], tags: SemanticTags) -> Terminology:
-    for position, row in enumerate(rows[:_HEADER_WITHIN]):
-        headings = [re.sub(r"[\W_]", "", fold(cell)) for cell in row.cells]
-        if {"drugname", "idtype", "identifier"} <= set(headings):
-            return lists.read_drugcentral(path, headings, rows[position + 1 :], tags)
-        if {"conceptid", "active", "fsn"} <= set(headings):
-            return lists.read_patient_set(path, headings, rows[position + 1 :], tags)
-        if {"effectivetime", "moduleid"} <= set(headings):
-            raise ReboticaError(f"{path}: one file of an RF2 release. Give the release's folder or zip.")
-    return read_own_table(path, rows)
+    header = find_header([row.cells for row in rows], lambda place: _fit_of_published_list(rows[place]))
+    if header is None:
+        return read_own_table(path, rows)
+    headings = _headings(rows[header.place])
+    if _RF2.issubset(headings):
+        raise ReboticaError(f"{path}: one file of an RF2 release. Give the release's folder or zip.")
+    read = lists.read_drugcentral if _DRUGCENTRAL.issubset(headings) else lists.read_patient_set
+    return read(path, headings, rows[header.place + 1 :], tags)
+
+
+def _fit_of_published_list(row: Row) -> Fit | None:
+    headings = _headings(row)
+    return Fit() if any(needed.issubset(headings) for needed in (_DRUGCENTRAL, _PATIENT_SET, _RF2)) else None
+
+
+def _headings(row: Row) -> list[str]:
+    return ["".join(filter(str.isalnum, plain_heading(cell))) for cell in row.cells]

@@ -13,8 +13,9 @@ from rebotica import bundled
 from rebotica.document import Document, Mention
 from rebotica.formats.corpus import read_corpus
 from rebotica.recognizers.lists.gazetteer import read_lists
-from rebotica.text.phrases import Phrases, keep_longest, phrase_key
+from rebotica.text.phrase_index import Phrases, phrase_key
 from rebotica.text.sentences import segment
+from rebotica.text.spans import keep_longest
 from rebotica.training.recognizers.columns.stream import label_of_list
 from rebotica.training.recognizers.inputs import NAMES, write_notes
 

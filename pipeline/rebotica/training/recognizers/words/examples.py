@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rebotica.document import Document, Token
 from rebotica.recognizers.spans import Span
-from rebotica.text.phrases import keep_longest
+from rebotica.text.spans import keep_longest
 
 
 class Example(NamedTuple):
