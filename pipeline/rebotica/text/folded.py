@@ -6,9 +6,9 @@ from functools import lru_cache
 
 from rebotica.text.folding import COMBINING, INVISIBLE, fold
 
-_DROPPED = re.compile(
-    f"[{COMBINING}{INVISIBLE}®™]|(?<=[lL])·(?=[lL][aeiouèéàíòóAEIOUÈÉÀÍÒÓ])"
-)  # the last, in Catalan al·lèrgia
+# The middle dot of the Catalan al·lèrgia is dropped too.
+_DROPPED = re.compile(f"[{COMBINING}{INVISIBLE}®™]|·(?<=[lL]·)(?=[lL][aeiouèéàíòóAEIOUÈÉÀÍÒÓ])")
+_MAY_BE_DROPPED = re.compile(f"[{COMBINING}{INVISIBLE}®™·]")
 _FOREIGN = re.compile(r"[^\x20-\x7e\t\n]")
 _SIGNS = dict(zip("µμ–—−‑’´`×·⁄", "uu----'''x·/", strict=True))
 # Letters with full stops between them (v.o., b.i.d.) are one word.
@@ -17,18 +17,27 @@ _WORD_OR_SIGN = re.compile(rf"{WORD}|\d+|\S")
 
 
 class Folded:
+    """`is_aligned` if no character was dropped, so that the two texts share their offsets."""
+
     def __init__(self, original: str) -> None:
-        self.original = original
-        self._dropped = [] if original.isascii() else [match.start() for match in _DROPPED.finditer(original)]
+        self.original = text = original
+        foreign = set(_FOREIGN.findall(original))
+        may_drop = _MAY_BE_DROPPED.search("".join(foreign))
+        self._dropped = [match.start() for match in _DROPPED.finditer(original)] if may_drop else []
         self._gaps = [place - count for count, place in enumerate(self._dropped)]
-        kept = _DROPPED.sub("", original) if self._dropped else original
-        self.text = _FOREIGN.sub(lambda match: _plain(match[0]), kept).lower()
+        self.is_aligned = not self._dropped
+        if self._dropped:
+            text = _DROPPED.sub("", original)
+        for character in sorted(foreign):
+            if (plain := _plain(character)) != character:
+                text = text.replace(character, plain)
+        self.text = text.lower()
 
     def inward(self, offset: int) -> int:
-        return offset - bisect_left(self._dropped, offset)
+        return offset if self.is_aligned else offset - bisect_left(self._dropped, offset)
 
     def outward(self, offset: int) -> int:
-        return offset + bisect_right(self._gaps, offset)
+        return offset if self.is_aligned else offset + bisect_right(self._gaps, offset)
 
 
 @lru_cache(1024)

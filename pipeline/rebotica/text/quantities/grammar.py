@@ -1,0 +1,110 @@
+"""The patterns of quantities, filled with a model's words."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
+from pathlib import Path
+
+from rebotica import bundled
+from rebotica.text.quantities.patterns import FRAGMENTS, SHAPES, Shape
+from rebotica.text.quantities.units import Units
+from rebotica.text.quantities.values import Length, Schedule, Time
+from rebotica.text.quantities.words import GrammarWords, any_of, by_spelling, entries, read_words
+
+PART = "quantities"
+GRAMMAR_FILE = "grammar.toml"
+DIGIT = "0"  # the opener that stands for any digit
+_PLACEHOLDER = re.compile(r"(?<!\(\?P)(?<!\(\?)<([a-z_]+)>")
+_FIRST_WORD = re.compile(r"[a-z]+|.")
+
+
+class Grammar:
+    """A pattern is compiled when it is first needed, since a run without facts needs few."""
+
+    def __init__(self, words: GrammarWords) -> None:
+        self.numbers = by_spelling(words.numbers, float)
+        self.multiples = by_spelling(words.multiples, float)
+        self.comparators = by_spelling(words.comparators, str) | {"≤": "<=", "≥": ">="}
+        self.periods = by_spelling(words.periods, str)
+        self.months = by_spelling(words.months, int) | by_spelling(words.short_months, int)
+        self.weekdays = by_spelling(words.weekdays, int)
+        self.moments = by_spelling(words.moments, str)
+        self.time_words = by_spelling(words.tenses, lambda tense: Time(tense=tense))
+        self.time_words |= by_spelling(words.days_away, lambda days: Time(away=Length(int(days), "d")))
+        self.schedules = {
+            spelling: Schedule(group.form, group.times, group.period, group.unit)
+            for group in words.schedules
+            for spelling in entries(group.words)
+        }
+        self.units = Units(words)
+        self._lists = {name: entries(listed) for name, listed in words.words.items()} | self._derived_lists(words)
+        self.pattern = cache(self._compile)
+        self._expanded = cache(self._expand_name)
+        self.shapes_at: dict[str, list[Shape]] = defaultdict(list)
+        for shape in SHAPES:
+            for opener in self.first_words(shape.openers.split()):
+                self.shapes_at[opener].append(shape)
+        self.shapes_at = dict(self.shapes_at)
+
+    def first_words(self, names: Iterable[str]) -> set[str]:
+        """The first word or sign of each entry of those lists."""
+        lists = (self._lists.get(name) or [DIGIT if name == "digit" else name] for name in names)
+        return {_FIRST_WORD.findall(entry)[0] for listed in lists for entry in listed}
+
+    def _derived_lists(self, words: GrammarWords) -> dict[str, Sequence[str]]:
+        units = {kind: list(by_spelling(table, str)) for kind, table in words.units.items()}
+        periods = {unit: entries(listed) for unit, listed in words.periods.items()}
+        per_period = {word: each.unit for word, each in self.schedules.items() if each.form == "period"}
+        return {
+            "number": list(self.numbers),
+            "ten": [word for word, value in self.numbers.items() if 30 <= value < 100],
+            "hundred": [word for word, value in self.numbers.items() if value >= 100],
+            "multiple": list(self.multiples),
+            "comparator": list(by_spelling(words.comparators, str)),
+            "period": list(self.periods),
+            "long_period": [word for word, unit in self.periods.items() if unit not in ("min", "h")],
+            "minute": periods["min"],
+            "hour": periods["h"],
+            "day_word": periods["d"],
+            "year_word": periods["a"],
+            "month": list(by_spelling(words.months, int)),
+            "short_month": list(by_spelling(words.short_months, int)),
+            "weekday": list(self.weekdays),
+            "moment": list(self.moments),
+            "time_word": list(self.time_words),
+            "schedule": list(self.schedules),
+            "per_period": list(per_period),
+            "daily": [word for word, unit in per_period.items() if unit == "d"],
+            "quantity_unit": units["quantity"],
+            "volume_unit": units["volume"],
+            "form_unit": units["form"],
+            "dose_unit": [*units["quantity"], *units["volume"], *units["form"]],
+            "upper_unit": [word for kind, listed in units.items() if kind != "per" for word in listed],
+            "lower_unit": [*units["quantity"], *units["volume"], *units["per"], "kg", "kilo"],
+        }
+
+    def _compile(self, pattern: str) -> re.Pattern[str]:
+        return re.compile(self._expand(pattern))
+
+    def _expand(self, pattern: str) -> str:
+        return _PLACEHOLDER.sub(lambda name: self._expanded(name[1]), pattern.replace(" ", r"\s*+"))
+
+    def _expand_name(self, name: str) -> str:
+        return f"(?:{self._expand(FRAGMENTS[name])})" if name in FRAGMENTS else any_of(self._lists[name])
+
+
+def read_grammar(folder: Path) -> Grammar:
+    path = folder / GRAMMAR_FILE
+    return _read_once(path, path.stat().st_mtime_ns)
+
+
+@lru_cache(4)
+def _read_once(path: Path, changed: int) -> Grammar:
+    """Models that share the file share its compiled patterns."""
+    return Grammar(read_words(path, GrammarWords))
+
+
+@cache
+def shipped_grammar() -> Grammar:
+    return read_grammar(bundled.DEFAULT_MODEL / PART)

@@ -1,0 +1,126 @@
+"""The quantities of one text. Each is read when it is first asked for, and never again."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+from rebotica.document import Document
+from rebotica.text.folded import WORD, Folded
+from rebotica.text.quantities.grammar import DIGIT, Grammar, shipped_grammar
+from rebotica.text.quantities.reader import QuantityReader
+from rebotica.text.quantities.values import Quantity
+
+_TERM = re.compile(rf"{WORD}|\d+|-{{1,3}}>|=>|\.+(?!\d)|\S")
+_LEAD = r"(?:2?\+{1,2}|\))?(?:[\s:=(|*]|\.(?!\d)|\b<lead>){0,24}?(?=[\d½¼¾<>≤≥/]|[.,]\d|\b(?!<lead>)[a-z])"
+_OF_NAME = r"\s<of> \Z"
+_BREAK = re.compile(r"\n|(?<!\.)\.\s")
+_LONGEST_QUANTITY = 120
+_REACH_BEFORE = 30
+
+Term = tuple[int, int, str, Quantity | None]
+
+
+class NoteQuantities:
+    """Offsets are into the text as it was given."""
+
+    def __init__(self, text: str, grammar: Grammar) -> None:
+        self.text, self.grammar = text, grammar
+        self._read: dict[int, Quantity | None] = {}
+
+    @cached_property
+    def folded(self) -> Folded:
+        return Folded(self.text)
+
+    @cached_property
+    def _reader(self) -> QuantityReader:
+        return QuantityReader(self.folded, self.grammar)
+
+    def after(self, offset: int) -> Quantity | None:
+        """The quantity that follows a name which ends at `offset`, past any `:`, `de` or the like.
+
+        A bare number after a full stop or a line break may number the next item, and is not given.
+        """
+        text, start = self.folded.text, self.folded.inward(offset)
+        lead = self.grammar.pattern(_LEAD).match(text, start)
+        term = lead and _TERM.match(text, lead.end())
+        quantity = self._at(term.start(), term[0], len(text)) if term else None
+        if quantity and quantity.kind == "amount" and not quantity.unit and lead and _BREAK.search(lead[0]):
+            return None if text.startswith((".", ")", "-"), self.folded.inward(quantity.end)) else quantity
+        return quantity
+
+    def before(self, offset: int) -> Quantity | None:
+        """The amount of a name that starts at `offset`, as in `197 mg/dl de glucosa`."""
+        end = self.folded.inward(offset)
+        joint = self.grammar.pattern(_OF_NAME).search(self.folded.text, max(end - _REACH_BEFORE, 0), end)
+        return self.ending_at(self.folded.outward(joint.start())) if joint else None
+
+    def ending_at(self, offset: int) -> Quantity | None:
+        """The amount that only white space parts from `offset`."""
+        text = self.text
+        earliest = max(offset - 2 * _REACH_BEFORE, 0)
+        word_start = text.rfind(" ", earliest, max(offset - _REACH_BEFORE, 0)) + 1
+        found = self.between(max(word_start, earliest), offset)
+        return found[-1] if found and found[-1].kind == "amount" and not text[found[-1].end : offset].strip() else None
+
+    def between(self, start: int, end: int) -> list[Quantity]:
+        return [quantity for _, _, _, quantity in self.terms(start, end) if quantity]
+
+    def dose_follows(self, offset: int) -> bool:
+        """A strength without a unit counts if a schedule follows it: `20 1-0-0`."""
+        quantity = self.after(offset)
+        if quantity and quantity.kind == "amount" and not quantity.unit:
+            quantity = self.after(quantity.end)
+            return quantity is not None and quantity.kind == "frequency" and quantity.is_dose
+        return quantity is not None and quantity.is_dose
+
+    def result_follows(self, offset: int) -> bool:
+        quantity = self.after(offset)
+        return quantity is not None and quantity.is_result and not self.dose_follows(offset)
+
+    def terms(self, start: int, end: int) -> Iterator[Term]:
+        """Each quantity, and each word or sign outside one, with its offsets and its folded text."""
+        folded, openers = self.folded, self.grammar.shapes_at
+        text, position, limit = folded.text, folded.inward(start), folded.inward(end)
+        for term in _TERM.finditer(text, position, limit):
+            first, last = term.span()
+            if last <= position:
+                continue
+            first, word = max(first, position), term[0] if first >= position else text[position:last]
+            quantity = self._at(first, word, limit) if word in openers or word[0].isdecimal() else None
+            if quantity:
+                position = folded.inward(quantity.end)
+                yield quantity.start, quantity.end, text[folded.inward(quantity.start) : position], quantity
+            elif folded.is_aligned:
+                yield first, last, word, None
+            else:
+                yield folded.outward(first), folded.outward(last), word, None
+
+    def _at(self, start: int, word: str, limit: int) -> Quantity | None:
+        """Offsets here are into the folded text. A quantity that would pass `limit` is read again without its end."""
+        opener = DIGIT if word[0].isdecimal() else word.partition(".")[0] or "."
+        if opener not in self.grammar.shapes_at:
+            return None
+        if start not in self._read:
+            self._read[start] = self._outward(self._reader.read(opener, start, start + _LONGEST_QUANTITY))
+        quantity = self._read[start]
+        if quantity and self.folded.inward(quantity.end) > limit:
+            return self._outward(self._reader.read(opener, start, limit))
+        return quantity
+
+    def _outward(self, quantity: Quantity | None) -> Quantity | None:
+        if quantity and not self.folded.is_aligned:
+            outward = self.folded.outward
+            quantity.start, quantity.end = outward(quantity.start), outward(quantity.end)
+            quantity.figures_end, quantity.unit_start = outward(quantity.figures_end), outward(quantity.unit_start)
+            quantity.spans = tuple((outward(start), outward(end)) for start, end in quantity.spans)
+        return quantity
+
+
+def with_quantities(document: Document, grammar: Grammar) -> Document:
+    return replace(document, quantities=NoteQuantities(document.text, grammar))
+
+
+def quantities_of(document: Document) -> NoteQuantities:
+    """A document that has passed no pipeline is read with the shipped words."""
+    return document.quantities or NoteQuantities(document.text, shipped_grammar())
