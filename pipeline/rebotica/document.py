@@ -3,12 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from operator import attrgetter
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from rebotica.highlighting import Highlight, highlighted_html
 
+if TYPE_CHECKING:
+    from rebotica.text.quantities import NoteQuantities
+
 NO_CONCEPT = "<null>"
 SNOMED_CT = "http://snomed.info/sct"
+LOINC = "http://loinc.org"
 CHEBI = "http://purl.obolibrary.org/obo/chebi.owl"
 SUBSTANCES = "substances"
 
@@ -148,6 +152,8 @@ class Concept:
 def _system_of(code: str) -> str:
     if code.replace("+", "").isdecimal():
         return SNOMED_CT
+    if code[-2:-1] == "-" and code.replace("-", "", 1).isdecimal():
+        return LOINC
     return CHEBI if code.upper().startswith("CHEBI:") else ""
 
 
@@ -216,6 +222,7 @@ class Document:
     sections: tuple[Section, ...] = field(default=(), repr=False)
     clauses: tuple[Clause, ...] = field(default=(), repr=False)
     has_facts: bool = field(default=False, repr=False)
+    quantities: "NoteQuantities | None" = field(default=None, repr=False, compare=False)  # only between stages
 
     def to_rows(self) -> list[dict[str, Any]]:
         """A dictionary per mention, and per value of its series, with `COLUMNS` and any `FACT_COLUMNS` as keys."""

@@ -14,7 +14,7 @@ from rebotica.document import SUBSTANCES, Concept, Document, Kind, Mention
 from rebotica.errors import ReboticaError
 from rebotica.layers import Layer, Layers, Recognizer
 from rebotica.linking.storage import load_linker
-from rebotica.manifest import CORRECTIONS, FACTS, MEDICINES, POS_TAGGER, open_model
+from rebotica.manifest import CORRECTIONS, FACTS, MEDICINES, POS_TAGGER, QUANTITIES, open_model
 from rebotica.parts import Part, checksum
 from rebotica.recognizers.lists.gazetteer import GazetteerRecognizer
 from rebotica.recognizers.lists.word_lists import WordLists
@@ -22,6 +22,7 @@ from rebotica.recognizers.storage import load_recognizer
 from rebotica.terminology.cache import check_indexes
 from rebotica.terminology.index import TermIndex
 from rebotica.text.pos import PosTagger
+from rebotica.text.quantities import read_grammar
 
 if TYPE_CHECKING:  # each is imported only by a run that needs it
     from rebotica.corrections.mending import Corrections
@@ -93,6 +94,8 @@ class Model:
         self._recognizers: dict[str, Recognizer] = {}
         self.terminologies: list[TermIndex] = []
         names, own_parts = self._layer_names(), self.stored.manifest.parts
+        self._quantities = self._own_or_default_part(QUANTITIES)
+        self.grammar = read_grammar(self._quantities.folder)
         self.pos_tagger = PosTagger(self._part(POS_TAGGER).folder) if POS_TAGGER in own_parts else None
         # A model without medicines of its own borrows them for facts alone, so that it finds what it always found.
         self.finds_medicines = SUBSTANCES in names and (MEDICINES in own_parts or options.medicines is not None)

@@ -10,12 +10,14 @@ from rebotica.errors import ReboticaError
 from rebotica.linking.substances.linker import GuardedLinker
 from rebotica.model import Model, Options
 from rebotica.stage import Fills, Stage
+from rebotica.text.quantities import with_quantities
 from rebotica.text.sentences import segment
 
 
 def stages_of(model: Model) -> Iterator[Stage]:
     """In the order in which they run. A stage is there only if the model has its part and the run asks for it."""
     yield Stage.each("segment", Fills.TOKENS, segment)
+    yield Stage.each("quantities", Fills.QUANTITIES, partial(with_quantities, grammar=model.grammar))
     if model.pos_tagger:
         yield Stage.each("parts of speech", Fills.PARTS_OF_SPEECH, model.pos_tagger)
     yield Stage.each("abbreviations", Fills.ABBREVIATIONS, find_abbreviations)
@@ -65,7 +67,7 @@ def run_stages(model: Model, documents: Sequence[Document], given: Collection[Fi
         if stage.fills not in given:
             batch = stage.run(batch)
     has_facts = model.facts is not None and Fills.FACTS not in given
-    return [replace(document, has_facts=True) for document in batch] if has_facts else batch
+    return [replace(document, has_facts=has_facts or document.has_facts, quantities=None) for document in batch]
 
 
 class Pipeline:

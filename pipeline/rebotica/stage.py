@@ -11,6 +11,7 @@ class Fills(Enum):
     """What a stage works out. Where the user gives that, the stage is left out."""
 
     TOKENS = auto()
+    QUANTITIES = auto()
     PARTS_OF_SPEECH = auto()
     ABBREVIATIONS = auto()
     MENTIONS = auto()
