@@ -1,0 +1,125 @@
+"""A patient's allergies, and the alerts that follow from them and from two drugs of one class."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
+from typing import Any
+
+from rebotica.patients.drugs import Drug, DrugIdentifier
+from rebotica.patients.histories import DrugHistory, Why, joined
+from rebotica.patients.record import DatedNote, RecordRow
+
+_STATE_OF_STATUS = {"present": "active", "possible": "suspected", None: "suspected"}
+_STATE_OF_STATUS |= {"negated": "refuted", "past": "refuted"}
+_CHEMICAL_GROUP = 5  # the length of an ATC code at that level
+
+
+@dataclass(eq=False)
+class Allergy:
+    drug: Drug
+    first_date: str
+    state: str = ""
+    source: RecordRow = field(default_factory=dict)
+    rows: list[Mapping[str, Any]] = field(default_factory=list)
+
+    def row(self) -> RecordRow:
+        first = self.rows[0]
+        return {
+            "allergen": self.drug.name,
+            "atc": first["atc"],
+            "state": self.state,
+            "reaction": joined(row["adverse_effect"] for row in self.rows),
+            "alert": None,
+            "first_date": self.first_date,
+            **{name: first[name] for name in ("code", "system", "display")},
+            **self.source,
+        }
+
+
+class AllergyList:
+    """Give it the notes in order of time."""
+
+    def __init__(self, identify: DrugIdentifier) -> None:
+        self.allergies: list[Allergy] = []
+        self._identify = identify
+
+    def read(self, note: DatedNote) -> None:
+        refuted: list[Allergy] = []
+        for row, state, source in _said_in(note):
+            drug = self._identify(row)
+            allergy = next((each for each in self.allergies if each.drug.is_same(drug)), None)
+            if not allergy:
+                self.allergies.append(allergy := Allergy(drug, source["date"]))
+            allergy.rows.append(row)
+            # A note that withdraws an allergy names it more than once, and a doubt does not undo a known one.
+            is_outweighed = allergy in refuted or (state == "suspected" and allergy.state == "active")
+            if not is_outweighed and state != allergy.state:
+                allergy.state, allergy.source = state, source
+            if state == "refuted":
+                refuted.append(allergy)
+                self._refute_members(drug, source)
+
+    def _refute_members(self, drug: Drug, source: RecordRow) -> None:
+        for allergy in self.allergies:
+            is_from_earlier_note = allergy.source["document"] != source["document"]
+            if is_from_earlier_note and allergy.state != "refuted" and drug.includes(allergy.drug):
+                allergy.state, allergy.source = "refuted", source
+
+    def stop_allergens(self, histories: Sequence[DrugHistory], note: DatedNote) -> None:
+        """A drug is not taken for current once it has been recorded as an allergen, unless it is ordered again."""
+        for allergy in self.allergies:
+            if allergy.state != "active" or allergy.source["document"] != note.id:
+                continue
+            for history in histories:
+                taken = history.last_taken
+                is_ordered_here = taken and taken.note is note
+                is_blamed = allergy.drug.includes(history.drug) and history.did_harm_in(note)
+                if history.is_live and not is_ordered_here and (allergy.drug.is_same(history.drug) or is_blamed):
+                    history.end("stopped", Why.ALLERGY, allergy.source)
+
+
+def _said_in(note: DatedNote) -> Iterator[tuple[Mapping[str, Any], str, RecordRow]]:
+    for row, *_ in note.mentions("allergen", "medication"):
+        directions, source = note.directions_at(row), note.cite(row)
+        is_condition = row["status"] == "possible" and row["qualifier"] in ("conditional", "prevented")
+        if row["status"] == "other_person" or is_condition:
+            continue
+        if later := directions.get("withdrawn") or directions.get("allergen"):
+            state = "refuted" if later.kind == "withdrawn" else "active"
+            yield row, state, source if later.words in source["sentence"] else _followed_by(source, later.words)
+        elif row["role"] == "allergen":
+            yield row, _STATE_OF_STATUS[row["status"]], source
+
+
+def _followed_by(source: RecordRow, words: str) -> RecordRow:
+    return source | {"sentence": f"{source['sentence']} {words}"}
+
+
+def alerts_of(histories: Sequence[DrugHistory], allergies: Sequence[Allergy]) -> dict[object, list[str]]:
+    """The alerts of each history and each allergy that has any."""
+    alerts: dict[object, list[str]] = {}
+    current = [history for history in histories if history.state == "current"]
+    for allergy in (each for each in allergies if each.state != "refuted"):
+        for history in current:
+            if link := _link(allergy.drug, history.drug):
+                doubt = "suspected " * (allergy.state == "suspected")
+                alerts.setdefault(history, []).append(f"{link}{doubt}allergy to {allergy.drug.name}")
+                alerts.setdefault(allergy, []).append(f"takes {history.drug.name}")
+    for pair in combinations(current, 2):
+        first, second = (history.drug for history in pair)
+        shared = sorted(first.classes & second.classes)
+        kind = (
+            f"same class ({shared[0]})" if shared else "same ingredient" * bool(first.ingredients & second.ingredients)
+        )
+        for history, other in zip(pair, (second, first), strict=True) if kind else ():
+            alerts.setdefault(history, []).append(f"{kind} as {other.name}")
+    return alerts
+
+
+def _link(allergen: Drug, drug: Drug) -> str | None:
+    """How the alert opens, if the drug is the allergen, holds it, or is in its class."""
+    if allergen.is_same(drug) or allergen.ingredients & drug.ingredients or allergen.includes(drug):
+        return "recorded "
+    groups = tuple(code[:_CHEMICAL_GROUP] for code in allergen.codes if code[4:5] not in ("", "X"))
+    is_related = allergen.classes & drug.classes or any(code.startswith(groups) for code in drug.codes)
+    return "same class as recorded " if is_related else None

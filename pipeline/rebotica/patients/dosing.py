@@ -1,0 +1,135 @@
+"""How much of a drug is taken, as each note adds to what the earlier ones said."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from datetime import date
+from typing import Any
+
+from rebotica.text.quantities import cells
+
+
+@dataclass(frozen=True)
+class Dosage:
+    """One step of a treatment, in the cells of a row. `until` is its last day."""
+
+    dose: str | None = None
+    route: str | None = None
+    frequency: str | None = None
+    amount: float | None = None
+    amount_unit: str | None = None
+    per_day: float | None = None
+    intake_amount: float | None = None
+    daily_amount: float | None = None
+    as_needed: bool = False
+    until: date | None = None
+
+    @classmethod
+    def of(cls, row: Mapping[str, Any], start: date) -> "Dosage":
+        stated = {each.name: row[each.name] for each in fields(cls) if each.name in row}
+        until = cells.end_of(row["duration"], start) or cells.end_of(row["when"], start)
+        return cls(**stated, as_needed=row["qualifier"] == "as_needed", until=until)
+
+    @property
+    def words(self) -> str:
+        return " ".join(filter(None, (self.dose, self.frequency)))
+
+    @property
+    def strength(self) -> str:
+        return f"{self.amount:g} {self.amount_unit or ''}".strip()
+
+    @property
+    def is_count(self) -> bool:
+        """Whether the dose counts tablets or the like, whose UCUM units are in braces."""
+        return (self.amount_unit or "").startswith("{")
+
+    @property
+    def has_schedule(self) -> bool:
+        return bool(self.frequency) or self.as_needed
+
+    def differs_from(self, other: "Dosage") -> bool:
+        """Only by what both state: `10 mg 1-0-1` and `10 mg cada 12 horas` do not."""
+        if self.has_schedule and other.has_schedule and self.as_needed != other.as_needed:
+            return True
+        mine, theirs = self._in_milligrams(), other._in_milligrams()
+        pairs = [(a, b) for a, b in zip(mine, theirs, strict=True) if a is not None and b is not None]
+        deciding = pairs[:1] if mine[0] is not None and theirs[0] is not None else pairs
+        return any(abs(a - b) > 1e-6 * max(a, b) for a, b in deciding)
+
+    def _in_milligrams(self) -> tuple[float | None, float | None, float | None]:
+        size = _MILLIGRAMS.get((self.amount_unit or "").removesuffix("/d"), 1)
+        intake = self.intake_amount or self.amount
+        return self.daily_amount and self.daily_amount * size, intake and intake * size, self.per_day
+
+
+_MILLIGRAMS = {"g": 1000, "ug": 0.001}
+
+
+def steps_of(rows: Sequence[Mapping[str, Any]], start: date, earlier: Dosage, is_redosed: bool) -> list[Dosage]:
+    """A mention's steps, one after another, with what they leave unsaid taken from the step before."""
+    steps = []
+    for row in rows:
+        earlier = _completed(Dosage.of(row, start), earlier, is_redosed or bool(steps))
+        steps.append(earlier)
+        start = earlier.until or start
+    return steps
+
+
+def step_on(day: date, steps: Sequence[Dosage]) -> Dosage:
+    """After a step of no stated length, there is no telling which one holds."""
+    for number, step in enumerate(steps, 1):
+        if step.until is None and number < len(steps):
+            return Dosage(route=step.route)
+        if step.until is None or day <= step.until:
+            return step
+    return steps[-1]
+
+
+def _completed(new: Dosage, earlier: Dosage, is_redosed: bool) -> Dosage:
+    new = replace(new, route=new.route or earlier.route)
+    if new.dose and new.has_schedule:
+        return new if not new.is_count else _with_earlier_strength(new, earlier)
+    if new.dose:
+        return _with_earlier_schedule(new, earlier, is_redosed)
+    if new.has_schedule:
+        return _with_earlier_strength(new, earlier)
+    # `Subo el enalapril` ends the old dose, though it gives no new one.
+    return new if is_redosed else replace(earlier, until=new.until or earlier.until)
+
+
+def _with_earlier_schedule(new: Dosage, earlier: Dosage, is_redosed: bool) -> Dosage:
+    """`Eutirox a 125 mcg` is still taken once a day. Of a drug taken twice a day, it could be an intake or a day's."""
+    if not is_redosed and new.amount is not None and new.amount in (earlier.amount, earlier.intake_amount):
+        return replace(earlier, until=new.until or earlier.until)
+    if new.daily_amount is not None or new.amount is None or not earlier.per_day or earlier.per_day > 1:
+        return replace(new, as_needed=earlier.as_needed)
+    intake = new.intake_amount or new.amount
+    # A schedule such as 2-0-0 holds the old count of tablets too.
+    frequency = earlier.frequency if earlier.intake_amount == earlier.amount else None
+    daily = intake if earlier.per_day == 1 and earlier.daily_amount is not None else None
+    return replace(new, frequency=frequency, per_day=earlier.per_day, intake_amount=intake, daily_amount=daily)
+
+
+def _with_earlier_strength(new: Dosage, earlier: Dosage) -> Dosage:
+    """`Enalapril 1-0-1` and `un comprimido cada 12 horas` count the tablets of the earlier strength."""
+    if earlier.amount is None or earlier.is_count or (earlier.amount_unit or "").endswith("/d"):
+        return new
+    schedule = cells.schedule_of(new.frequency)
+    if new.is_count:
+        intake, daily = new.intake_amount, new.daily_amount
+    elif schedule and schedule.intakes:
+        counts = set(schedule.intakes) - {0}
+        intake, daily = max(counts) if len(counts) == 1 else None, sum(schedule.intakes)
+    elif not new.dose and earlier.intake_amount:
+        intake = earlier.intake_amount / earlier.amount
+        daily = intake * new.per_day if new.per_day else None
+    else:
+        return new
+    is_daily = daily and not new.as_needed and not (schedule and schedule.skips_days)
+    return replace(
+        new,
+        dose=f"{new.dose} ({earlier.strength})" if new.dose else earlier.dose,
+        amount=earlier.amount,
+        amount_unit=earlier.amount_unit,
+        intake_amount=intake and round(intake * earlier.amount, 6),
+        daily_amount=round(daily * earlier.amount, 6) if daily and is_daily else None,
+    )

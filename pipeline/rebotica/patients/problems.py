@@ -1,0 +1,126 @@
+"""A patient's diseases: one row for each, however it was worded."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from rebotica.document import NO_CONCEPT
+from rebotica.patients.record import DatedNote, RecordRow
+from rebotica.text.folding import fold
+
+_CATEGORY = 3  # the length of a CIE-10 category
+# A warning, or what a drug is to prevent, is not suspected.
+_NOT_SUSPECTED = ("conditional", "prevented", "planned")
+# The state after a mention, by the state before it. Where the earlier state is not named, it stays.
+_NEXT_STATE = {
+    "present": dict.fromkeys(["", "suspected", "ruled_out", "resolved"], "active"),
+    "past": dict.fromkeys(["", "active"], "resolved"),
+    "possible": dict.fromkeys(["", "ruled_out"], "suspected"),
+    "negated": {"suspected": "ruled_out", "active": "resolved"},
+    "ruled_out": {"": "ruled_out", "suspected": "ruled_out", "active": "ruled_out"},
+}
+
+
+@dataclass(eq=False)
+class Problem:
+    first_date: str
+    named: Mapping[str, Any]  # the row with the most specific code
+    state: str = ""
+    source: RecordRow = field(default_factory=dict)
+    keys: set[str] = field(default_factory=set)
+    affirmed_in: set[str] = field(default_factory=set)  # the notes that say that the patient has it
+
+    def add(self, row: Mapping[str, Any], said: str, note: DatedNote) -> None:
+        self.keys |= _keys_of(row)
+        if said in ("present", "past"):
+            if not self.affirmed_in or _detail(row) > _detail(self.named):
+                self.named = row
+            self.affirmed_in.add(note.id)
+        elif said != "possible" and self.state == "active":
+            said = self._denial(row, said, note)
+        if state := _NEXT_STATE.get(said, {}).get(self.state):
+            self.first_date = self.first_date if self.state else note.moment[:10]
+            self.state, self.source = state, note.cite(row)
+
+    def _denial(self, row: Mapping[str, Any], said: str, note: DatedNote) -> str:
+        """What several notes affirm was there, and `sin neumonía bilateral` leaves a pneumonia standing."""
+        if _detail(row) > _detail(self.named) or (said == "negated" and note.id in self.affirmed_in):
+            return ""
+        return "negated" if len(self.affirmed_in) > 1 else said
+
+    def row(self) -> RecordRow:
+        named = self.named
+        is_coded = named["code"] not in (None, NO_CONCEPT)
+        return {
+            "display": (is_coded and named["display"]) or " ".join(named["text"].split()),
+            "cie10": named["cie10"],
+            "code": named["code"] if is_coded else None,
+            "system": named["system"] if is_coded else None,
+            "state": self.state,
+            "first_date": self.first_date,
+            **self.source,
+        }
+
+
+class ProblemList:
+    """Give it the notes in order of time."""
+
+    def __init__(self, is_disease: Callable[[Mapping[str, Any]], bool]) -> None:
+        self._is_disease = is_disease
+        self._problems: list[Problem] = []
+        self._by_key: dict[str, Problem] = {}
+        self._by_category: dict[str, list[Problem]] = {}
+
+    def read(self, note: DatedNote) -> None:
+        for row, said in _said_in(note, self._is_disease):
+            problem = self._known(row)
+            if not problem:
+                self._problems.append(problem := Problem(note.moment[:10], row))
+            problem.add(row, said, note)
+            self._by_key |= {key: problem for key in _keys_of(row) if key not in self._by_key}
+            alike = self._by_category.setdefault((row["cie10"] or "")[:_CATEGORY], [])
+            alike += [problem] * (problem not in alike)
+
+    def rows(self) -> list[RecordRow]:
+        order = ("active", "suspected", "resolved", "ruled_out")
+        return sorted((each.row() for each in self._problems if each.state), key=lambda row: order.index(row["state"]))
+
+    def _known(self, row: Mapping[str, Any]) -> Problem | None:
+        """The problem with the same words or code. Or else the only one that differs just in being more specific."""
+        if same := next((self._by_key[key] for key in sorted(_keys_of(row)) if key in self._by_key), None):
+            return same
+        stem = _stem(row)
+        alike = self._by_category.get(stem[:_CATEGORY], []) if stem else []
+        nested = [each for each in alike if _stem(each.named).startswith(stem) or stem.startswith(_stem(each.named))]
+        return nested[0] if nested else None
+
+
+def _said_in(
+    note: DatedNote, is_disease: Callable[[Mapping[str, Any]], bool]
+) -> Iterator[tuple[Mapping[str, Any], str]]:
+    rulings = note.directions_of("ruled_out")
+    starts = [ruling.start for ruling in rulings]
+    for row in sorted(filter(is_disease, note.rows), key=lambda row: row["start"]):
+        if row["status"] in (None, "other_person") or row["qualifier"] in _NOT_SUSPECTED:
+            continue
+        before = bisect_right(starts, row["start"])
+        is_ruled_out = row["status"] == "negated" and before and row["start"] < rulings[before - 1].end
+        yield row, "ruled_out" if is_ruled_out else row["status"]
+
+
+def _keys_of(row: Mapping[str, Any]) -> set[str]:
+    keys = {"words " + " ".join(fold(word) for word in row["text"].split())}
+    if row["code"] not in (None, NO_CONCEPT):
+        keys.add(f"concept {row['code']}")
+    return keys
+
+
+def _stem(row: Mapping[str, Any]) -> str:
+    """The CIE-10 code without its point, and without the 9 that stands for `unspecified`."""
+    code = (row["cie10"] or "").replace(".", "")
+    return code[:_CATEGORY] if code[_CATEGORY : _CATEGORY + 1] == "9" and "+" not in code else code
+
+
+def _detail(row: Mapping[str, Any]) -> tuple[int, bool]:
+    return len(_stem(row)), row["code"] not in (None, NO_CONCEPT)

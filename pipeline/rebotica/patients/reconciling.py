@@ -1,0 +1,86 @@
+"""From one patient's notes to their record."""
+
+from collections.abc import Iterable, Mapping
+from datetime import date
+from functools import cache
+from itertools import groupby
+from typing import Any
+
+from rebotica.errors import ReboticaError
+from rebotica.model import Model
+from rebotica.patients.allergies import AllergyList, alerts_of
+from rebotica.patients.drugs import DrugIdentifier
+from rebotica.patients.medications import MedicationList
+from rebotica.patients.orders import NoteOrders
+from rebotica.patients.problems import ProblemList
+from rebotica.patients.record import TABLES, DatedNote, PatientRecord, RecordRow
+from rebotica.patients.results import results_of
+
+_MEDICATION_STATES = ("current", "held", "unclear", "stopped")
+_ALLERGY_STATES = ("active", "suspected", "refuted")
+# The chapters of CIE-10 that hold no diseases: symptoms, external causes and circumstances.
+_NO_DISEASES = tuple("RVWXYZ")
+
+
+class Reconciler:
+    def __init__(self, model: Model) -> None:
+        if not model.patients:
+            raise ReboticaError("A record is made of facts. Load the model with facts=True.")
+        self._model = model
+        self._identify = DrugIdentifier(model.patients.classes, self._atc_of_ingredient)
+        self._finding_of = cache(self._kind_of_finding)
+
+    def __call__(self, patient: str, notes: Iterable[DatedNote], as_of: date | None = None) -> PatientRecord:
+        """The record on the day `as_of`, or else on that of the last note."""
+        ordered = in_order_of_time(note for note in notes if not as_of or note.day <= as_of)
+        medication, allergies, problems = MedicationList(), AllergyList(self._identify), ProblemList(self._is_disease)
+        for note in ordered:
+            medication.read(NoteOrders.of(note, self._identify))
+            allergies.read(note)
+            allergies.stop_allergens(medication.histories, note)
+            problems.read(note)
+        day = as_of or (ordered[-1].day if ordered else date.min)
+        medication.advance(day)
+        alerts = {key: "; ".join(said) for key, said in alerts_of(medication.histories, allergies.allergies).items()}
+        drugs = [each.row(day) | {"alert": alerts.get(each)} for each in medication.histories if each.state]
+        allergens = [each.row() | {"alert": alerts.get(each)} for each in allergies.allergies]
+        tables = {
+            "medications": sorted(drugs, key=lambda row: _MEDICATION_STATES.index(row["state"])),
+            "changes": sorted(medication.changes, key=lambda row: row["date"]),
+            "allergies": sorted(allergens, key=lambda row: _ALLERGY_STATES.index(row["state"])),
+            "problems": problems.rows(),
+            "results": results_of(ordered),
+        }
+        return PatientRecord(patient, day.isoformat(), **{name: _owned(patient, name, tables[name]) for name in tables})
+
+    def _atc_of_ingredient(self, name: str) -> list[str]:
+        medicines = self._model.medicines
+        return medicines.catalogue.meaning(name).atc.split("+") if medicines else []
+
+    def _is_disease(self, row: Mapping[str, Any]) -> bool:
+        """A symptom counts where CIE-10 files it as a disease, as it does insomnia."""
+        kind = self._finding_of(row["type"])
+        if kind == "symptom":
+            return bool(row["cie10"]) and not row["cie10"].startswith(_NO_DISEASES)
+        return kind == "disease"
+
+    def _kind_of_finding(self, label: str) -> str | None:
+        manifest = self._model.stored.manifest
+        if manifest.kind_of(label) != "finding":
+            return None
+        tags = [tag for entry in manifest.layers.values() if label in entry.labels for tag in entry.semantic_tags]
+        return "symptom" if "finding" in tags and "disorder" not in tags else "disease"
+
+
+def in_order_of_time(notes: Iterable[DatedNote]) -> list[DatedNote]:
+    """Notes of one day go by their times if all have one, and else stay in the order in which they came."""
+    ordered = []
+    for _, of_day in groupby(sorted(notes, key=lambda note: note.day), lambda note: note.day):
+        same_day = list(of_day)
+        are_timed = all(note.moment[10:] for note in same_day)
+        ordered += sorted(same_day, key=lambda note: note.moment[11:]) if are_timed else same_day
+    return ordered
+
+
+def _owned(patient: str, table: str, rows: list[RecordRow]) -> list[RecordRow]:
+    return [{column: row.get(column, patient) for column in TABLES[table]} for row in rows]

@@ -1,0 +1,1 @@
+"""Builds the part that a patient's record needs."""
