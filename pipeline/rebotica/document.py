@@ -131,6 +131,15 @@ class Evidence(NamedTuple):
     end: int
 
 
+class Direction(NamedTuple):
+    """What a note says of `text[start:end]` for a patient's record, as that it is a complete list. It is no column."""
+
+    kind: str
+    start: int
+    end: int
+    words: str = ""  # those that say it, where a record quotes them
+
+
 @dataclass(frozen=True, slots=True)
 class Concept:
     """A code in a system, and the evidence for it."""
@@ -222,6 +231,7 @@ class Document:
     sections: tuple[Section, ...] = field(default=(), repr=False)
     clauses: tuple[Clause, ...] = field(default=(), repr=False)
     has_facts: bool = field(default=False, repr=False)
+    directions: tuple[Direction, ...] = field(default=(), repr=False)
     quantities: "NoteQuantities | None" = field(default=None, repr=False, compare=False)  # only between stages
 
     def to_rows(self) -> list[dict[str, Any]]:

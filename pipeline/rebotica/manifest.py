@@ -17,6 +17,7 @@ FORMAT_VERSION = 2
 # The parts that serve no one layer. Each has a folder of this name.
 POS_TAGGER, MEDICINES, FACTS, CORRECTIONS = "pos-tagger", "medicines", "facts", "corrections"
 QUANTITIES = "quantities"
+PATIENTS = "patients"
 
 
 FhirType = Literal["Condition", "Procedure", "Observation", "DeviceUseStatement"]

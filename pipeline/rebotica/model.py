@@ -14,7 +14,7 @@ from rebotica.document import SUBSTANCES, Concept, Document, Kind, Mention
 from rebotica.errors import ReboticaError
 from rebotica.layers import Layer, Layers, Recognizer
 from rebotica.linking.storage import load_linker
-from rebotica.manifest import CORRECTIONS, FACTS, MEDICINES, POS_TAGGER, QUANTITIES, open_model
+from rebotica.manifest import CORRECTIONS, FACTS, MEDICINES, PATIENTS, POS_TAGGER, QUANTITIES, open_model
 from rebotica.parts import Part, checksum
 from rebotica.recognizers.lists.gazetteer import GazetteerRecognizer
 from rebotica.recognizers.lists.word_lists import WordLists
@@ -26,6 +26,7 @@ from rebotica.text.quantities import read_grammar
 
 if TYPE_CHECKING:  # each is imported only by a run that needs it
     from rebotica.corrections.mending import Corrections
+    from rebotica.facts.patient_part import PatientPart
     from rebotica.facts.stages import Facts
     from rebotica.linking.formulary.stages import Formulary
     from rebotica.medicines.stages import Medicines
@@ -108,6 +109,7 @@ class Model:
         self.formulary = self._load_formulary()
         self.corrections = self._load_corrections() if CORRECTIONS in own_parts else None
         self.facts = self._load_facts() if options.facts else None
+        self.patients = self._load_patients() if options.facts else None
 
     @property
     def labels(self) -> list[str]:
@@ -207,6 +209,11 @@ class Model:
         from rebotica.corrections.storage import load_corrections
 
         return load_corrections(self._part(CORRECTIONS), self.layers)
+
+    def _load_patients(self) -> "PatientPart":
+        from rebotica.facts.patient_part import PatientPart
+
+        return PatientPart(self._own_or_default_part(PATIENTS))
 
     def _load_facts(self) -> "Facts":
         from rebotica.facts.storage import load_facts

@@ -58,6 +58,8 @@ def stages_of(model: Model) -> Iterator[Stage]:
         yield Stage.each("details", Fills.FACTS, model.facts.details)
     if model.facts and model.corrections:
         yield Stage.each("corrected facts", Fills.FACTS, model.corrections.mend_facts)
+    if model.patients:
+        yield Stage.each("lists", Fills.FACTS, model.patients.lists)
 
 
 def run_stages(model: Model, documents: Sequence[Document], given: Collection[Fills] = ()) -> list[Document]:

@@ -1,0 +1,37 @@
+"""The part `patients` of a model: the words that order drugs, and what a record knows of drugs' classes."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from pydantic import BaseModel
+
+from rebotica.facts.lists import ListReader, ListWords
+from rebotica.formats.records import read_record
+from rebotica.parts import Part
+
+KIND = "patient-rules"
+WORDS_FILE, CLASSES_FILE = "words.json", "classes.json"
+
+
+class DrugClasses(BaseModel):
+    """Both are in terms of ATC groups."""
+
+    exclusive: dict[str, list[str]]  # the classes of which a patient seldom takes two drugs
+    usual_days: dict[str, int | None]  # how long a drug is usually taken, if that is a short time
+
+
+@dataclass(frozen=True)
+class PatientPart:
+    part: Part
+
+    def __post_init__(self) -> None:
+        if self.part.kind != KIND:
+            raise self.part.unknown_kind()
+
+    @cached_property
+    def lists(self) -> ListReader:
+        return ListReader(read_record(self.part.folder / WORDS_FILE, ListWords))
+
+    @cached_property
+    def classes(self) -> DrugClasses:
+        return read_record(self.part.folder / CLASSES_FILE, DrugClasses)
