@@ -14,7 +14,8 @@ from samples import NOTE, NOTE_MENTIONS, ROOT, write
 
 
 def test_the_public_surface():
-    assert rebotica.__all__ == ["Concept", "Document", "Mention", "Pipeline", "ReboticaError", "load"]
+    classes = ["Concept", "Document", "Mention", "PatientRecord", "Pipeline", "ReboticaError"]
+    assert rebotica.__all__ == [*classes, "load", "patient_records"]
     assert [*inspect.signature(rebotica.load).parameters] == [
         *("model", "terminology", "semantic_tags", "gazetteer", "threshold"),
         *("layers", "facts", "medicines", "cues"),

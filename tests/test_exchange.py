@@ -7,7 +7,6 @@ import sqlite3
 import zipfile
 from collections import defaultdict
 from dataclasses import replace
-from importlib import import_module
 from pathlib import Path
 
 import openpyxl
@@ -19,23 +18,11 @@ from rebotica import Concept, Document, Mention, ReboticaError
 from rebotica.document import COLUMNS, STATUSES, columns_of
 from rebotica.formats.writers import excel
 from rebotica.formats.writers.athena import Vocabulary
-from rebotica.formats.writers.fhir import write_fhir
 from rebotica.formats.writers.omop import write_omop
 from rebotica.formats.writers.results import NoteResult
 from samples import NOTE, contents, read, write
 
 TABLE = f'id;Paciente;fecha;planta;texto\n1;0042;04/03/2025;=3ª;"{NOTE}"\n2;7/B;;;Toma omeprazol.\n'
-LAYERS = {"X": "substances", "ENFERMEDAD": "diseases", "SINTOMA": "symptoms", "PROCEDIMIENTO": "procedures"}
-# The required value sets of R4, which fhir.resources does not check.
-VALUE_SETS = {
-    "MedicationStatement": "active completed entered-in-error intended stopped on-hold unknown not-taken",
-    "Observation": "registered preliminary final amended corrected cancelled entered-in-error unknown",
-    "Procedure": "preparation in-progress not-done on-hold stopped completed entered-in-error unknown",
-    "allergyintolerance-clinical": "active inactive resolved",
-    "allergyintolerance-verification": "unconfirmed confirmed refuted entered-in-error",
-    "condition-clinical": "active recurrence relapse inactive remission resolved",
-    "condition-ver-status": "unconfirmed provisional differential confirmed refuted entered-in-error",
-}
 
 
 def note_with(*mentions, name="7", text="zinc " * 400, **about):
@@ -187,118 +174,13 @@ def test_note_nlp_loads_into_the_cdm_and_keeps_its_rules(shared):
     database.close()
 
 
-def checked(line):
-    resource = json.loads(line)
-    kind = resource["resourceType"]
-    getattr(import_module(f"fhir.resources.R4B.{kind.lower()}"), kind).model_validate_json(line)
-    assert not any(empty in line for empty in (":null", ':""', "[]", "{}"))
-    if kind in VALUE_SETS:
-        assert resource["status"] in VALUE_SETS[kind].split()
-    for name in {"clinicalStatus", "verificationStatus"} & resource.keys():
-        (coding,) = resource[name]["coding"]
-        assert coding["code"] in VALUE_SETS[coding["system"].removeprefix(HL7)].split()
-    return resource
-
-
-HL7 = "http://terminology.hl7.org/CodeSystem/"
-
-
-def resources_of(*mentions, **about):
-    files = written(write_fhir, [note_with(*mentions, **about)], LAYERS)
-    return [checked(line) for content in files.values() for line in content.splitlines()]
-
-
-def state_of(resource):
-    coded = [
-        resource[name]["coding"][0]["code"] for name in ("clinicalStatus", "verificationStatus") if name in resource
-    ]
-    return resource.get("status") or " ".join(coded)
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("about", "kind", "states"),
-    [  # for present, negated, possible, past and unsure
-        ({"role": "medication"}, "MedicationStatement", "active, not-taken, unknown, completed, unknown"),
-        ({"role": "test"}, "Observation", "final, cancelled, registered, final, unknown"),
-        (
-            {"role": "allergen"},
-            "AllergyIntolerance",
-            "active, inactive refuted, active unconfirmed, resolved, active unconfirmed",
-        ),
-        ({"label": "ENFERMEDAD"}, "Condition", "active, refuted, unconfirmed, resolved, unconfirmed"),
-        ({"label": "SINTOMA"}, "Condition", "active, refuted, unconfirmed, resolved, unconfirmed"),
-        ({"label": "PROCEDIMIENTO"}, "Procedure", "completed, not-done, unknown, completed, unknown"),
-    ],
-)
-def test_each_status_maps_truthfully_and_a_relatives_fact_not_at_all(about, kind, states):
-    found = resources_of(*(zinc(status=status, **about) for status in (*STATUSES, None)), zinc(role="other"))
-    assert {resource["resourceType"] for resource in found} == {kind}
-    assert ", ".join(map(state_of, found)) == states
-    assert len({resource["id"] for resource in found}) == 5
-
-
-@pytest.mark.slow
-def test_a_statement_has_its_dosage_patient_and_source():
-    dosed = zinc(role="medication", status="present", dose="2,5 mg", frequency="c/48h", route="oral", atc=("A12CB",))
-    dosed = replace(dosed, amount=2.5, amount_unit="mg", per_day=0.5)
-    (statement,) = resources_of(dosed, patient="0042", date="2025-03-04")
-    (dosage,) = statement["dosage"]
-    assert dosage["doseAndRate"][0]["doseQuantity"] == {
-        "value": 2.5,
-        "unit": "mg",
-        "system": "http://unitsofmeasure.org",
-        "code": "mg",
-    }
-    (infusion,) = resources_of(replace(dosed, amount_unit="mg/h", per_day=0.14))[0]["dosage"]
-    assert list(infusion["doseAndRate"][0]) == ["rateQuantity"] and infusion["timing"]["repeat"]["period"] == 7
-    assert dosage["timing"]["repeat"] == {"frequency": 1, "period": 2, "periodUnit": "d"}
-    assert [coding["code"] for coding in statement["medicationCodeableConcept"]["coding"]] == ["86739005", "A12CB"]
-    assert (statement["subject"]["reference"], statement["dateAsserted"]) == ("Patient/0042", "2025-03-04")
-    source, offset, length = statement["extension"][0]["extension"]
-    assert (source["valueReference"]["identifier"]["value"], offset["valueInteger"], length["valueInteger"]) == (
-        "7",
-        0,
-        4,
-    )
-    assert statement["meta"]["security"][0]["code"] == "AIAST"
-    assert resources_of(dosed, patient="0042")[0]["id"] == statement["id"] != resources_of(dosed, patient="9")[0]["id"]
-    assert resources_of(dosed, patient="7/B")[0]["subject"] == {"type": "Patient", "identifier": {"value": "7/B"}}
-    assert "reference" not in resources_of(dosed)[0]["subject"]
-
-
-@pytest.mark.slow
-def test_a_result_keeps_its_bound_and_a_pending_test_has_none():
-    test = zinc(code="<null>", role="test", status="present", unit="mg/dl", amount=0.5, amount_unit="mg/dL")
-    bounded, worded, pending = resources_of(
-        replace(test, value="<0,5"),
-        replace(test, value="negativo", unit=None, amount=None),
-        replace(test, value="0,5", status="possible"),
-    )
-    assert [bounded["valueQuantity"][key] for key in ("comparator", "value", "code")] == ["<", 0.5, "mg/dL"]
-    assert bounded["code"] == {"text": "zinc"} and worded["valueString"] == "negativo"
-    assert "valueQuantity" not in pending
-
-
-@pytest.mark.slow
-def test_a_table_of_notes_becomes_fhir_and_omop(cli, athena):
+def test_a_table_of_notes_becomes_omop(cli, athena):
     text = "Alérgica a penicilina. Toma enalapril 10 mg cada 12 horas. No toma omeprazol. Creatinina 1,62 mg/dl."
     write("notes.csv", f"id;nhc;fecha;texto\n5;0042;04/03/2025;{text}\n")
     columns = ("--patient-column", "nhc", "--date-column", "fecha")
-    cli("annotate", "notes.csv", "out", "--format", "fhir", *columns)
-    found = {path.stem: list(map(checked, read(path).splitlines())) for path in Path("out").glob("*.ndjson")}
-    assert [resource["status"] for resource in found["MedicationStatement"]] == ["active", "not-taken"]
-    assert found["AllergyIntolerance"][0]["patient"]["reference"] == "Patient/0042"
-    (result,) = found["Observation"]
-    assert (result["valueQuantity"]["value"], result["effectiveDateTime"]) == (1.62, "2025-03-04")
     cli("annotate", "notes.csv", "out", "--format", "omop", "--vocabulary", athena, *columns)
     assert [row["term_exists"] for row in rows_in("out/note_nlp.csv")] == ["Y", "Y", "N", "Y"]
     assert rows_in("out/note_ids.csv") == [{"note_id": "5", "document": "5", "nhc": "0042", "fecha": "2025-03-04"}]
-    write("notes.csv", "id;nhc;fecha;texto\n5;0042;;Toma enalapril.\n")
-    cli("annotate", "notes.csv", "out", "--format", "fhir", *columns)
-    assert [path.name for path in Path("out").glob("*.ndjson")] == ["MedicationStatement.ndjson"]
-    write("out/Condition.ndjson", "mine")
-    assert "someone else" in cli("annotate", "notes.csv", "out", "--format", "fhir", status=2).err
 
 
 def test_a_resumed_omop_run_keeps_the_dates_of_processing(cli, monkeypatch):

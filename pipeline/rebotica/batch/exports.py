@@ -1,10 +1,11 @@
 """The formats that hold many notes in a file: which files each has, and how notes become them."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from pathlib import Path
+from typing import Any, Protocol
 
 from rebotica.batch.notes import Carried, Note
 from rebotica.document import columns_of
@@ -12,7 +13,8 @@ from rebotica.errors import ReboticaError, require
 from rebotica.formats.headers import plain_heading
 from rebotica.formats.writers import fhir, omop
 from rebotica.formats.writers.athena import Vocabulary
-from rebotica.formats.writers.results import Format, NoteResult, Opener, Row, write_rows
+from rebotica.formats.writers.results import Format, NoteResult, Opener, write_rows
+from rebotica.model import Model
 
 
 def check_options(kind: Format, carried: Carried, with_facts: bool, vocabulary: Path | None) -> None:
@@ -35,13 +37,23 @@ def check_options(kind: Format, carried: Carried, with_facts: bool, vocabulary: 
         taken.add(plain_heading(heading))
 
 
+class Reducer(Protocol):
+    """What takes the place of a format's own writer, and makes something else of the notes' rows."""
+
+    def files(self, out: Path) -> dict[str, Path]: ...
+
+    def write(self, notes: Iterable[NoteResult], open_file: Opener, model: Model) -> None: ...
+
+
 @dataclass(frozen=True)
 class Export:
     kind: Format
+    model: Model
     with_facts: bool = False
     carried: Carried = field(default_factory=Carried)
-    layer_of_label: Mapping[str, str] = field(default_factory=dict)
     vocabulary: Vocabulary | None = None
+    identifier_system: str = fhir.PATIENT_SYSTEM
+    reducer: Reducer | None = None
 
     def today(self) -> str:
         """Only OMOP dates its rows. SOURCE_DATE_EPOCH is the usual way to ask a program for the same bytes."""
@@ -50,16 +62,19 @@ class Export:
         fixed = os.environ.get("SOURCE_DATE_EPOCH", "")
         return (datetime.fromtimestamp(int(fixed), UTC).date() if fixed.isdecimal() else date.today()).isoformat()
 
-    def result(self, note: Note, rows: list[Row], processed: str) -> NoteResult:
+    def result(self, note: Note, stored: Any, processed: str) -> NoteResult:
         kept = {heading: cell or None for heading, cell in zip(self.carried.headings, note.cells, strict=True)}
-        return NoteResult(note.id, note.text, rows, kept, note.patient, note.date, processed)
+        rows, directions = (stored["rows"], stored["directions"]) if isinstance(stored, dict) else (stored, ())
+        return NoteResult(note.id, note.text, rows, kept, note.patient, note.date, processed, directions)
 
     def write(self, notes: Iterable[NoteResult], open_file: Opener) -> None:
         """A format of one table asks for the file of no name."""
-        if self.kind == Format.OMOP:
+        if self.reducer:
+            self.reducer.write(notes, open_file, self.model)
+        elif self.kind == Format.OMOP:
             omop.write_omop(notes, open_file, self.carried.headings, self.vocabulary)
         elif self.kind == Format.FHIR:
-            fhir.write_fhir(notes, open_file, self.layer_of_label)
+            fhir.write_fhir(notes, open_file, self.model.stored.manifest, self.identifier_system)
         else:
             rows = ({**row, **note.kept} for note in notes for row in note.rows)
             write_rows(rows, self.kind, open_file(""), (*columns_of(self.with_facts), *self.carried.headings))

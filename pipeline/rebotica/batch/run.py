@@ -12,7 +12,7 @@ from itertools import chain, islice
 from pathlib import Path
 
 from rebotica.batch import stage_files
-from rebotica.batch.exports import Export, check_options
+from rebotica.batch.exports import Export, Reducer, check_options, files_of
 from rebotica.batch.ledger import BratFolder, State
 from rebotica.batch.notes import STANDARD_STREAM, Failure, Note, Source
 from rebotica.batch.row_store import Entry
@@ -24,6 +24,7 @@ from rebotica.batch.workers import Processes, ThisProcess, Workers, available_co
 from rebotica.errors import ReboticaError
 from rebotica.formats.brat.scheme import CONFIGURATION
 from rebotica.formats.writers.athena import Vocabulary
+from rebotica.formats.writers.fhir import identifier_system_of
 from rebotica.formats.writers.omop import NOTE_IDS
 from rebotica.formats.writers.results import Format, NoteResult
 from rebotica.progress import track
@@ -43,6 +44,8 @@ class Destination:
     overwrite: bool = False
     prune: bool = False
     vocabulary: Path | None = None
+    identifier_system: str | None = None
+    reducer: Reducer | None = None
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,9 @@ class Run:
     def __init__(self, source: Source, destination: Destination, task: Task) -> None:
         self.source, self.destination, self.tally = source, destination, Tally()
         kind, with_facts = destination.kind, task.options.facts
-        check_options(kind, source.carried, with_facts, destination.vocabulary)
+        if not destination.reducer:
+            check_options(kind, source.carried, with_facts, destination.vocabulary)
+        system = identifier_system_of(destination.identifier_system, kind == Format.FHIR)
         self.to_stdout = destination.out == STANDARD_STREAM
         self.folders, self.table = _outputs(source, destination, with_facts)
         self._own_paths = [output.folder for output in self.folders.values()]
@@ -72,9 +77,8 @@ class Run:
             raise ReboticaError("Standard output takes brat for one note only. Add --format jsonl, or give a folder.")
         self.task, model = task.loaded()
         self.schemes = {name: stage_files.scheme_of(name, model) for name in self.folders}
-        layer_of_label = {label: model.layers.of(label).name for label in model.labels}
         vocabulary = Vocabulary(destination.vocabulary) if destination.vocabulary else None
-        self.export = Export(kind, with_facts, source.carried, layer_of_label, vocabulary)
+        self.export = Export(kind, model, with_facts, source.carried, vocabulary, system, destination.reducer)
         self._today = self.export.today()
         # The first four are release 1's, so that its runs go on.
         marks = ["facts"] * with_facts + ["recode"] * task.recode
@@ -245,7 +249,8 @@ def _outputs(source: Source, destination: Destination, facts: bool) -> tuple[dic
         if destination.kind == Format.BRAT:
             folders[MAIN] = BratFolder(out, overwrite)
         else:
-            table = TableFiles(out, destination.kind, overwrite)
+            paths = destination.reducer.files(out) if destination.reducer else files_of(destination.kind, out)
+            table = TableFiles(paths, overwrite)
     if destination.stages:
         folders |= {name: BratFolder(destination.stages / name, overwrite) for name in stage_files.folders_of(facts)}
     return folders, table

@@ -7,7 +7,6 @@ from functools import cache
 from pathlib import Path
 from typing import IO
 
-from rebotica.batch.exports import files_of
 from rebotica.batch.ledger import State, locked, set_aside
 from rebotica.batch.notes import Note
 from rebotica.batch.row_store import RowStore
@@ -15,13 +14,13 @@ from rebotica.batch.stamps import HIDDEN
 from rebotica.errors import ReboticaError
 from rebotica.formats.files import replacing, write_text
 from rebotica.formats.ownership import guard_file
-from rebotica.formats.writers.results import Format, Opener
+from rebotica.formats.writers.results import Opener
 from rebotica.parts import checksum
 
 
 class TableFiles:
-    def __init__(self, out: Path, kind: Format, overwrite: bool) -> None:
-        self.paths, self.overwrite = files_of(kind, out), overwrite
+    def __init__(self, paths: dict[str, Path], overwrite: bool) -> None:
+        self.paths, self.overwrite = paths, overwrite
         self.first = next(iter(self.paths.values()))
         if self.first.parent.is_file():
             raise ReboticaError(f"{self.first.parent}: a file, but these results need a folder. Give another name.")

@@ -89,7 +89,13 @@ class Task:
 
     def _result(self, document: Document, format_ann: Callable[[], str], outputs: dict[str, str]) -> Result:
         inactive = frozenset(m.concept.code for m in document.mentions if m.concept and m.concept.inactive)
-        return Result(outputs | {MAIN: json.dumps(document.to_rows()) if self.as_rows else format_ann()}, inactive)
+        return Result(outputs | {MAIN: _stored_rows(document) if self.as_rows else format_ann()}, inactive)
+
+
+def _stored_rows(document: Document) -> str:
+    """The rows alone, unless the note also has directions for its patient's record."""
+    rows = document.to_rows()
+    return json.dumps({"rows": rows, "directions": document.directions} if document.directions else rows)
 
 
 def _model(options: Options, fingerprint: str) -> Model:

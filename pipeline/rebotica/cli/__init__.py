@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from rebotica.bundled import RELEASE
-from rebotica.cli import annotating, converting, learning, reporting, scoring, serving, training
+from rebotica.cli import annotating, converting, learning, patients, reporting, scoring, serving, training
 from rebotica.cli.printing import LogHandler
 from rebotica.errors import ReboticaError
 
@@ -28,7 +28,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they would print variables, which hold patients' text
 )
 for command in (
-    *(annotating.annotate, annotating.link, annotating.lookup, annotating.examples, serving.serve),
+    *(annotating.annotate, patients.patients, annotating.link, annotating.lookup, annotating.examples, serving.serve),
     *(scoring.evaluate, reporting.report, reporting.review, learning.learn),
     *(converting.submit, converting.ensemble, converting.consistency, converting.convert),
     *(training.train, training.download),

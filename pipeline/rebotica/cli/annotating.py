@@ -50,6 +50,7 @@ def annotate(
     patient_column: Annotated[list[str] | None, Option(help="The heading of the patients' ids.")] = None,
     date_column: Annotated[list[str] | None, Option(help="The heading of the notes' dates: day first, or ISO.")] = None,
     vocabulary: Vocabulary = None,
+    identifier_system: options.IdentifierSystem = None,
     encoding: options.Encoding = None,
     stages: Annotated[Path | None, Option(help="A folder for each stage's result, as brat.")] = None,
     resume_from: Annotated[Resume | None, Option(help="IN is that stage's folder, with your corrections.")] = None,
@@ -70,7 +71,8 @@ def annotate(
     facts = facts or kind.needs_facts
     chosen = Options.of(model, terminology, semantic_tag, gazetteer, threshold, layers, facts, medicines, cues)
     task = Task(chosen, as_rows=kind != Format.BRAT, with_stages=stages is not None, resume=resume_from)
-    _conclude(Run(notes, Destination(out, kind, stages, overwrite, prune, vocabulary), task)(workers, scheduler))
+    destination = Destination(out, kind, stages, overwrite, prune, vocabulary, identifier_system)
+    _conclude(Run(notes, destination, task)(workers, scheduler))
 
 
 def link(

@@ -27,6 +27,9 @@ Facts = Annotated[bool, Option("--facts", help="Add each mention's status, role,
 Medicines = Annotated[Path | None, Option(help="A newer export of the AEMPS register of medicines (CIMA).")]
 Cues = Annotated[list[Path] | None, Option(help="A file of your own cues and headings, for --facts. Repeatable.")]
 Encoding = Annotated[str | None, Option(help="The encoding of the notes, if it is not UTF-8, UTF-16 or Windows-1252.")]
+IdentifierSystem = Annotated[
+    str | None, Option(metavar="URI", help="The system of your patients' ids, for --format fhir.")
+]
 Workers = Annotated[int | None, Option(min=1, help="How many processes to use.", show_default="one for each core")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace files that someone else wrote or corrected.")]
 Json = Annotated[bool, Option("--json", help="Print JSON, one object a line.")]

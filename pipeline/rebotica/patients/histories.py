@@ -131,7 +131,7 @@ class DrugHistory:
     def row(self, day: date) -> RecordRow:
         dosage, own = step_on(day, self._steps), [o.row for o in self._mentions if o.drug.is_same(self.drug)]
         named = (self._last_taken.row if self._last_taken else own[-1]) if own else self._mentions[-1].row
-        until = self._steps[-1].until
+        until = self._steps[-1].until if self.state == "current" or self.why == Why.COURSE_ENDED else None
         return {
             **self._names(),
             "atc": named["atc"],

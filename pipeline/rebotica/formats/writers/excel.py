@@ -3,9 +3,10 @@
 import re
 import shutil
 import zipfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import datetime
-from itertools import count, islice
+from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
@@ -26,25 +27,45 @@ _USUAL_WIDTH = 14
 
 
 def write_workbook(rows: Iterable[Row], file: IO[bytes], columns: Sequence[str]) -> None:
-    book, pending = Workbook(write_only=True), iter(rows)
+    with workbook(file, {"mentions": columns}) as append:
+        for row in rows:
+            append("mentions", row)
+
+
+@contextmanager
+def workbook(file: IO[bytes], headings: Mapping[str, Sequence[str]]) -> Iterator[Callable[[str, Row], None]]:
+    """`headings` has the columns of each table. It gives the call that adds a row to the table of that name."""
+    book = Workbook(write_only=True)
     book.properties.creator = "rebotica"
     book.properties.created = book.properties.modified = _UNDATED
-    first = list(islice(pending, 1))
-    for number in count(1):
-        sheet = _new_sheet(book, "mentions" if number == 1 else f"mentions {number}", columns)
-        last_row = 1
-        try:
-            for part in (first, islice(pending, ROWS_A_SHEET - 2)):
-                for row in part:
-                    sheet.append([_cell(sheet, row[column]) for column in columns])
-                    last_row += 1
-        finally:
-            sheet.auto_filter.ref = f"A1:{get_column_letter(len(columns))}{last_row}"
-            sheet.close()
-        if not (first := list(islice(pending, 1))):
-            break
+    tables = {name: _SheetTable(book, name, columns) for name, columns in headings.items()}
+    try:
+        yield lambda name, row: tables[name].append(row)
+    finally:
+        for table in tables.values():
+            table.close()
     with _UndatedArchive(file, "w") as archive:
         ExcelWriter(book, archive).write_data()
+
+
+class _SheetTable:
+    """Past Excel's limit it goes on in another sheet."""
+
+    def __init__(self, book: Workbook, name: str, columns: Sequence[str]) -> None:
+        self._book, self._columns = book, columns
+        self._titles = (f"{name} {number}" for number in count(2))
+        self._sheet, self._last_row = _new_sheet(book, name, columns), 1
+
+    def append(self, row: Row) -> None:
+        if self._last_row == ROWS_A_SHEET:
+            self.close()
+            self._sheet, self._last_row = _new_sheet(self._book, next(self._titles), self._columns), 1
+        self._sheet.append([_cell(self._sheet, row[column]) for column in self._columns])
+        self._last_row += 1
+
+    def close(self) -> None:
+        self._sheet.auto_filter.ref = f"A1:{get_column_letter(len(self._columns))}{self._last_row}"
+        self._sheet.close()
 
 
 def _new_sheet(book: Workbook, title: str, columns: Sequence[str]) -> Any:

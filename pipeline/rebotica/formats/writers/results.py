@@ -52,6 +52,7 @@ class NoteResult:
     patient: str = field(default="", repr=False)
     date: str = ""
     processed: str = ""
+    directions: Sequence[Sequence[Any]] = field(default=(), repr=False)  # those of its Document, for a record
 
 
 def format_for(out: Path, named: Format | None) -> Format:
