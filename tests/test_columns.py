@@ -14,9 +14,9 @@ import rebotica
 from rebotica.document import Document
 from rebotica.parts import read_part
 from rebotica.recipes import Augmentation, load_recipe
-from rebotica.recognizers.columns import recognizer
+from rebotica.recognizers.columns import recognizer, spelling_vectors
 from rebotica.recognizers.columns.decoding import ColumnDecoder
-from rebotica.recognizers.columns.layout import GLUED, LINE_BREAK, SENTENCE_START, SPACE, gaps_of
+from rebotica.recognizers.columns.layout import GLUED, SENTENCE_START, SPACE, without_outer_punctuation
 from rebotica.recognizers.storage import load_recognizer
 from rebotica.recognizers.tags import TagSet, Viterbi
 from rebotica.text.sentences import segment
@@ -78,9 +78,44 @@ def test_sentences_searched_together_get_the_tags_that_they_get_alone():
     assert [list(ids) for ids in viterbi.best_tags(sentences)] == [list(viterbi(scores)) for scores in sentences]
 
 
-def test_what_stands_between_tokens():
-    gaps = gaps_of(segment(Document("", "Toma B12\r\ny más. Bien\n")))
-    assert gaps.tolist() == [LINE_BREAK + SENTENCE_START, SPACE, GLUED, LINE_BREAK, SPACE, GLUED, SENTENCE_START]
+def test_a_sentence_is_learnt_without_its_line_breaks_and_with_one_full_stop():
+    stream = Stream([[labelled("- Toma B12 y\nmás!!", ("B12", "DRUG"))], [], []], {})
+    assert [stream.spellings[form] for form in stream.forms] == ["Toma", "B", "12", "y", "más", "."]
+    assert stream.gaps.tolist() == [SENTENCE_START, SPACE, GLUED, SPACE, SPACE, GLUED]
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [("• ¿Gota?", "Gota"), ("(gota).", "gota"), ("urato (gota).", "urato (gota)"), ("Ca++;", "Ca++"), ("- ...", "")],
+)
+def test_what_is_outer_punctuation(text, kept):
+    tokens = segment(Document("", text)).tokens
+    first, stop = without_outer_punctuation(tokens, (0, len(tokens)))
+    assert "".join(token.form for token in tokens[first:stop]) == kept.replace(" ", "")
+
+
+@pytest.fixture(scope="module")
+def all_layers():
+    return rebotica.load(layers="all")
+
+
+def mentions_of(pipeline, text):
+    return [(mention.text, mention.label) for mention in pipeline(text).mentions]
+
+
+@pytest.mark.parametrize(
+    ("text", "layer"),
+    [
+        ("Paciente con neumonía", "diseases"),
+        ("Refiere cefalea", "symptoms"),
+        ("Pendiente de colonoscopia", "procedures"),
+        ("Toma omeprazol", "substances"),
+    ],
+)
+def test_punctuation_at_either_end_changes_nothing(all_layers, text, layer):
+    assert [mention.text for mention in all_layers(text).mentions if mention.layer == layer] == text.split()[-1:]
+    for frame in ("{}.", "{};", "{}:", "{} ...", "- {}", "• {},", "¿{}?", '"{}"', "({}).", "\n\n{}\n"):
+        assert mentions_of(all_layers, frame.format(text)) == mentions_of(all_layers, text)
 
 
 def test_a_word_is_known_and_listed_in_any_case_and_without_accents():
@@ -99,7 +134,7 @@ def test_only_labels_that_overlap_get_columns_of_their_own():
 def test_a_corpus_teaches_only_the_columns_of_its_labels():
     train = labelled("biopsia de tumor", ("biopsia de tumor", "A"), ("tumor", "B"))
     stream = Stream([[train], [], [labelled("nada")], [labelled("un tumor", ("tumor", "B"))]], {})
-    assert stream.targets.any(axis=2).tolist() == [[True, True]] * 3 + [[False, False]] + [[False, True]] * 2
+    assert stream.targets.any(axis=2).tolist() == [[True, True]] * 4 + [[False, False]] * 2 + [[False, True]] * 3
 
 
 def test_swapped_names_keep_their_label_and_their_sentence():
@@ -118,12 +153,10 @@ def test_a_mention_inside_another_or_inside_a_word_is_not_swapped():
     assert "quiste" not in text.lower()
 
 
-def test_capitals_and_wrapping_change_no_tag():
+def test_capitals_change_no_tag():
     stream = Stream([[labelled("Toma ácido fólico " * 30, ("ácido fólico", "DRUG"))], [], []], {})
     text, mentions = drawn(stream, capitals=1.0)
     assert text.startswith("TOMA ÁCIDO FÓLICO") and mentions == [("ácido fólico", "DRUG")]
-    wrapped = Epochs(stream, (1, 0, 0), 1.0, Augmentation(wrapped=1.0)).draw(np.random.default_rng(0))
-    assert LINE_BREAK in wrapped.gaps and LINE_BREAK not in stream.gaps
 
 
 def test_an_epoch_has_nothing_of_dev_until_it_is_asked_for():
@@ -213,22 +246,30 @@ def test_a_result_depends_on_neither_the_cache_nor_the_length_of_the_note(part, 
     notes = [segment(Document("", read(path))) for path in sorted(rebotica.bundled.EXAMPLES.iterdir())]
     part = read_part(rebotica.bundled.DEFAULT_MODEL / part)
     together = load_recognizer(part)(notes)
-    monkeypatch.setattr(recognizer, "CACHED_SPELLINGS", 200)
+    monkeypatch.setattr(spelling_vectors, "CACHED_SPELLINGS", 200)
+    monkeypatch.setattr(recognizer, "CACHED_SENTENCES", 3)
     assert all(together) and load_recognizer(part)(notes[::-1]) == together[::-1]
 
 
-@pytest.mark.parametrize("count", [1, 63, 64, 65, 81, 129, 2048, 2049, 5000])
-def test_each_token_is_scored_once_with_its_neighbours_in_view(count):
-    def views(batch):
+@pytest.mark.parametrize("count", [1, 511, 512, 513, 529, 1700])
+def test_each_token_of_a_long_sentence_is_scored_with_its_neighbours_in_view(count):
+    def views(outputs, gaps):
         """For each token: its own place, and the first and last places of its row."""
-        places = batch["gaps"]
-        return np.stack(np.broadcast_arrays(places, places[:, :1], places[:, -1:]), axis=-1)
+        return np.stack(np.broadcast_arrays(outputs[:, 0], outputs[0, 0], outputs[-1, 0]), axis=-1)[:, None]
 
-    tagger = load_recognizer(read_part(rebotica.bundled.DEFAULT_MODEL / "substances-recognizer"))
-    tagger._context, places = views, np.arange(count)
-    own, first, last = tagger._score(np.zeros((count, 1), np.int8), places).T
+    tagger = load_recognizer(read_part(rebotica.bundled.DEFAULT_MODEL / "clinical-recognizer"))
+    places = np.arange(count)
+    tagger._spellings, tagger._read = lambda forms: np.stack([places, np.full(count, 127)], axis=1), views
+    tagger._outside = np.zeros((1, 3))
+    own, first, last = tagger.scores(["a"] * count, np.array([SENTENCE_START] + [SPACE] * (count - 1)))[:, 0].T
     assert (own == places).all()
-    assert (first <= np.maximum(places - 8, 0)).all() and (last >= np.minimum(places + 8, count - 1)).all()
+    assert (first <= np.maximum(places - 16, 0)).all() and (last >= np.minimum(places + 16, count - 1)).all()
+
+
+def test_a_sentence_scores_the_same_among_others_as_alone():
+    tagger = load_recognizer(read_part(rebotica.bundled.DEFAULT_MODEL / "clinical-recognizer"))
+    forms, gaps = ["Tiene", "tos", ".", "Niega", "fiebre", "y", "disnea", "."], np.array([3, 0, 1, 3, 0, 0, 0, 1])
+    assert (tagger.scores(forms, gaps)[3:] == tagger.scores(forms[3:], gaps[3:])).all()
 
 
 def test_a_long_note_loses_nothing_where_it_is_cut(pipeline):

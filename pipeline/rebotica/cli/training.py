@@ -49,6 +49,20 @@ def train(
     log.info("Wrote %s", out)
 
 
+def build(
+    data: Annotated[Path, Argument(help="The folder of public corpora and terminologies.")],
+    parts: Annotated[list[str] | None, Argument(help="The parts to rebuild. Without any, all of them.")] = None,
+    out: Annotated[Path, Option(help="The model folder. A new one starts as the bundled model.")] = Path("runs/model"),
+    work: Annotated[Path, Option(help="The folder for checkpoints.")] = Path("runs/build"),
+    without_dev: Annotated[bool, Option("--without-dev", help="Learn nothing from dev, to score on it.")] = False,
+) -> None:
+    """Rebuild the shipped model, or some of its parts. After a stop, the same command goes on."""
+    from rebotica.training.build import build_model
+
+    build_model(data, parts or (), out, work, with_dev=not without_dev)
+    log.info("Wrote %s", out)
+
+
 def download(
     corpus: Annotated[Corpus, Argument(help="The corpus to fetch.")],
     folder: Annotated[Path, Argument(help="Where to unpack it.")] = Path("data"),

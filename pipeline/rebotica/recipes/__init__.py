@@ -16,8 +16,10 @@ from pydantic import (
 )
 
 from rebotica import bundled
+from rebotica.document import Kind
 from rebotica.errors import ReboticaError
 from rebotica.formats.records import describe
+from rebotica.manifest import FhirType
 from rebotica.recipes.linker import LinkerSettings
 from rebotica.recipes.settings import Scheme, Settings, Share
 
@@ -34,6 +36,8 @@ class Features(Settings):
     words: NonNegativeInt = 0
     vectors: str = ""
     vector_size: PositiveInt = 100
+    general_vectors: str = ""
+    general_size: PositiveInt = 48
     characters: NonNegativeInt = 0
     character_filters: PositiveInt = 30
     affixes: NonNegativeInt = 0
@@ -86,7 +90,9 @@ class RecognizerSettings(Settings):
     merge: Literal["addition", "connection", "unit-attention", "channel-attention"] = "unit-attention"
     heads: PositiveInt = 8
     spelling_size: PositiveInt = 128
+    bottleneck: NonNegativeInt = 0
     skip_below: Share = 0.0
+    reach: NonNegativeInt = 0
     least_chance: Share = 0.0
     auxiliary_labels: tuple[tuple[str, ...], ...] = ()
     teachers: tuple[str, ...] = ()
@@ -110,6 +116,8 @@ class LayerSettings(Settings):
     labels: Annotated[tuple[str, ...], Field(min_length=1)]
     linker: Literal["term-matcher", "clinical-concepts"] = "term-matcher"
     semantic_tags: tuple[str, ...] = ()
+    facts: Kind | None = None
+    fhir_type: FhirType | None = None
     by_default: bool = True
 
 

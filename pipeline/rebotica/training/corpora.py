@@ -1,6 +1,6 @@
 """Reading all that `rebotica train` was given."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -41,9 +41,20 @@ class Corpora:
             note for path in inputs.unlabelled for note in self._note("unlabelled", path, read_texts(path))
         ]
         self.auxiliary = [self._note("auxiliary", path, read_corpus(path, "train")) for path in inputs.auxiliary]
-        self.lists = read_lists(inputs.gazetteer) if inputs.gazetteer else {}
-        self.data += [Data(role="word list", name=label, size=len(found)) for label, found in self.lists.items()]
+        self.lists: dict[str, list[str]] = {}
+        self.add_lists(read_lists(inputs.gazetteer) if inputs.gazetteer else {})
         self._inputs = inputs
+
+    def add_lists(self, lists: Mapping[str, Iterable[str]]) -> None:
+        for name, expressions in lists.items():
+            self.lists[name] = list(expressions)
+            self.data.append(Data(role="word list", name=name, size=len(self.lists[name])))
+
+    def add_auxiliary(self, name: str, documents: list[Document]) -> None:
+        self.auxiliary.append(self._note("auxiliary", Path(name), documents))
+
+    def add_unlabelled(self, name: str, documents: list[Document]) -> None:
+        self.unlabelled += self._note("unlabelled", Path(name), documents)
 
     @cached_property
     def terminologies(self) -> list[Terminology]:
@@ -72,4 +83,4 @@ class Corpora:
 
     def _note(self, role: str, path: Path, documents: list[Document]) -> list[Document]:
         self.data.append(Data(role=role, name=path.resolve().name, size=len(documents)))
-        return list(map(segment, documents))
+        return [document if document.tokens else segment(document) for document in documents]

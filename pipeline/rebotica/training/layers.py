@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
+from rebotica import bundled
 from rebotica.document import SUBSTANCES, Document
 from rebotica.errors import ReboticaError
-from rebotica.manifest import LayerEntry
+from rebotica.manifest import LayerEntry, open_model
 from rebotica.recipes import LayerSettings, Recipe
 from rebotica.terminology.terms import Terminology
 from rebotica.training.corpora import Corpora
@@ -44,6 +45,7 @@ class LayersTraining:
 
     def __init__(self, recipe: Recipe, corpora: Corpora, work: Path) -> None:
         self._corpora, self._parts = corpora, linker_parts(recipe)
+        self._settings = recipe.layers
         self._labels = {name: recipe.layers[name].labels if recipe.layers else () for name in self._parts}
         self._linkers: dict[str, _LinkerTraining] = {}
         for name, labels in self._labels.items():
@@ -57,9 +59,26 @@ class LayersTraining:
         entries = {}
         for name, labels in self._labels.items():
             self._linkers[name].save(with_labels(documents, labels), folder / self._parts[name])
-            entry = LayerEntry(labels=sorted(labels or found_labels), recognizer=RECOGNIZER, linker=self._parts[name])
-            entries[name] = entry
+            entries[name] = LayerEntry(
+                labels=sorted(labels or found_labels),
+                recognizer=RECOGNIZER,
+                linker=self._parts[name],
+                **_meaning_of(name, self._settings.get(name)),
+            )
         return entries
+
+
+def _meaning_of(name: str, layer: LayerSettings | None) -> dict[str, Any]:
+    """What a recipe leaves unsaid is as in the bundled layer of that name, if there is one.
+
+    A recipe without layers may have any labels, so each label's own name is left to tell what it is.
+    """
+    if layer is None:
+        return {}
+    fields = {"facts", "semantic_tags", "fhir_type"}
+    namesake = open_model(bundled.DEFAULT_MODEL).manifest.layers.get(name)
+    usual = namesake.model_dump(include=fields) if namesake and layer.facts in (None, namesake.facts) else {}
+    return usual | layer.model_dump(include=fields, exclude_defaults=True)
 
 
 def _linker_training(

@@ -79,9 +79,11 @@ class _ModelTraining:
         if settings.kind == COLUMN_TAGGER:
             require("torch", "train")
             from rebotica.training.recognizers.columns.data import ColumnData
-            from rebotica.training.recognizers.columns.training import Student
+            from rebotica.training.recognizers.columns.training import Student, Teacher
 
-            return Student(name, recipe, teachers, ColumnData(settings, self.corpora), self.work)
+            columns = ColumnData(settings, self.corpora)
+            lessons = [Teacher(title, each.recognizer, columns, each.seed, self.work) for title, each in teachers]
+            return Student(name, recipe, lessons, columns, self.work)
         data = self.corpora.training_data(self.pos_tagger, tag_unlabelled=bool(teachers))
         if teachers:
             data = _taught(data, teachers, self.work)
@@ -152,7 +154,7 @@ def _without_paths(recipe: Recipe) -> Recipe:
     values = recipe.model_dump()
     recognizer = values["recognizer"]
     recognizer["teachers"] = list(map(name_of, recognizer["teachers"]))
-    for setting in ("encoder", "elmo", "vectors"):
+    for setting in ("encoder", "elmo", "vectors", "general_vectors"):
         recognizer["features"][setting] = name_of(recognizer["features"][setting])
     recognizer["features"]["pos_pipeline"] = POS_TAGGER
     return Recipe.model_validate(values)

@@ -1,9 +1,32 @@
-"""The best spans for the scores of one column."""
+"""The spans that a column tagger's scores stand for."""
+
+from bisect import bisect_right
+from collections.abc import Sequence
 
 import numpy as np
 
+from rebotica.recognizers.columns.layout import ColumnLayout
 from rebotica.recognizers.spans import Span
 from rebotica.recognizers.tags import OUTSIDE, TagSet, Viterbi
+
+_FORBIDDEN = -1e4
+
+
+class SentenceDecoder:
+    """All the columns' spans in each of several sentences, counted from its first token."""
+
+    def __init__(self, layout: ColumnLayout) -> None:
+        self._columns = [ColumnDecoder(tags, layout.least_chance) for tags in layout.tag_sets()]
+
+    def __call__(self, scores: np.ndarray, edges: Sequence[int]) -> list[tuple[Span, ...]]:
+        bounds = np.array(edges)
+        scores[bounds[1:] - 1, :, OUTSIDE + 1 :] = _FORBIDDEN  # the closing full stop may not be in the text
+        found: list[list[Span]] = [[] for _ in edges[1:]]
+        for column, decode in enumerate(self._columns):
+            for span in decode(scores[:, column], bounds):
+                sentence = bisect_right(edges, span.first) - 1
+                found[sentence].append(span.shifted(-edges[sentence]))
+        return list(map(tuple, found))
 
 
 class ColumnDecoder:

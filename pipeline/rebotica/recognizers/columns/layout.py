@@ -1,22 +1,26 @@
-"""What a stored column tagger consists of, and how tokens are joined."""
+"""What a stored column tagger consists of, and how a sentence is shown to it."""
 
-import re
-from operator import attrgetter
+from collections.abc import Sequence
 
 import numpy as np
 from pydantic import BaseModel, Field
 
-from rebotica.document import Document
+from rebotica.document import Sentence, Token
 from rebotica.recognizers.tags import TagSet
 
 KIND = "column-tagger"
 SPELLING_NETWORK, CONTEXT_NETWORK, WORD_TABLES = "spelling.onnx", "context.onnx", "words.npz"
-# What stands before a token. The first token of a sentence has SENTENCE_START added.
-SPACE, GLUED, LINE_BREAK, SENTENCE_START = range(4)
+# What stands before a token. A line break counts as a space, so wrapping a text changes nothing. Stored networks
+# have rows for other gaps too, which are never used.
+SPACE, GLUED, SENTENCE_START = 0, 1, 3
 GAPS = 2 * SENTENCE_START
 # A spelling's vector, and the log-odds with which it hints at a mention, are kept as whole numbers of these steps.
 VECTOR_STEP, HINT_STEP = 1 / 24, 1 / 8
-_LINE_BREAK = re.compile(r"[\n\r\f\v\x85\u2028\u2029]")
+# Every sentence is read as if it ended in one full stop, whatever it ends in.
+FULL_STOP = "."
+# Signs that can end a mention or tell its result, as in Ca++, Sintrom® and 40 %.
+_MEANINGFUL_SIGNS = frozenset("+%®™°")
+_OPENING_BRACKETS = {")": "(", "]": "["}
 
 
 class ColumnLayout(BaseModel):
@@ -24,21 +28,30 @@ class ColumnLayout(BaseModel):
 
     columns: list[list[str]] = Field(min_length=1)
     skip_below: float = 0.0
+    reach: int = 0
     least_chance: float = 0.0
 
     def tag_sets(self) -> list[TagSet]:
         return [TagSet(labels, "BIOES") for labels in self.columns]
 
 
-def gaps_of(document: Document) -> np.ndarray:
-    tokens = document.tokens
-    gaps = np.fromiter(map(attrgetter("glued"), tokens), np.int64, len(tokens))
-    starts = np.fromiter(map(attrgetter("start"), tokens), np.int64, len(tokens))
-    after_breaks = starts.searchsorted([found.start() for found in _LINE_BREAK.finditer(document.text)])
-    gaps[after_breaks[after_breaks < len(tokens)]] = LINE_BREAK
-    gaps[:1] = LINE_BREAK
-    gaps[[sentence.first for sentence in document.sentences]] += SENTENCE_START
-    return gaps
+def without_outer_punctuation(tokens: Sequence[Token], sentence: Sentence) -> Sentence:
+    """A sentence less its bullet, quotes and closing signs. A bracket stays if its pair does. It may be empty."""
+    first, stop = sentence
+    while first < stop and not tokens[first].form[0].isalnum():
+        first += 1
+    end = stop
+    while first < stop and not _can_end(tokens[stop - 1].form):
+        stop -= 1
+    for place in range(stop, end):
+        if opening := _OPENING_BRACKETS.get(tokens[place].form):
+            forms = [token.form for token in tokens[first:place]]
+            return Sentence(first, place + 1 if forms.count(opening) > forms.count(tokens[place].form) else stop)
+    return Sentence(first, stop)
+
+
+def _can_end(form: str) -> bool:
+    return form[0].isalnum() or form in _MEANINGFUL_SIGNS
 
 
 def ranges(firsts: np.ndarray, stops: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -23,19 +23,24 @@ def checksums(keys: Iterable[str]) -> np.ndarray:
 
 @dataclass(frozen=True)
 class WordTables:
-    """Words as sorted checksums, which load at once. `marks` has a bit for each way in which a word is listed."""
+    """Words as sorted checksums, which load at once. `marks` has a bit for each way in which a word is listed.
+
+    `general` holds the words of a general language model, and `general_rows` the row of each one's vector.
+    """
 
     known: np.ndarray
     listed: np.ndarray
     marks: np.ndarray
+    general: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint32))
+    general_rows: np.ndarray = field(default_factory=lambda: np.zeros(1, np.uint16))
 
     @classmethod
     def read(cls, path: Path) -> "WordTables":
         with np.load(path) as arrays:
-            return cls(arrays["known"], arrays["listed"], arrays["marks"])
+            return cls(**arrays)
 
     def write(self, path: Path) -> None:
-        np.savez(path, known=self.known, listed=self.listed, marks=self.marks)
+        np.savez(path, **vars(self))
 
     def word_ids(self, forms: Sequence[str]) -> np.ndarray:
         """0 for an unknown word."""
@@ -48,10 +53,13 @@ class WordTables:
 
     def features(self, forms: Sequence[str]) -> dict[str, np.ndarray]:
         """A row for each form. Accents are dropped, so a text without them gives the same result."""
+        keys = list(map(word_key, forms))
+        sums = checksums(keys)
         return {
             "characters": _character_ids(map(strip_accents, forms)),
-            "ngrams": _ngram_ids(_character_ids(map(word_key, forms))),
-            "words": self.word_ids(forms),
+            "ngrams": _ngram_ids(_character_ids(keys)),
+            "words": _positions(self.known, sums),
+            "general": self.general_rows[_positions(self.general, sums)].astype(np.int64),
             "marks": self.list_marks(forms),
         }
 

@@ -24,10 +24,34 @@ def tag_layer(size: int, columns: int, tags: int) -> nn.Linear:
     return layer
 
 
+class GeneralWords(nn.Module):
+    """Fixed vectors of general language, through a learnt projection. So a word that training never met has a use."""
+
+    def __init__(self, vectors: np.ndarray, size: int) -> None:
+        super().__init__()
+        self.vectors: Tensor
+        self.register_buffer("vectors", torch.from_numpy(vectors), persistent=False)
+        self.projection = nn.Linear(vectors.shape[1], size, bias=False)
+
+    def forward(self, ids: Tensor) -> Tensor:
+        return self.projection(self.vectors[ids])
+
+    def as_table(self) -> nn.Embedding:
+        """The same outputs from a much smaller table, for export."""
+        return nn.Embedding.from_pretrained(self.projection(self.vectors).detach())
+
+
 class SpellingNetwork(nn.Module):
     """Gives each spelling's vector, followed by the log-odds with which it hints at a mention in its sentence."""
 
-    def __init__(self, settings: RecognizerSettings, words: int, marks: int, vectors: np.ndarray | None) -> None:
+    def __init__(
+        self,
+        settings: RecognizerSettings,
+        words: int,
+        marks: int,
+        vectors: np.ndarray | None,
+        general: np.ndarray | None = None,
+    ) -> None:
         super().__init__()
         sizes = settings.features
         self.characters = CharacterCnn(sizes.characters, sizes.character_filters)
@@ -38,6 +62,10 @@ class SpellingNetwork(nn.Module):
         self.marks = nn.Linear(marks, sizes.lists)
         nn.init.normal_(self.marks.weight, std=0.5)
         joined = self.characters.size + sizes.affixes + self.words.table.embedding_dim + sizes.lists
+        self.general: nn.Module | None = None
+        if general is not None:
+            self.general = GeneralWords(general, sizes.general_size)
+            joined += sizes.general_size
         self.hidden = nn.Sequential(nn.Dropout(settings.dropout / 2), nn.Linear(joined, _SPELLING_HIDDEN), nn.ReLU())
         self.vector = nn.Linear(_SPELLING_HIDDEN, settings.spelling_size)
         self.norm = nn.LayerNorm(settings.spelling_size, elementwise_affine=False)
@@ -49,6 +77,8 @@ class SpellingNetwork(nn.Module):
         counts = (batch["ngrams"] > 0).float().sum(dim=1, keepdim=True).clamp(min=1)
         ngrams = self.ngrams(batch["ngrams"]).sum(dim=1) / counts.sqrt()
         parts = [self.characters(batch["characters"]), ngrams, self.words(batch["words"]), self.marks(batch["marks"])]
+        if self.general:
+            parts.append(self.general(batch["general"]))
         vectors = self.norm(self.vector(self.hidden(torch.cat(parts, dim=1))))
         return torch.cat([vectors, self.hint(vectors.detach()) + _NO_HINT], dim=1)
 
@@ -61,16 +91,21 @@ class ContextNetwork(nn.Module):
         self.shape = (columns, tags)
         self.gaps = embedding(GAPS, settings.spelling_size)
         self.gaps.weight.data *= 4  # the scale of the vectors that they are added to
-        sizes = [settings.spelling_size, *[2 * settings.hidden] * settings.recurrent_layers]
-        layers = (nn.LSTM(size, settings.hidden, batch_first=True, bidirectional=True) for size in sizes[:-1])
-        self.recurrent = nn.ModuleList(layers)
-        self.output = tag_layer(sizes[-1], columns, tags)
+        self.narrowing, self.recurrent = nn.ModuleList(), nn.ModuleList()
+        size = settings.spelling_size
+        for depth in range(settings.recurrent_layers):
+            # Most of a later layer's cost is in reading its input, which a bottleneck makes narrower.
+            narrow = settings.bottleneck if depth else 0
+            self.narrowing.append(nn.Linear(size, narrow, bias=False) if narrow else nn.Identity())
+            self.recurrent.append(nn.LSTM(narrow or size, settings.hidden, batch_first=True, bidirectional=True))
+            size = 2 * settings.hidden
+        self.output = tag_layer(size, columns, tags)
         self.dropout = nn.Dropout(settings.dropout)
 
     def forward(self, batch: Batch) -> Tensor:
         states = batch["vectors"] + self.gaps(batch["gaps"])
-        for depth, layer in enumerate(self.recurrent):
-            read = layer(self.dropout(states))[0]
+        for depth, (narrow, layer) in enumerate(zip(self.narrowing, self.recurrent, strict=True)):
+            read = layer(narrow(self.dropout(states)))[0]
             states = states + read if depth else read
         scores = self.output(self.dropout(states))
         return scores.reshape(scores.shape[0], scores.shape[1], *self.shape)
@@ -102,6 +137,7 @@ class ColumnNetwork(nn.Module):
         is_unmet = (torch.rand(ngrams.shape, device=ngrams.device) < unmet_share) & (ngrams > 0)
         return features | {
             "words": features["words"] * ~is_unknown,
+            "general": features["general"] * (torch.rand_like(rarity) >= self.word_dropout),
             "marks": features["marks"] * ~is_unlisted[:, None],
             "ngrams": torch.where(is_unmet, torch.randint_like(ngrams, 1, NGRAM_BUCKETS), ngrams),
         }

@@ -16,6 +16,7 @@ from rebotica.training.recognizers.data import workplace
 log = logging.getLogger("rebotica")
 TRAIN = "train"
 _MOST_WORDS = 200_000
+_GENERAL_GAIN = 2  # a new projection shrinks its input by about this much
 _FASTTEXT_MAGIC = struct.pack("<i", 793712314)
 
 
@@ -49,10 +50,31 @@ def read_vectors(path: Path) -> tuple[list[str], np.ndarray]:
     rows: dict[str, int] = {}
     for row, word in enumerate(vectors.index_to_key[:_MOST_WORDS]):
         rows.setdefault(word_key(word), row)
-    table = vectors.vectors[list(rows.values())]
+    return list(rows), _scaled(vectors.vectors[list(rows.values())])
+
+
+def read_general_vectors(pipeline: str) -> tuple[dict[str, int], np.ndarray]:
+    """A spaCy pipeline's vectors, after a row of zeros, and the row of each word. Rare words share a common one's."""
+    import spacy
+
+    try:
+        vocabulary = spacy.load(pipeline, enable=[]).vocab
+    except OSError as error:
+        raise ReboticaError(f"{pipeline}: no such spaCy pipeline. Install it, or give its folder.") from error
+    if not vocabulary.vectors.n_keys:
+        raise ReboticaError(f"{pipeline}: it has no word vectors. Give one that has, such as es_core_news_md.")
+    rows: dict[str, int] = {}
+    for key, row in vocabulary.vectors.key2row.items():  # the commonest spelling of a word comes first
+        if (word := vocabulary.strings[key]).isalpha():
+            rows.setdefault(word_key(word), row + 1)
+    table = np.asarray(vocabulary.vectors.data)
+    return rows, _scaled(table / np.linalg.norm(table, axis=1, keepdims=True).clip(min=1e-6)) * _GENERAL_GAIN
+
+
+def _scaled(table: np.ndarray) -> np.ndarray:
     table = table - table.mean(axis=0)
     table *= 0.4 / (table.std() or 1)  # the scale of the other features
-    return list(rows), np.vstack([np.zeros_like(table[:1]), table]).astype(np.float32)
+    return np.vstack([np.zeros_like(table[:1]), table]).astype(np.float32)
 
 
 def _load(path: Path) -> Any:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,20 +11,26 @@ from rebotica import bundled
 from rebotica.document import Document
 from rebotica.errors import ReboticaError
 from rebotica.recipes import Features, RecognizerSettings
+from rebotica.recognizers.columns.layout import WORD_TABLES
+from rebotica.recognizers.columns.spellings import WordTables
 from rebotica.recognizers.lists.gazetteer import read_lists
 from rebotica.training.corpora import Corpora
 from rebotica.training.recognizers.columns.labels import labels_in, with_labels
 from rebotica.training.recognizers.columns.stream import DEV, Stream
-from rebotica.training.recognizers.columns.tables import word_counts, word_tables
+from rebotica.training.recognizers.columns.tables import with_general_words, word_counts, word_tables
 from rebotica.training.recognizers.data import fingerprint
-from rebotica.training.recognizers.vectors import read_vectors, vector_file
+from rebotica.training.recognizers.vectors import read_general_vectors, read_vectors, vector_file
 from rebotica.training.recognizers.word_lists import as_spanish
 
 
 class ColumnData:
-    """The student's recipe says which labels and lists there are, for its teachers too."""
+    """The student's recipe says which labels and lists there are, for its teachers too.
 
-    def __init__(self, settings: RecognizerSettings, corpora: Corpora) -> None:
+    `start` is the folder of an earlier fit with the same titles of lists, whose words and weights are taken over.
+    """
+
+    def __init__(self, settings: RecognizerSettings, corpora: Corpora, start: Path | None = None) -> None:
+        self.start = start
         chosen = [*settings.auxiliary_labels, *[()] * len(corpora.auxiliary)]
         auxiliary = [with_labels(corpus, labels) for corpus, labels in zip(corpora.auxiliary, chosen, strict=False)]
         for number, (corpus, labels) in enumerate(zip(auxiliary, chosen, strict=False), 1):
@@ -37,11 +44,18 @@ class ColumnData:
         self.stream = Stream([corpora.train, corpora.dev, *others], lists)
         self.counts = word_counts(self.stream)
         self.tables = word_tables(self.counts, lists)
+        if start:
+            self.tables = replace(self.tables, known=WordTables.read(start / WORD_TABLES).known)
+        self.general_vectors = None
+        if settings.features.general_vectors:
+            rows, self.general_vectors = read_general_vectors(settings.features.general_vectors)
+            self.tables = with_general_words(self.tables, rows)
         digest = hashlib.sha256()
         for array in (self.stream.forms, self.stream.gaps, self.stream.targets):
             digest.update(array.tobytes())
         sizes = [tokens.stop for tokens in self.stream.corpus_tokens]
-        self.identity = fingerprint([digest.hexdigest(), sizes, self.stream.spellings, self.stream.columns, lists])
+        self.text_identity = fingerprint([digest.hexdigest(), sizes, self.stream.spellings, self.stream.columns])
+        self.identity = fingerprint([self.text_identity, lists, start and start.parts[-2:]])
 
     def word_vectors(self, features: Features, work: Path) -> np.ndarray:
         """A row for each known word, after one of zeros. Dev's text has no part in them."""

@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from rebotica.recipes import Augmentation
-from rebotica.recognizers.columns.layout import GLUED, LINE_BREAK, SENTENCE_START, SPACE, ranges
+from rebotica.recognizers.columns.layout import GLUED, SENTENCE_START, ranges
 from rebotica.recognizers.tags import OUTSIDE
 from rebotica.training.recognizers.columns.stream import CERTAIN, Stream
 
 _SURE = 0.8 * CERTAIN
 _LISTED_SHARE = 0.6
 _NAME_CASE_SHARE = 0.1
-_WORDS_A_LINE = 12
 
 
 class Text(NamedTuple):
@@ -25,7 +24,7 @@ class Text(NamedTuple):
 
 
 class Epochs:
-    """`repeats` says how often each corpus is read in an epoch. A fraction is a share of its documents."""
+    """`repeats` says how often each corpus is read in an epoch. A fraction is a share of its sentences."""
 
     def __init__(self, stream: Stream, repeats: Sequence[float], empty_share: float, shares: Augmentation) -> None:
         self.stream, self.repeats, self.empty_share, self.shares = stream, repeats, empty_share, shares
@@ -41,31 +40,19 @@ class Epochs:
 
     def draw(self, random: np.random.Generator) -> Text:
         stream, sentences = self.stream, self._sentences(random)
-        tokens = ranges(stream.firsts[sentences], stream.stops[sentences])
-        text = self._swapped(tokens, random)
+        text = self._swapped(stream.tokens_of(sentences), random)
         sentence_of = np.cumsum(text.gaps >= SENTENCE_START)
-
-        def in_chosen_sentences(share: float) -> np.ndarray:
-            return (random.random(len(sentences) + 1) < share)[sentence_of]
-
         forms = text.forms.copy()
-        in_capitals = in_chosen_sentences(self.shares.capitals)
+        in_capitals = (random.random(len(sentences) + 1) < self.shares.capitals)[sentence_of]
         forms[in_capitals] = stream.upper[stream.forms[text.tokens[in_capitals]]]
-        ends_line = (text.gaps == SPACE) & (random.random(len(forms)) < 1 / _WORDS_A_LINE)
-        gaps = np.where(ends_line & in_chosen_sentences(self.shares.wrapped), LINE_BREAK, text.gaps)
-        return Text(text.tokens, forms, gaps)
+        return Text(text.tokens, forms, text.gaps)
 
     def _sentences(self, random: np.random.Generator) -> np.ndarray:
-        """A document's sentences stay in order."""
-        stream, drawn = self.stream, []
-        documents, document_of = np.unique(stream.document_of, return_inverse=True)
-        repeats = np.array(self.repeats)[stream.corpus_of]
+        repeats, drawn = np.array(self.repeats)[self.stream.corpus_of], []
         for done in range(int(np.ceil(max(self.repeats)))):
-            is_read = random.random(len(documents))[document_of] < repeats - done
+            is_read = random.random(len(repeats)) < repeats - done
             is_worth_it = self._has_mention | (random.random(len(repeats)) < self.empty_share)
-            kept = np.flatnonzero(is_read & is_worth_it & self._is_taught)
-            places = random.permutation(len(documents))[document_of[kept]]
-            drawn.append(kept[np.argsort(places, kind="stable")])
+            drawn.append(np.flatnonzero(is_read & is_worth_it & self._is_taught))
         return np.concatenate(drawn)
 
     def _swapped(self, tokens: np.ndarray, random: np.random.Generator) -> Text:

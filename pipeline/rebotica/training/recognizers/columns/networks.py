@@ -1,5 +1,6 @@
 """Making a column tagger's networks, and what is kept of them: a student's files, and a teacher's labels."""
 
+import copy
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from rebotica.recipes import RecognizerSettings
 from rebotica.recognizers.columns import layout
 from rebotica.recognizers.columns.spellings import WordTables
 from rebotica.recognizers.networks.column_teacher import EncoderColumns
-from rebotica.recognizers.networks.columns import ColumnNetwork, ContextNetwork, SpellingNetwork
+from rebotica.recognizers.networks.columns import ColumnNetwork, ContextNetwork, GeneralWords, SpellingNetwork
 from rebotica.recognizers.words.features import word_key
 from rebotica.training.recognizers.columns.pieces import PieceTable
 from rebotica.training.recognizers.columns.stream import CERTAIN, DEV, Stream
@@ -34,12 +35,13 @@ def tagger_trainer(
     tables: WordTables,
     counts: Mapping[str, int],
     vectors: np.ndarray | None,
+    general: np.ndarray | None,
 ) -> ColumnTrainer:
     arrays = tables.features(stream.spellings)
     uses = np.array([counts.get(word_key(form), 0) for form in stream.spellings], np.float32)
     arrays["rarity"] = 4 / (4 + uses)
     features = {name: torch.from_numpy(values).to(loop.device()) for name, values in arrays.items()}
-    spelling = SpellingNetwork(settings, len(tables.known), arrays["marks"].shape[1], vectors)
+    spelling = SpellingNetwork(settings, len(tables.known), arrays["marks"].shape[1], vectors, general)
     network = ColumnNetwork(settings, spelling, ContextNetwork(settings, *stream.shape), features)
     return ColumnTrainer(settings, stream, network)
 
@@ -49,12 +51,19 @@ def save_tagger(trainer: ColumnTrainer, tables: WordTables, folder: Path) -> Non
     assert isinstance(network, ColumnNetwork)
     # Only its tables are rounded: int8 arithmetic would make a spelling's vector depend on those read with it.
     sample = tables.features(["a", "bb", "ccc"])
-    export(network.spelling, sample, folder / layout.SPELLING_NETWORK, settings.quantize, operators=["Gather"])
+    spelling = copy.deepcopy(network.spelling)
+    if isinstance(spelling.general, GeneralWords):
+        spelling.general = spelling.general.as_table()
+    export(spelling, sample, folder / layout.SPELLING_NETWORK, settings.quantize, operators=["Gather"])
     sample = {"vectors": np.zeros((1, 5, settings.spelling_size), np.float32), "gaps": np.zeros((1, 5), np.int64)}
     export(network.context, sample, folder / layout.CONTEXT_NETWORK, settings.quantize, operators=["MatMul", "LSTM"])
     tables.write(folder / layout.WORD_TABLES)
     # The export is rounded to int8, so only these weights can be trained further.
-    loop.save_weights(network.state_dict(), folder.with_name(f"{folder.name}-weights.pt"))
+    loop.save_weights(network.state_dict(), weights_of(folder))
+
+
+def weights_of(folder: Path) -> Path:
+    return folder.with_name(f"{folder.name}-weights.pt")
 
 
 def save_lesson(trainer: ColumnTrainer, tables: WordTables, path: Path) -> None:
@@ -63,14 +72,14 @@ def save_lesson(trainer: ColumnTrainer, tables: WordTables, path: Path) -> None:
     word_of = tables.word_ids(stream.spellings)[stream.forms]
     word_of[stream.corpus_tokens[DEV]] = 0
     words = torch.from_numpy(word_of).to(device)
-    chances, sums = [], None
+    chances, sums = torch.zeros(stream.text_length, *stream.shape, dtype=torch.uint8, device=device), None
     for tokens, outputs in trainer.read(slice(0, stream.text_length)):
-        chances.append((outputs["scores"].softmax(dim=2) * CERTAIN).round().byte())
+        chances[tokens] = (outputs["scores"].softmax(dim=2) * CERTAIN).round().byte()
         if "states" in outputs:
             if sums is None:
                 sums = torch.zeros(len(tables.known) + 1, outputs["states"].shape[1], device=device)
             sums.index_add_(0, words[tokens], outputs["states"])
-    lesson = {"chances": torch.cat(chances).cpu().numpy()}
+    lesson = {"chances": chances.cpu().numpy()}
     if sums is not None:
         uses = torch.bincount(words[: stream.text_length], minlength=len(sums)).clamp(min=1)
         lesson["vectors"] = _principal_parts((sums / uses[:, None])[1:], trainer.settings.features.vector_size)

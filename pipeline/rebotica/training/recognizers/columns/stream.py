@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
-from rebotica.document import Document
-from rebotica.recognizers.columns.layout import gaps_of
+from rebotica.document import Document, Sentence
+from rebotica.recognizers.columns.layout import FULL_STOP, GLUED, SENTENCE_START, ranges, without_outer_punctuation
+from rebotica.recognizers.spans import Span
 from rebotica.recognizers.tags import OUTSIDE, TagSet
 from rebotica.text.tokens import tokenize
 from rebotica.training.recognizers.columns.labels import labels_in, share_columns
@@ -26,6 +28,7 @@ def label_of_list(name: str) -> str:
 class Stream:
     """`targets` gives tokens by columns by tags, as chances out of `CERTAIN`. A column of zeros is unknown.
 
+    Sentences stand as a tagger reads them: without their outer punctuation, and with a full stop.
     The names of the lists come after the corpora, so that putting one in a sentence only changes token numbers.
     """
 
@@ -44,11 +47,10 @@ class Stream:
         for number, corpus in enumerate(corpora):
             taught, corpus_first = labels_in(corpus), self._length
             for document in filter(lambda document: document.tokens, corpus):
-                offset = self._add_document(document, main_labels if number in (TRAIN, DEV) else taught)
-                sentences += [(offset + first, offset + stop, offset, number) for first, stop in document.sentences]
+                edges = self._add_document(document, main_labels if number in (TRAIN, DEV) else taught)
+                sentences += [(first, stop, number) for first, stop in pairwise(edges)]
             self.corpus_tokens.append(slice(corpus_first, self._length))
-        # A document is known by its first token.
-        self.firsts, self.stops, self.document_of, self.corpus_of = np.array(sentences).T
+        self.firsts, self.stops, self.corpus_of = np.array(sentences).T
         self.text_length = self._length
         self.names = {label: self._add_lists(label, lists) for label in sorted(main_labels)}
         forms, gaps, targets = zip(*self._parts, strict=True)
@@ -65,6 +67,9 @@ class Stream:
         tokens = self.corpus_tokens[corpus]
         return np.append(self.firsts[self.corpus_of == corpus], tokens.stop) - tokens.start
 
+    def tokens_of(self, sentences: np.ndarray) -> np.ndarray:
+        return ranges(self.firsts[sentences], self.stops[sentences])
+
     def _form_id(self, form: str) -> int:
         return self._form_ids.setdefault(form, len(self._form_ids))
 
@@ -73,14 +78,24 @@ class Stream:
         self._length += len(forms)
         return self._length - len(forms)
 
-    def _add_document(self, document: Document, taught: set[str]) -> int:
-        length = len(document.tokens)
-        targets = np.zeros((length, *self.shape), np.uint8)
-        for column, (labels, tags) in enumerate(zip(self.columns, self.tag_sets, strict=True)):
-            if not taught.isdisjoint(labels):
-                own = replace(document, mentions=tuple(m for m in document.mentions if m.label in labels))
-                targets[np.arange(length), column, tags.encode(token_spans(own), length)] = CERTAIN
-        return self._add([token.form for token in document.tokens], gaps_of(document), targets)
+    def _add_document(self, document: Document, taught: set[str]) -> list[int]:
+        """Gives the first token of each sentence in the stream, and then the document's stop."""
+        spans = {
+            column: token_spans(replace(document, mentions=tuple(m for m in document.mentions if m.label in labels)))
+            for column, labels in enumerate(self.columns)
+            if not taught.isdisjoint(labels)
+        }
+        edges = [self._length]
+        for first, stop in _sentences(document, [span for own in spans.values() for span in own]):
+            tokens, length = document.tokens[first:stop], stop - first + 1
+            targets = np.zeros((length, *self.shape), np.uint8)
+            for column, own in spans.items():
+                tags = self.tag_sets[column].encode(_within(own, first, stop), length)
+                targets[np.arange(length), column, tags] = CERTAIN
+            gaps = np.array([SENTENCE_START, *(token.glued for token in tokens[1:]), GLUED])
+            self._add([*(token.form for token in tokens), FULL_STOP], gaps, targets)
+            edges.append(self._length)
+        return edges
 
     def _add_lists(self, label: str, lists: Mapping[str, Sequence[str]]) -> list[np.ndarray]:
         """For each list of the label, the first token and the stop of its names."""
@@ -96,6 +111,20 @@ class Stream:
             targets[np.arange(len(tokens)), column, tags] = CERTAIN
         gaps = np.array([token.glued for token in tokens], np.int64)
         return self._add([token.form for token in tokens], gaps, targets), self._length
+
+
+def _sentences(document: Document, spans: Sequence[Span]) -> list[Sentence]:
+    """Sentences that a mention crosses stay together."""
+    inside = {index for span in spans for index in range(span.first + 1, span.stop)}
+    cuts = [0, *(stop for _, stop in document.sentences if stop not in inside)]
+    trimmed = (without_outer_punctuation(document.tokens, Sentence(*bounds)) for bounds in pairwise(cuts))
+    return [sentence for sentence in trimmed if sentence.first < sentence.stop]
+
+
+def _within(spans: Sequence[Span], first: int, stop: int) -> list[Span]:
+    """The parts of the spans that lie in a sentence, counted from its first token."""
+    own = (span for span in spans if span.first < stop and first < span.stop)
+    return [Span(max(span.first, first) - first, min(span.stop, stop) - first, span.label) for span in own]
 
 
 def _lowered(form: str) -> str:

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -40,3 +41,9 @@ def word_tables(counts: Mapping[str, int], lists: Mapping[str, Sequence[str]]) -
     for row, own in zip(rows, bits.values(), strict=True):
         marks[row + 1, list(own)] = True
     return WordTables(known, listed, np.packbits(marks, axis=1))
+
+
+def with_general_words(tables: WordTables, rows: Mapping[str, int]) -> WordTables:
+    general, places = np.unique(checksums(rows), return_index=True)
+    numbers = np.append(0, np.array(list(rows.values()))[places])
+    return replace(tables, general=general, general_rows=numbers.astype(np.min_scalar_type(numbers.max())))

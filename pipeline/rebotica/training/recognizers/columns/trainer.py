@@ -21,11 +21,10 @@ from rebotica.training.recognizers.columns.stream import CERTAIN, DEV, UNLABELLE
 from rebotica.training.recognizers.words import loop
 
 _TOKENS_A_SENTENCE = 25
-_READING_BATCHES = 4
 
 
 class ColumnTrainer:
-    """Rows are cut from running text, so none is padded. With `pieces`, the network reads those instead of tokens."""
+    """A batch holds sentences of about one length. With `pieces`, the network reads those instead of tokens."""
 
     def __init__(
         self, settings: RecognizerSettings, stream: Stream, network: nn.Module, pieces: PieceTable | None = None
@@ -33,7 +32,6 @@ class ColumnTrainer:
         self.settings, self.stream, self.pieces = settings, stream, pieces
         self.network = network.to(loop.device())
         self.window = min(settings.window, pieces.room) if pieces else settings.window
-        self._rows_a_batch = max(settings.schedule.batch_tokens // self.window, 1)
 
     def fit(self, name: str, with_dev: bool, seed: int, checkpoint: Path) -> None:
         schedule = loop.last_fit(self.settings.schedule) if with_dev else self.settings.schedule
@@ -51,15 +49,9 @@ class ColumnTrainer:
         loop.fit(self.network, objective, schedule, seed + with_dev * 1000, checkpoint)
 
     def read(self, tokens: slice) -> Iterator[tuple[Tensor, Mapping[str, Tensor]]]:
-        """Batches of token numbers, with the network's outputs for them. Each token has context on both sides."""
+        """Batches of token numbers, in no set order, with the network's outputs for them."""
         numbers = np.arange(tokens.start, tokens.stop)
-        entries = self._entries(Text(numbers, self.stream.forms[numbers], self.stream.gaps[numbers]))
-        length, margin = len(entries["tokens"]), self.window // 8
-        places = np.arange(-margin, length - margin, self.window - 2 * margin)[:, None] + np.arange(self.window)
-        rows = {name: values[places % length] for name, values in entries.items()}
-        rows["tokens"][places >= length] = -1
-        rows["tokens"][:, :margin] = rows["tokens"][:, self.window - margin :] = -1
-        batches = _split(rows, self._rows_a_batch * _READING_BATCHES)
+        batches = self._in_batches(Text(numbers, self.stream.forms[numbers], self.stream.gaps[numbers]))
         self.network.eval()
         for batch in track(batches, "Reading", len(batches)):
             with torch.no_grad():
@@ -67,23 +59,38 @@ class ColumnTrainer:
             is_read = batch["tokens"] >= 0
             yield batch["tokens"][is_read], {name: values[is_read].float() for name, values in outputs.items()}
 
+    def scores(self, tokens: slice) -> np.ndarray:
+        """Tokens by columns by tags."""
+        scores = np.zeros((tokens.stop - tokens.start, *self.stream.shape), np.float32)
+        for numbers, outputs in self.read(tokens):
+            scores[numbers.cpu().numpy() - tokens.start] = outputs["scores"].cpu().numpy()
+        return scores
+
     def _repeats(self, with_dev: bool) -> list[float]:
         schedule, auxiliary = self.settings.schedule, len(self.stream.corpus_tokens) - UNLABELLED - 1
         given = [*schedule.auxiliary_repeats, *[1.0] * auxiliary][:auxiliary]
         return [schedule.train_repeats, schedule.train_repeats * with_dev, schedule.unlabelled_share, *given]
 
-    def _entries(self, text: Text) -> dict[str, np.ndarray]:
-        return self.pieces.split(text) if self.pieces else text._asdict()
-
     def _batches(self, epochs: Epochs, random: Random) -> list[Batch]:
         generator = np.random.default_rng(random.getrandbits(64))
-        entries = self._entries(epochs.draw(generator))
-        length = len(entries["tokens"])
-        if not length:
-            return []
-        firsts = generator.permutation(np.arange(0, length, self.window)) + generator.integers(self.window)
-        places = (firsts[:, None] + np.arange(self.window)) % length
-        return _split({name: values[places] for name, values in entries.items()}, self._rows_a_batch)
+        batches = self._in_batches(epochs.draw(generator), generator)
+        random.shuffle(batches)
+        return batches
+
+    def _in_batches(self, text: Text, random: np.random.Generator | None = None) -> list[Batch]:
+        """A row is padded with copies of its last entry, which have the token number -1."""
+        entries = self.pieces.split(text) if self.pieces else text._asdict()
+        firsts, lengths = _rows(entries["gaps"], self.window)
+        order = np.argsort(-lengths - (random.random(len(lengths)) if random else 0), kind="stable")
+        batches = []
+        while len(order):
+            steps = np.arange(lengths[order[0]])
+            rows, order = np.split(order, [max(self.settings.schedule.batch_tokens // len(steps), 1)])
+            places = firsts[rows, None] + np.minimum(steps, lengths[rows, None] - 1)
+            batch = {name: values[places] for name, values in entries.items()}
+            batch["tokens"][steps >= lengths[rows, None]] = -1
+            batches.append({name: torch.from_numpy(values).to(loop.device()) for name, values in batch.items()})
+        return batches
 
     def _forward(self, batch: Batch) -> Mapping[str, Tensor]:
         with loop.half_precision(self.settings.schedule.bfloat16):
@@ -94,13 +101,13 @@ class ColumnTrainer:
         loss = -(wanted * outputs["scores"].float().log_softmax(dim=3)).sum()
         if self.settings.skip_below and "hints" in outputs:
             main = wanted[:, :, : len(self.stream.main_columns)]
-            loss = loss + _hint_loss(outputs["hints"].float(), main, batch["gaps"])
-        return loss * _TOKENS_A_SENTENCE / (self._rows_a_batch * self.window)
+            loss = loss + _hint_loss(outputs["hints"].float(), main)
+        return loss * _TOKENS_A_SENTENCE / self.settings.schedule.batch_tokens
 
     def _dev_report(self) -> str:
         stream = self.stream
         dev, edges = stream.corpus_tokens[DEV], stream.sentence_edges(DEV)
-        scores = torch.cat([outputs["scores"] for _, outputs in self.read(dev)]).cpu().numpy()
+        scores = self.scores(dev)
         figures = []
         for column, tags in enumerate(stream.tag_sets[: len(stream.main_columns)]):
             gold = tags.decode(stream.targets[dev, column].argmax(axis=1))
@@ -108,20 +115,18 @@ class ColumnTrainer:
         return ", F1 on dev by column " + " ".join(f"{figure:.4f}" for figure in figures)
 
 
-def _split(rows: Mapping[str, np.ndarray], size: int) -> list[Batch]:
-    parts = [torch.from_numpy(values).to(loop.device()).split(size) for values in rows.values()]
-    return [dict(zip(rows, batch, strict=True)) for batch in zip(*parts, strict=True)]
+def _rows(gaps: np.ndarray, longest: int) -> tuple[np.ndarray, np.ndarray]:
+    """The first entry and the length of each row. A sentence that is too long is cut into several."""
+    places = np.arange(len(gaps))
+    sentence_firsts = np.maximum.accumulate(np.where(gaps == SENTENCE_START, places, 0))
+    firsts = np.flatnonzero((places - sentence_firsts) % longest == 0)
+    return firsts, np.diff(firsts, append=len(gaps))
 
 
-def _hint_loss(hints: Tensor, wanted: Tensor, gaps: Tensor) -> Tensor:
-    """Each word may give away a mention by itself, and a sentence has one if any does."""
-    opens = gaps >= SENTENCE_START
-    opens[:, 0] = True
-    sentence_of = opens.flatten().cumsum(dim=0) - 1
+def _hint_loss(hints: Tensor, wanted: Tensor) -> Tensor:
+    """Each word may give away a mention by itself, and a row has one if any does."""
     known = wanted.sum(dim=3)
-    inside = (known - wanted[:, :, :, OUTSIDE]).amax(dim=2).flatten()
-    nothing = torch.zeros_like(inside)
-    has_mention = nothing.scatter_reduce(0, sentence_of, inside, "amax")
-    is_known = nothing.scatter_reduce(0, sentence_of, known.amin(dim=2).flatten(), "amax") > 0
-    expected = nothing.index_add(0, sentence_of, nn.functional.softplus(hints).flatten()) + 1e-6
+    has_mention = (known - wanted[:, :, :, OUTSIDE]).amax(dim=(1, 2))
+    is_known = known.amin(dim=2).amax(dim=1) > 0
+    expected = nn.functional.softplus(hints).sum(dim=1) + 1e-6
     return ((1 - has_mention) * expected * is_known - has_mention * torch.log(-torch.expm1(-expected))).sum()

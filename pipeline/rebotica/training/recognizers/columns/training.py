@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -17,6 +18,17 @@ from rebotica.training.recognizers.columns.trainer import ColumnTrainer
 from rebotica.training.recognizers.data import workplace
 
 
+class Lessons(Protocol):
+    """A teacher, as its student sees it. A lesson is a file with the chances of the tags of all the text."""
+
+    @property
+    def identity(self) -> object: ...
+
+    def lesson(self, with_dev: bool) -> Path: ...
+
+    def release_network(self) -> None: ...
+
+
 class _Steps:
     """A network's two fits: without dev, and then with it."""
 
@@ -24,7 +36,7 @@ class _Steps:
         self, name: str, settings: RecognizerSettings, data: ColumnData, seed: int, work: Path, *inputs: object
     ) -> None:
         self.name, self.settings, self.data, self.seed = name, settings, data, seed
-        unstored = {"teachers": True, "least_chance": True, "schedule": {"final_epochs", "score_every"}}
+        unstored = {"teachers": True, "least_chance": True, "reach": True, "schedule": {"final_epochs", "score_every"}}
         chosen = settings.model_dump(exclude_defaults=True, exclude=unstored)  # type: ignore[arg-type]
         self.folder = workplace(work, type(self).__name__.lower(), chosen, seed, data.identity, *inputs)
         self._is_fitted = False
@@ -47,11 +59,17 @@ class _Steps:
         if vectors is None and sizes.vectors:
             vectors = data.word_vectors(sizes, self.folder.parent)
         torch.manual_seed(self.seed)
-        return networks.tagger_trainer(self.settings, data.stream, data.tables, data.counts, vectors)
+        return networks.tagger_trainer(
+            self.settings, data.stream, data.tables, data.counts, vectors, data.general_vectors
+        )
 
 
 class Teacher(_Steps):
     """It learns from the annotations alone, and what is kept of it is its reading of all the text."""
+
+    @property
+    def identity(self) -> object:
+        return self._place(with_dev=True).parts[-2:]
 
     def lesson(self, with_dev: bool) -> Path:
         path = self._place(with_dev).with_suffix(".npz")
@@ -77,14 +95,11 @@ class Teacher(_Steps):
 class Student(_Steps):
     """It learns from the annotations and, wherever those say nothing, from the mean of its teachers' chances."""
 
-    def __init__(
-        self, name: str, recipe: Recipe, teachers: Sequence[tuple[str, Recipe]], data: ColumnData, work: Path
-    ) -> None:
+    def __init__(self, name: str, recipe: Recipe, teachers: Sequence[Lessons], data: ColumnData, work: Path) -> None:
         if recipe.recognizer.features.encoder:
             raise ReboticaError(f"{name}: a column tagger with an encoder can only teach. List it under 'teachers'.")
-        self.teachers = [Teacher(title, each.recognizer, data, each.seed, work) for title, each in teachers]
-        lessons = [teacher._place(with_dev=True).parts[-2:] for teacher in self.teachers]
-        super().__init__(name, recipe.recognizer, data, recipe.seed, work, lessons)
+        self.teachers = teachers
+        super().__init__(name, recipe.recognizer, data, recipe.seed, work, [each.identity for each in teachers])
         self.credits = recipe.credits
         self.labels = sorted(label for column in data.stream.main_columns for label in column)
 
@@ -103,6 +118,7 @@ class Student(_Steps):
         layout = ColumnLayout(
             columns=self.data.stream.main_columns,
             skip_below=self.settings.skip_below,
+            reach=self.settings.reach,
             least_chance=self.settings.least_chance,
         )
         seal_part(folder, KIND, layout, self.credits)
@@ -134,7 +150,12 @@ class Student(_Steps):
 
     @cached_property
     def _trainer(self) -> ColumnTrainer:
-        """Its word vectors start as those of the first teacher that has an encoder."""
+        """Unless it goes on from another network, its word vectors start as those of a teacher with an encoder."""
+        if self.data.start:
+            weights = torch.load(networks.weights_of(self.data.start), map_location="cpu", weights_only=True)
+            trainer = self._tagger_trainer(weights["spelling.words.table.weight"].numpy())
+            trainer.network.load_state_dict(weights)
+            return trainer
         lessons = map(np.load, self._lessons(with_dev=False))
         vectors = next((lesson["vectors"].astype(np.float32) for lesson in lessons if "vectors" in lesson), None)
         return self._tagger_trainer(vectors)

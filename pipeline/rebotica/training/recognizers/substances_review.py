@@ -1,30 +1,21 @@
-"""A teacher's labels for unlabelled text, corrected by the reviewed names of resources/recognizers/names.
+"""A teacher's labels for substances in unlabelled text, corrected by lists of reviewed names."""
 
-python -m rebotica.training.recognizers.reviewed_labels TRAIN LISTS LABELLED OUT
-"""
-
-import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 
-from rebotica import bundled
 from rebotica.document import Document, Mention
-from rebotica.formats.corpus import read_corpus
-from rebotica.recognizers.lists.gazetteer import read_lists
 from rebotica.text.phrase_index import Phrases, phrase_key
 from rebotica.text.sentences import segment
 from rebotica.text.spans import keep_longest
 from rebotica.training.recognizers.columns.stream import label_of_list
-from rebotica.training.recognizers.inputs import NAMES, write_notes
 
 Lists = Mapping[str, Sequence[str]]
 Found = tuple[int, int, str]
 _LONGEST_ACRONYM = 4
 
 
-class Review:
+class SubstancesReview:
     """A list that is named after no label holds ambiguous names, which only the teacher can place."""
 
     def __init__(self, train: Iterable[Document], lists: Lists, reviewed: Lists) -> None:
@@ -40,7 +31,7 @@ class Review:
 
     def __call__(self, document: Document) -> Document:
         """A reviewed name is marked wherever it stands. Of a mention that nobody knows, only known parts stay."""
-        document = segment(document)
+        document = document if document.tokens else segment(document)
         kept: list[Found] = []
         unknown: list[Found] = []
         for mention in document.mentions:
@@ -71,15 +62,3 @@ class _Names:
 def _labelled(lists: Lists, labels: set[str]) -> dict[str, str]:
     own = ((label_of_list(title), names) for title, names in lists.items())
     return {name: label for label, names in own if label in labels for name in names}
-
-
-def write_reviewed(train: Path, lists: Path, labelled: Path, out: Path) -> None:
-    # The labels of a terminology's names are guesses, so those names may confirm a mention but never make one.
-    known = read_lists(bundled.WORD_LISTS) | {f"listed-{title}": names for title, names in read_lists(lists).items()}
-    reviewed = {title: names for title, names in read_lists(NAMES).items() if title.endswith(".reviewed")}
-    review = Review(read_corpus(train), known, reviewed)
-    write_notes(out, map(review, read_corpus(labelled)))
-
-
-if __name__ == "__main__":
-    write_reviewed(*map(Path, sys.argv[1:]))
