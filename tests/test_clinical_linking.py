@@ -19,7 +19,6 @@ from rebotica.terminology.codes import check_digit, fault
 from rebotica.terminology.terms import Term, Terminology
 from rebotica.training.linking.clinical.linker import ClinicalLinkerSettings, ClinicalLinkerTraining
 from rebotica.training.linking.clinical.words import read_corpus_names, read_spanish_names
-from rebotica.training.recognizers.clinical_lines import labelled_document, read_hospital_lines
 
 LABELS = {"diseases": "ENFERMEDAD", "symptoms": "SINTOMA", "procedures": "PROCEDIMIENTO"}
 
@@ -233,18 +232,6 @@ def test_a_large_corpus_fits_its_own_ranker(tmp_path):
 def test_the_lists_hold_sound_codes():
     assert not [code for code in read_spanish_names() if fault(code)]
     assert read_corpus_names().keys().isdisjoint(read_spanish_names())
-
-
-def test_hospital_lines_are_read_with_nested_labels():
-    document = labelled_document("", "Sin [P biopsia de [E úlcera]].")
-    assert document.text == "Sin biopsia de úlcera."
-    assert [(mention.start, mention.text) for mention in document.mentions] == [
-        (4, "biopsia de úlcera"),
-        (15, "úlcera"),
-    ]
-    assert not any("…" in mention.text for lines in read_hospital_lines() for mention in lines.mentions)
-    with pytest.raises(ReboticaError, match="brackets"):
-        labelled_document("", "[E úlcera")
 
 
 def with_mentions(text, *readings, **fields):

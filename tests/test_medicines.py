@@ -2,7 +2,6 @@
 
 import csv
 import json
-import re
 from dataclasses import replace
 
 import openpyxl
@@ -17,8 +16,6 @@ from rebotica.errors import ReboticaError
 from rebotica.medicines.storage import load_medicines
 from rebotica.parts import read_part
 from rebotica.text.sentences import segment
-from rebotica.training.medicines.building import listed_names
-from rebotica.training.medicines.notes import generate_notes, read_templates
 from rebotica.training.medicines.translating import Translator
 
 PART = bundled.DEFAULT_MODEL / "medicines"
@@ -201,16 +198,6 @@ def test_a_wrong_export_is_refused(tmp_path, rows, cause):
 )
 def test_english_names_become_spanish(english, spanish):
     assert Translator({})(english) == spanish
-
-
-@pytest.mark.slow
-def test_generated_notes_are_filled_and_labelled(medicines):
-    names = listed_names(medicines.catalogue.stored)
-    notes = generate_notes(names, len(read_templates()), seed=1)
-    assert notes == generate_notes(names, len(notes), seed=1)
-    assert not any(re.search(r"[{}\[\]]", note.text) for note in notes)
-    assert sum(len(note.mentions) for note in notes) > 400
-    assert all(m.text == note.text[m.start : m.end] for note in notes for m in note.mentions)
 
 
 @pytest.mark.slow

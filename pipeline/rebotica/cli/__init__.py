@@ -31,7 +31,7 @@ for command in (
     *(annotating.annotate, patients.patients, annotating.link, annotating.lookup, annotating.examples, serving.serve),
     *(scoring.evaluate, reporting.report, reporting.review, learning.learn),
     *(converting.submit, converting.ensemble, converting.consistency, converting.convert),
-    *(training.train, training.download),
+    *(training.train, training.build, training.download),
 ):
     app.command()(command)
 

@@ -4,7 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
+from rebotica import bundled
 from rebotica.document import Document
 from rebotica.errors import ReboticaError
 from rebotica.formats.corpus import read_corpus, read_texts
@@ -26,9 +28,9 @@ from rebotica.medicines.stored import (
 )
 from rebotica.parts import seal_part
 from rebotica.training.medicines import coding, lists
-from rebotica.training.medicines.notes import Name, read_templates
 from rebotica.training.medicines.open_lists import read_open_lists
 from rebotica.training.medicines.translating import Translator
+from rebotica.training.sources import read_list
 
 _SOURCE = "Agencia Española de Medicamentos y Productos Sanitarios (AEMPS), CIMA"
 _CREDITS = (
@@ -40,6 +42,13 @@ _CREDITS = (
 )
 _LEAST_USES = 2
 _SHORTEST_VARIANT = 7
+
+
+class Name(NamedTuple):
+    text: str
+    kind: str  # generic, brand, shorthand, class, regimen or analyte
+    label: str
+    is_ambiguous: bool
 
 
 def build_medicines(data: Path, folder: Path) -> None:
@@ -96,7 +105,7 @@ def _add_other_orders(editor: Editor) -> None:
 def _word_uses(documents: Iterable[Document]) -> Counter[str]:
     """Of the words that are not mostly written with a capital, as names are."""
     uses = Counter(word for document in documents for word in words_of(document.text))
-    for template in read_templates():
+    for template in read_list(bundled.SOURCES / "substances-recognizer" / "notes.txt"):
         uses.update(
             _LEAST_USES * [word for word in words_of(re.sub(r"\{.*?\}|\[.*?\]", " ", template)) if word.islower()]
         )
