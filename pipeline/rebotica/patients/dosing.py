@@ -1,11 +1,14 @@
 """How much of a drug is taken, as each note adds to what the earlier ones said."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
 from rebotica.text.quantities import cells
+
+_STATED = ("dose", "route", "frequency", "amount", "amount_unit", "per_day", "intake_amount", "daily_amount")
+_MILLIGRAMS = {"g": 1000, "ug": 0.001}
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,7 @@ class Dosage:
 
     @classmethod
     def of(cls, row: Mapping[str, Any], start: date) -> "Dosage":
-        stated = {each.name: row[each.name] for each in fields(cls) if each.name in row}
+        stated = {name: row[name] for name in _STATED}
         until = cells.end_of(row["duration"], start) or cells.end_of(row["when"], start)
         return cls(**stated, as_needed=row["qualifier"] == "as_needed", until=until)
 
@@ -59,9 +62,6 @@ class Dosage:
         size = _MILLIGRAMS.get((self.amount_unit or "").removesuffix("/d"), 1)
         intake = self.intake_amount or self.amount
         return self.daily_amount and self.daily_amount * size, intake and intake * size, self.per_day
-
-
-_MILLIGRAMS = {"g": 1000, "ug": 0.001}
 
 
 def steps_of(rows: Sequence[Mapping[str, Any]], start: date, earlier: Dosage, is_redosed: bool) -> list[Dosage]:

@@ -1,8 +1,8 @@
 """Which drug a row names, and which drugs and classes take in which."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Any
 
 from rebotica.facts.patient_part import DrugClasses
@@ -11,41 +11,54 @@ from rebotica.text.folding import CACHED_WORDS, fold
 _SUBSTANCE_CODE = 7  # the length of one substance's ATC code. A shorter one is a group's
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Drug:
     """A medicine, a class (which has no ingredients), or a name that no list has (which has no ATC code either)."""
 
     name: str
-    ingredients: frozenset[str] = frozenset()
-    atc: tuple[str, ...] = ()
-    codes: tuple[str, ...] = field(default=(), compare=False)  # also those of each ingredient of a combination
-    classes: frozenset[str] = field(default=frozenset(), compare=False)
-    usual_days: int | None = field(default=None, compare=False)  # of a drug that is taken for a short time
+    ingredients: frozenset[str]
+    atc: tuple[str, ...]
+    codes: tuple[str, ...]  # also those of each ingredient of a combination
+    classes: frozenset[str]  # of which a patient seldom takes two drugs
+    usual_days: int | None  # of a drug that is taken for a short time
 
-    @property
+    @cached_property
     def key(self) -> str:
         return "+".join(sorted(self.ingredients)) or "+".join(self.atc) or fold(self.name)
 
-    @property
+    @cached_property
     def is_class(self) -> bool:
         return bool(self.atc) and not self.ingredients
 
+    @property
+    def is_anti_infective(self) -> bool:
+        return any(code.startswith("J") for code in self.atc)
+
     def is_same(self, other: "Drug") -> bool:
-        """Two salts or esters of one substance share its ATC code."""
-        is_single = len(self.ingredients) == len(other.ingredients) == 1
-        has_same_code = is_single and self.atc == other.atc and [len(code) for code in self.atc] == [_SUBSTANCE_CODE]
-        return self.key == other.key or (has_same_code and bool(_stems(self) & _stems(other)))
+        """Two salts or esters of one substance share its ATC code, and the start of a word."""
+        if self.key == other.key:
+            return True
+        return self.atc == other.atc and self._is_one_substance and bool(_stems(self) & _stems(other))
 
     def includes(self, other: "Drug") -> bool:
         """Whether this is a class of the other, or a broader name for it: insulina, for insulina glargina."""
-        groups = tuple(code for code in self.atc if len(code) < _SUBSTANCE_CODE or self.is_class)
-        if any(code.startswith(groups) and (self.is_class or code not in groups) for code in other.codes):
-            return len(self.ingredients) < 2
-        names = [f" {name} " for name in other.ingredients]
-        return len(self.ingredients) == 1 and any(f" {self.key} " in name for name in names if name.strip() != self.key)
+        if len(self.ingredients) > 1 or self.key == other.key:
+            return False
+        groups = self._groups
+        if groups and any(code.startswith(groups) and (self.is_class or code not in groups) for code in other.codes):
+            return True
+        return self.key in other.key and any(f" {self.key} " in f" {name} " for name in other.ingredients - {self.key})
 
     def is_part_of(self, other: "Drug") -> bool:
         return bool(self.ingredients) and self.ingredients < other.ingredients
+
+    @cached_property
+    def _groups(self) -> tuple[str, ...]:
+        return tuple(code for code in self.atc if len(code) < _SUBSTANCE_CODE or self.is_class)
+
+    @cached_property
+    def _is_one_substance(self) -> bool:
+        return len(self.ingredients) == 1 and [len(code) for code in self.atc] == [_SUBSTANCE_CODE]
 
 
 def _stems(drug: Drug) -> set[str]:
@@ -61,8 +74,8 @@ class DrugIdentifier:
         name = row["ingredients"] or (row["atc"] and row["display"]) or " ".join(row["text"].lower().split())
         return self._drug(name, row["ingredients"] or "", row["atc"] or "")
 
-    def group(self, atc: str) -> Drug:
-        return self._drug(atc, "", atc)
+    def group(self, atc: str, name: str = "") -> Drug:
+        return self._drug(name, "", atc)
 
     def _identify(self, name: str, ingredients: str, atc: str) -> Drug:
         names, own = ingredients.split("+") if ingredients else [], tuple(atc.split("+") if atc else ())

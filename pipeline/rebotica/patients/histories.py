@@ -12,7 +12,7 @@ from rebotica.patients.orders import WHOLE_LISTS, Act, DrugOrder
 from rebotica.patients.record import DatedNote, RecordRow
 from rebotica.text.quantities import cells
 
-_LONGEST_TAPER = timedelta(90)
+_LONGEST_OPEN_COURSE = timedelta(120)
 
 
 class Why(StrEnum):
@@ -162,6 +162,7 @@ class DrugHistory:
         self._doubted_after = self._day_of_doubt(order)
         if is_own:
             self._last_taken = order
+            self.drug = order.drug if order.row["dose"] else self.drug
         if is_own or self.state != "current":
             self._set("current", why, order.source)
 
@@ -194,13 +195,18 @@ class DrugHistory:
         self._steps = steps
 
     def _day_of_doubt(self, order: DrugOrder) -> date | None:
-        if "tapered" in order.cues:
-            return order.note.day + _LONGEST_TAPER
-        is_spaced = 0 < (order.row["per_day"] or 1) < 1 and self.drug.usual_days != 240
-        is_lasting = order.listed_in in ("home_list", "complete_list") or "lasting" in order.cues or is_spaced
-        if self.drug.usual_days is None or is_lasting or self._steps[-1].as_needed:
+        """The day after which an order that gave no duration has likely ended, unless a later note repeats it."""
+        cues, days = order.cues, self.drug.usual_days
+        if "lasting" in cues or self._steps[-1].as_needed:
             return None
-        return order.note.day + timedelta(self.drug.usual_days)
+        if "tapered" in cues or ("for_now" in cues and days is None):
+            return order.note.day + _LONGEST_OPEN_COURSE
+        is_spaced = 0 < (order.row["per_day"] or 1) < 1
+        is_prophylaxis = self.drug.is_anti_infective and (is_spaced or "preventive" in cues)
+        has_outlasted = self._doubted_after is not None and order.note.day > self._doubted_after and order.is_usual
+        if days is None or is_prophylaxis or has_outlasted or order.listed_in in ("home_list", "complete_list"):
+            return None
+        return order.note.day + timedelta(days)
 
     def _order_on_ward(self, order: DrugOrder) -> None:
         if not order.drug.is_same(self.drug):
@@ -221,7 +227,7 @@ class DrugHistory:
     def _name_in_passing(self, order: DrugOrder) -> None:
         is_sure = order.row["status"] == "present" and not order.row["adverse_effect"]
         if not self.state:
-            is_acute = order.is_on_ward or order.note.directions_of("emergency") or self.drug.usual_days is not None
+            is_acute = order.is_on_ward or order.note.says("emergency") or self.drug.usual_days is not None
             is_history = order.row["section"] == "history" and self.drug.usual_days is None
             is_taken = is_sure and (is_history or not is_acute)
             self._set(*(("current", Why.NAMED) if is_taken else ("unclear", Why.IN_PASSING)), order.source)

@@ -26,7 +26,7 @@ class MedicationList:
 
     def read(self, orders: NoteOrders) -> None:
         note = orders.note
-        is_ward_note, is_discharge = bool(note.directions_of("ward")), bool(note.directions_of("discharge"))
+        is_ward_note, is_discharge = note.says("ward"), note.says("discharge")
         self.advance(note.day, _GAP_BETWEEN_WARD_NOTES if is_ward_note or is_discharge else _GAP_IN_A_STAY)
         if is_ward_note or any(order.act == Act.ORDER_ON_WARD for order in orders.orders):
             self._admitted, self._last_on_ward = self._admitted or note.day, note.day
@@ -97,7 +97,8 @@ class MedicationList:
             own = [order for order in ordered if order.drug.is_same(history.drug)]
             is_switch = any("switched_to" in order.cues for order in own)
             for old in self._replaced_by(history.drug, is_switch, orders) if own else ():
-                if not any(order.drug.is_same(old.drug) for order in ordered):
+                kept = (o for o in ordered if not is_switch or o.begins or o.row["start"] > own[0].row["start"])
+                if not any(order.drug.is_same(old.drug) for order in kept):
                     old.end("stopped", Why.REPLACED, own[0].source)
 
     def _replaced_by(self, drug: Drug, is_switch: bool, orders: NoteOrders) -> Iterator[DrugHistory]:
@@ -159,7 +160,7 @@ def _is_among(history: DrugHistory, named: Iterable[Drug], standing: list[DrugHi
 
 def _only_adds(orders: NoteOrders, listed: Direction, named: int, missing: int) -> bool:
     """An emergency room, or a surgeon who writes only `Tratamiento`, often lists just what is new."""
-    if orders.note.directions_of("emergency"):
+    if orders.note.says("emergency"):
         return named < missing
     items = [order for order in orders.orders if order.listed_in == "discharge_list" and order.act == Act.TAKE]
     is_all_brief = all(order.row["duration"] or order.is_as_needed or order.drug.usual_days for order in items)

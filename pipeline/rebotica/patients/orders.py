@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 from typing import Any
 
 from rebotica.document import Direction
@@ -42,7 +43,7 @@ class DrugOrder:
     def row(self) -> Mapping[str, Any]:
         return self.steps[0]
 
-    @property
+    @cached_property
     def source(self) -> RecordRow:
         later = self.cues.get("stopped")
         return self.note.cite(self.row) | ({"sentence": f"{self.row['sentence']} {later.words}"} if later else {})
@@ -72,7 +73,7 @@ class DrugOrder:
         """Whether the note gives it as what the patient was already taking."""
         return self.listed_in == "home_list" or ("continued" in self.cues and not self.begins)
 
-    @property
+    @cached_property
     def act(self) -> Act:
         status, qualifier = self.row["status"], self.row["qualifier"]
         if "stopped" in self.cues:
@@ -98,7 +99,7 @@ class DrugOrder:
             return False
         if "bygone" in self.cues:
             return not (self.is_on_ward and self.is_scheduled and self.begins)
-        is_in_emergency = bool(self.note.directions_of("emergency")) and self.listed_in is None
+        is_in_emergency = self.note.says("emergency") and self.listed_in is None
         is_on_the_spot = (
             "given" in self.cues
             or self.drug.usual_days == 0
@@ -135,7 +136,7 @@ class NoteOrders:
     def of(cls, note: DatedNote, identify: DrugIdentifier) -> "NoteOrders":
         mentions = [steps for steps in note.mentions("medication") if steps[0]["status"] != "other_person"]
         discharge = _discharge_list(note, [steps[0]["start"] for steps in mentions])
-        is_ward_note = bool(note.directions_of("ward"))
+        is_ward_note = note.says("ward")
         orders = []
         for steps, listed_in in zip(mentions, _lists_of(note, mentions), strict=True):
             start = steps[0]["start"]
@@ -143,7 +144,9 @@ class NoteOrders:
                 listed_in = "discharge_list"
             is_on_ward = start < discharge.start if discharge else is_ward_note
             orders.append(
-                DrugOrder(note, steps, identify(steps[0]), note.directions_at(steps[0]), listed_in, is_on_ward)
+                DrugOrder(
+                    note, steps, _drug_of(steps[0], note, identify), note.directions_at(steps[0]), listed_in, is_on_ward
+                )
             )
         groups = [(each.start, identify.group(each.words)) for each in note.directions_of("group")]
         return cls(note, orders, discharge, groups)
@@ -164,6 +167,12 @@ class NoteOrders:
         return any(each.end > listed.start for each in self.note.directions_of("rest_unchanged", "usual_goes_on"))
 
 
+def _drug_of(row: Mapping[str, Any], note: DatedNote, identify: DrugIdentifier) -> Drug:
+    """`El hierro` names no one medicine, and stands for its group."""
+    group = None if row["ingredients"] or row["atc"] else note.directions_at(row).get("group")
+    return identify.group(group.words, row["text"].lower()) if group else identify(row)
+
+
 def _lists_of(note: DatedNote, mentions: Sequence[Sequence[Mapping[str, Any]]]) -> Iterator[str | None]:
     """The kind of list that each mention is in. Lists and mentions are both gone through once."""
     pending, reach = note.directions_of(*_LISTS)[::-1], dict.fromkeys(_LISTS, 0)
@@ -177,7 +186,7 @@ def _lists_of(note: DatedNote, mentions: Sequence[Sequence[Mapping[str, Any]]]) 
 def _discharge_list(note: DatedNote, drug_starts: Sequence[int]) -> Direction | None:
     if named := note.directions_of("discharge_list"):
         return named[0]
-    if not note.directions_of("discharge"):
+    if not note.says("discharge"):
         return None
     lists = note.directions_of("orders", "complete_list")[-5:]
     sizes = [sum(listed.start <= start < listed.end for start in drug_starts) for listed in lists]

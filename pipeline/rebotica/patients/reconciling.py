@@ -83,4 +83,6 @@ def in_order_of_time(notes: Iterable[DatedNote]) -> list[DatedNote]:
 
 
 def _owned(patient: str, table: str, rows: list[RecordRow]) -> list[RecordRow]:
-    return [{column: row.get(column, patient) for column in TABLES[table]} for row in rows]
+    """The rows with their patient, and with their keys in the order of the table's columns."""
+    empty = dict.fromkeys(TABLES[table]) | {"patient": patient}
+    return [empty | row for row in rows]

@@ -43,6 +43,9 @@ class DatedNote:
     def directions_of(self, *kinds: str) -> list[Direction]:
         return sorted((each for kind in kinds for each in self._by_kind.get(kind, ())), key=lambda each: each.start)
 
+    def says(self, kind: str) -> bool:
+        return kind in self._by_kind
+
     def directions_at(self, row: Mapping[str, Any]) -> Mapping[str, Direction]:
         """Those that are about this very mention, by their kind."""
         return self._by_span.get((row["start"], row["end"]), {})
