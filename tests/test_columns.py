@@ -243,7 +243,7 @@ def test_auxiliary_corpora_and_the_last_fit_teach_and_float_weights_stay(cli):
 
 @pytest.mark.parametrize("part", ["substances-recognizer", "clinical-recognizer"])
 def test_a_result_depends_on_neither_the_cache_nor_the_length_of_the_note(part, monkeypatch):
-    notes = [segment(Document("", read(path))) for path in sorted(rebotica.bundled.EXAMPLES.iterdir())]
+    notes = [segment(Document("", read(path))) for path in sorted(rebotica.bundled.EXAMPLES.glob("*.txt"))]
     part = read_part(rebotica.bundled.DEFAULT_MODEL / part)
     together = load_recognizer(part)(notes)
     monkeypatch.setattr(spelling_vectors, "CACHED_SPELLINGS", 200)

@@ -71,7 +71,7 @@ def test_a_corrected_stage_changes_the_result(cli):
 def test_the_examples_are_copied_and_annotated(cli):
     cli("examples", "cases")
     cli("annotate", "cases", "out")
-    assert [len(mentions_of(ann)) > 8 for ann in Path("out").glob("*.ann")] == [True] * len(contents("cases"))
+    assert [len(mentions_of(ann)) > 8 for ann in Path("out").glob("*.ann")] == [True] * 4
     cli("examples", "out", status=2)
 
 

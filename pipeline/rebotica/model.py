@@ -50,6 +50,7 @@ class Options:
     medicines: Path | None = None
     cues: tuple[Path, ...] = ()
     runners_up: bool = True  # without them the codes are the same, and a known spelling needs no search
+    for_records: bool = True  # without it the rows are the same, and documents have no directions
 
     @classmethod
     def of(
@@ -109,7 +110,7 @@ class Model:
         self.formulary = self._load_formulary()
         self.corrections = self._load_corrections() if CORRECTIONS in own_parts else None
         self.facts = self._load_facts() if options.facts else None
-        self.patients = self._load_patients() if options.facts else None
+        self.patients = self._load_patients() if options.facts and options.for_records else None
 
     @property
     def labels(self) -> list[str]:

@@ -12,9 +12,10 @@ The stage leaves it in `Document.directions`, since a record reads no text. A di
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain, compress, count
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
@@ -27,6 +28,9 @@ from rebotica.text.phrase_index import PhraseIndex, spellings
 # Where a cue acts: in the note's title or anywhere in the note; on the list that it opens or closes; on the drugs that
 # it stands before or after; on all of its clause; or on the last drug or allergen that an earlier sentence named.
 CuePlace = Literal["title", "note", "list", "list_end", "before", "after", "clause", "last_drug", "last_allergen"]
+_IN_TITLE = frozenset(["title"])
+_ANYWHERE = frozenset(["note", "list", "group", "clause", "last_drug", "last_allergen"])
+_BESIDE_DRUGS = _ANYWHERE | {"before", "after", "list_end"}
 _LIST_OF_SECTION = {"home_medication": "home_list", "treatment": "orders", "plan": "orders"}
 # Of the settings that a note's words suggest, the first here is taken.
 _SETTINGS = ("discharge", "ward", "emergency")
@@ -75,17 +79,38 @@ class _ReadClause(NamedTuple):
     drugs: list[_Placed]
 
 
+class _CueIndex:
+    """The cues of each place. A clause is searched only for those of which it has the rarest word."""
+
+    def __init__(self, cues: Iterable[tuple[str, str, list[str]]], sets: Mapping[str, frozenset[str]]) -> None:
+        self._cues: dict[str, PhraseIndex[str]] = defaultdict(PhraseIndex)
+        self._rare_words: dict[str, PhraseIndex[str]] = defaultdict(PhraseIndex)
+        self._places_of = lru_cache(CACHED_WORDS)(self._places_with)
+        for place, kind, phrases in cues:
+            for slots in (slots for phrase in phrases for slots in spellings(phrase, sets)):
+                self._cues[place].add(slots, kind)
+                # Short words are the common ones.
+                self._rare_words[place].add((max(slots, key=lambda slot: min(map(len, slot))),), kind)
+
+    def hits(self, words: Sequence[str], places: frozenset[str]) -> dict[str, list[_Hit]]:
+        """Of each place's cues, the longest that do not overlap."""
+        hits: dict[str, list[_Hit]] = defaultdict(list)
+        for place in places.intersection(chain.from_iterable(map(self._places_of, words))):
+            index, found = self._cues[place], hits[place]
+            for at in compress(count(), map(index.may_start, words)):
+                if (not found or found[-1].stop <= at) and (match := index.longest(words, at)):
+                    found.append(_Hit(match[1], at, match[0]))
+        return hits
+
+    def _places_with(self, word: str) -> tuple[str, ...]:
+        return tuple(place for place, index in self._rare_words.items() if index.may_start(word))
+
+
 class ListReader:
     def __init__(self, words: ListWords) -> None:
-        sets = {name: frozenset(members) for name, members in words.word_sets.items()}
-        self._sets = sets
-        self._places_at = lru_cache(CACHED_WORDS)(self._places_starting_with)
-        self._indexes: dict[str, PhraseIndex[str]] = {}
-        cues = [(cue.place, cue.kind, cue.phrases) for cue in words.cues]
-        for place, kind, phrases in [*cues, *(("group", atc, phrases) for atc, phrases in words.groups.items())]:
-            index = self._indexes.setdefault(place, PhraseIndex())
-            for slots in (slots for phrase in phrases for slots in spellings(phrase, sets)):
-                index.add(slots, kind)
+        self._sets = {name: frozenset(members) for name, members in words.word_sets.items()}
+        cues: list[tuple[str, str, list[str]]] = [(cue.place, cue.kind, cue.phrases) for cue in words.cues]
+        self._index = _CueIndex(cues + [("group", atc, phrases) for atc, phrases in words.groups.items()], self._sets)
 
     def __call__(self, document: Document) -> Document:
         clauses = list(self._read(document))
@@ -110,21 +135,8 @@ class ListReader:
                 )
                 for mention in drugs[bisect_left(drug_starts, clause.start) : bisect_left(drug_starts, clause.end)]
             ]
-            yield _ReadClause(clause, own_words, own_starts, self._hits(own_words, bool(placed)), placed)
-
-    def _hits(self, words: Sequence[str], has_drugs: bool = False, is_title: bool = False) -> dict[str, list[_Hit]]:
-        """Of each place's cues, the longest that do not overlap."""
-        hits: dict[str, list[_Hit]] = defaultdict(list)
-        wanted = {"title": is_title, "before": has_drugs, "after": has_drugs}
-        for at, places in enumerate(map(self._places_at, words)):
-            for place in places:
-                is_free = wanted.get(place, True) and (place not in hits or hits[place][-1].stop <= at)
-                if is_free and (found := self._indexes[place].longest(words, at)):
-                    hits[place].append(_Hit(found[1], at, found[0]))
-        return hits
-
-    def _places_starting_with(self, word: str) -> tuple[str, ...]:
-        return tuple(place for place, index in self._indexes.items() if index.may_start(word))
+            hits = self._index.hits(own_words, _BESIDE_DRUGS if placed else _ANYWHERE)
+            yield _ReadClause(clause, own_words, own_starts, hits, placed)
 
     def _of_note(self, document: Document, clauses: Sequence[_ReadClause]) -> Iterator[Direction]:
         said = [(hit, clause) for clause in clauses for hit in clause.hits["note"] if not self._is_denied(hit, clause)]
@@ -151,7 +163,7 @@ class ListReader:
                 words = words or read.words[:3]
                 break
             words += read.words
-        return {hit.kind for hit in self._hits(words, is_title=True)["title"]}
+        return {hit.kind for hit in self._index.hits(words, _IN_TITLE)["title"]}
 
     def _is_denied(self, hit: _Hit, read: _ReadClause) -> bool:
         return not self._sets["denial"].isdisjoint(read.words[max(hit.first - 1, 0) : hit.first])
@@ -161,13 +173,12 @@ class ListReader:
             if kind := _LIST_OF_SECTION.get(section.kind):
                 yield Direction(kind, section.start, section.end, document.text[section.start : section.heading_end])
         for number, read in enumerate(clauses):
-            quoted = _quoting("", read.clause, document)
             for hit in read.hits["list"][:1]:
-                if not self._is_denied(hit, read):
+                if _leads_in(hit, read) and not self._is_denied(hit, read):
                     start, end = read.starts[hit.first], _end_of_items(clauses, number)
-                    yield quoted._replace(kind=hit.kind, start=start, end=end)
-            if read.drugs:
-                yield from (quoted._replace(kind=hit.kind) for hit in read.hits["list_end"][:1])
+                    yield _quoting(hit.kind, read.clause, document)._replace(start=start, end=end)
+            for hit in read.hits["list_end"][:1]:
+                yield _quoting(hit.kind, read.clause, document)
 
     def _of_drugs(self, read: _ReadClause) -> Iterator[Direction]:
         if not read.drugs:
@@ -251,6 +262,12 @@ def _quoting(kind: str, clause: Clause, document: Document) -> Direction:
     return Direction(kind, clause.start, clause.end, " ".join(words.split()))
 
 
+def _leads_in(hit: _Hit, read: _ReadClause) -> bool:
+    """A drug follows the words, or they are a heading. `Al alta: 65 kg, TA 126/70` opens no list."""
+    is_heading = read.words[-1] == ":" or len(read.words) - hit.stop <= _WORDS_BEFORE_ITEM
+    return is_heading or any(drug.first >= hit.stop for drug in read.drugs)
+
+
 def _end_of_items(clauses: Sequence[_ReadClause], lead_in: int) -> int:
     """A list goes on while its clauses open with a drug. It may pass over one that does not."""
     end, passed_over = clauses[lead_in].clause.end, 0
@@ -274,4 +291,6 @@ def _likeliest(drugs: Sequence[_Placed]) -> Mention | None:
 
 def _of_whole_clauses(clauses: Sequence[_ReadClause]) -> Iterator[Direction]:
     for read in clauses:
-        yield from (Direction(hit.kind, *read.clause) for hit in read.hits["clause"][:1])
+        for kind in sorted({hit.kind for hit in read.hits["clause"]}):
+            spans = [read.clause] if kind == "ruled_out" else [(d.mention.start, d.mention.end) for d in read.drugs]
+            yield from (Direction(kind, *span) for span in spans)

@@ -33,6 +33,7 @@ BUILDERS = {
     "procedures-linker": "linking.clinical.parts:build",
     "facts": "facts.part:build",
     "patients": "patients.part:build",
+    "patients": "patients.part:build",
 }
 # The recipes in configs/ that each recognizer is trained by, in order.
 RECIPES = {
