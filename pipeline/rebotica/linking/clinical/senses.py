@@ -77,6 +77,10 @@ class Senses(Keys):
 
     def of_words(self, words: list[str]) -> tuple[str, ...]:
         """Each sense once, in the order of the words."""
+        return tuple(dict.fromkeys(" ".join(self.by_word(words)).split()))
+
+    def by_word(self, words: list[str]) -> list[str]:
+        """The senses of each word or listed phrase, with spaces between them."""
         stems = [stem(word) for word in words]
         found: list[str] = []
         position = 0
@@ -86,7 +90,7 @@ class Senses(Keys):
             is_last_letter = position == len(words) - 1 and len(words[position]) == 1
             found.append(senses or (words[position] if is_last_letter else ""))
             position += length
-        return tuple(dict.fromkeys(" ".join(found).split()))
+        return found
 
     def _phrase_at(self, stems: list[str], position: int) -> tuple[int, str] | None:
         if " ".join(stems[position : position + 2]) not in self._phrase_starts:

@@ -31,7 +31,7 @@ LAYERS = {
         labels=("PROCEDIMIENTO",), semantic_tags=("procedure", "regime/therapy"), short_form_kinds=("P",)
     ),
 }
-_GLOBAL_PATIENT_SET = Path("terminology") / "ValueSet-snomed-intl-gps.json"
+GLOBAL_PATIENT_SET = Path("terminology") / "ValueSet-snomed-intl-gps.json"
 _CREDITS = (
     "DisTEMIST, SympTEMIST and MedProcNER (Barcelona Supercomputing Center, 2022 and 2023), CC BY 4.0",
     "SNOMED CT Global Patient Set, September 2020 (SNOMED International), CC BY 4.0, with model-written Spanish names",
@@ -61,7 +61,7 @@ def training_of(settings: ClinicalLinkerSettings, data: Path) -> ClinicalLinkerT
 
 
 def _listed(data: Path, tags: Sequence[str]) -> list[Terminology]:
-    return [read_source([data / _GLOBAL_PATIENT_SET], SemanticTags(tags))] if tags else []
+    return [read_source([data / GLOBAL_PATIENT_SET], SemanticTags(tags))] if tags else []
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The model-written lists in resources/clinical, read into the tables that a clinical linker stores."""
+"""The model-written lists of the clinical linkers, read into the tables that a clinical linker stores."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,75 +8,76 @@ from rebotica import bundled
 from rebotica.formats.files import read_text
 from rebotica.linking.clinical.senses import plain_words, respelt, root, stem
 from rebotica.linking.clinical.stored import Reading, SenseTables, StoredWords
+from rebotica.training.sources import Several, SourceRow, read_table
 
 CLINICAL_RESOURCES = bundled.SOURCES / "clinical-linkers"
 
 _SHORTEST_STEM = 4
 _SHORTEST_FIRST_PART = 3
+_UNINFLECTED = ("and", "with", "of")
+
+
+class SenseRow(SourceRow):
+    senses: str = ""
+    kind: str = ""
+    words: Several = ()
+    first_parts: Several = ()
+    last_parts: Several = ()
+    implies: Several = ()
+
+
+class NamesRow(SourceRow):
+    code: str
+    display: str
+    other_names: Several = ()
 
 
 def read_words(folder: Path = CLINICAL_RESOURCES) -> StoredWords:
-    senses = sense_tables(_lines(folder / "senses.txt"))
+    senses = sense_tables(read_table(folder / "senses.tsv", SenseRow))
     return StoredWords(senses=senses, readings=list(readings_in(_lines(folder / "abbreviations.txt"))))
 
 
 def read_spanish_names(folder: Path = CLINICAL_RESOURCES) -> dict[str, list[str]]:
     """By code of the Global Patient Set: its display, then other names."""
-    rows = (line.split("\t") for line in _lines(folder / "spanish-names.tsv"))
-    return {code: names for code, *names in rows}
+    return {row.code: [row.display, *row.other_names] for row in read_table(folder / "spanish-names.tsv", NamesRow)}
 
 
 def read_corpus_names(folder: Path = CLINICAL_RESOURCES) -> dict[str, str]:
     """By code of the clinical corpus: a display, where no mention makes a good one."""
-    rows = (line.split("\t") for line in _lines(folder / "corpus-names.tsv"))
-    return {row[0]: row[1] for row in rows}
+    return {row.code: row.display for row in read_table(folder / "corpus-names.tsv", NamesRow)}
 
 
 def _lines(path: Path) -> list[str]:
     return [line for line in read_text(path).splitlines() if line and not line.startswith("#")]
 
 
-def sense_tables(lines: Sequence[str]) -> SenseTables:
-    tables = SenseTables(kinds=dict(_kinds(lines)))
-    for form, senses in _forms(lines):
-        words = plain_words(form)
-        if form.endswith("-"):
-            part = respelt(words[0])
-            # The vowel that joins two parts is read apart from them.
-            is_joined = part.endswith("o") and len(part) > _SHORTEST_FIRST_PART + 1 and part not in ("hipo", "micro")
-            tables.first_parts.setdefault(part[:-1] if is_joined else part, senses)
-        elif form.startswith("-"):
-            tables.last_parts.setdefault(stem(words[0]), senses)
-        elif len(words) > 1:
-            tables.phrases.setdefault(" ".join(map(stem, words)), senses)
-        else:
-            tables.words.setdefault(words[0], senses)
+def sense_tables(rows: Sequence[SenseRow]) -> SenseTables:
+    """Where two rows have the same word, the first one counts."""
+    tables = SenseTables(kinds={row.senses: row.kind for row in reversed(rows) if row.kind})
+    tables.words = {row.senses: row.senses for row in rows if row.senses and " " not in row.senses}
+    for row in rows:
+        _add_forms(tables, row)
     # An inflected function word is another word: para and paro, como and coma.
-    meaningful = {word: senses for word, senses in tables.words.items() if senses and len(word) >= _SHORTEST_STEM}
-    plurals = {f"{word}s": senses for word, senses in tables.words.items() if senses}
+    inflected = {word: senses for word, senses in tables.words.items() if senses and senses not in _UNINFLECTED}
+    meaningful = {word: senses for word, senses in inflected.items() if len(word) >= _SHORTEST_STEM}
+    plurals = {f"{word}s": senses for word, senses in inflected.items()}
     tables.stems = _agreed((stem(word), senses) for word, senses in (plurals | meaningful).items() if len(word) > 3)
     tables.roots = _agreed((root(form), senses) for form, senses in tables.stems.items() if len(form) > _SHORTEST_STEM)
     return tables
 
 
-def _kinds(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
-    kind = ""
-    for line in lines:
-        senses = line.partition(": ")[0]
-        if line.startswith("["):
-            kind = line.strip("[]")
-        elif kind and " " not in senses:
-            yield senses, kind
-
-
-def _forms(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
-    entries = [line.split(": ") for line in lines if not line.startswith("[")]
-    for senses, _ in entries:
-        if " " not in senses and senses != "-":
-            yield senses, senses
-    for senses, forms in entries:
-        for form in forms.split(", "):
-            yield form, senses.strip("-")
+def _add_forms(tables: SenseTables, row: SenseRow) -> None:
+    for words in map(plain_words, row.words):
+        if len(words) > 1:
+            tables.phrases.setdefault(" ".join(map(stem, words)), row.senses)
+        else:
+            tables.words.setdefault(words[0], row.senses)
+    for part in (respelt(plain_words(part)[0]) for part in row.first_parts):
+        # The vowel that joins two parts is read apart from them.
+        is_joined = part.endswith("o") and len(part) > _SHORTEST_FIRST_PART + 1 and part not in ("hipo", "micro")
+        tables.first_parts.setdefault(part[:-1] if is_joined else part, row.senses)
+    for part in row.last_parts:
+        tables.last_parts.setdefault(stem(plain_words(part)[0]), row.senses)
 
 
 def _agreed(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:

@@ -1,0 +1,1 @@
+"""CIE-10-ES: the classification, and the coding of diagnoses and symptoms."""

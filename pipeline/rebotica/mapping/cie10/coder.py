@@ -1,0 +1,102 @@
+"""Gives a diagnosis or a symptom the CIE-10 codes that its words support."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from rebotica.linking.clinical.senses import plain_words
+from rebotica.mapping.cie10.stored import StoredCoder
+from rebotica.mapping.including import IncludingNames, Inclusion
+from rebotica.mapping.reading import BODY, CONJUNCTION, DENIAL, LINK, MODIFIER, NORMAL, REASSURING, Phrase, Reader
+
+CATEGORY = 3  # the length of a category's code
+_SIDES = ("right", "left", "bilateral")
+_SHORTEST_MISSPELT = 7
+
+
+class Coder:
+    def __init__(self, stored: StoredCoder, reader: Reader) -> None:
+        self._stored, self._reader = stored, reader
+        self._names = IncludingNames(stored.names, reader)
+
+    def codes(self, words: Sequence[str], phrases: Sequence[Phrase]) -> list[str]:
+        if listed := self._stored.spellings.get(" ".join(words)):
+            return listed.split("+")
+        codes = [code for found in self._inclusions(phrases) for code in self._with_side(found)]
+        # Of two codes of one category, the first is the head's, unless they are its two sides.
+        return list(dict.fromkeys(codes))
+
+    def is_normal(self, phrases: Sequence[Phrase]) -> bool:
+        """Whether the words state only that something is normal or absent. They must have no code."""
+        senses = [sense for phrase in phrases for sense in phrase.senses]
+        has_kind = self._reader.has_kind
+        return DENIAL in senses[:1] or has_kind(senses, NORMAL) or has_kind(senses, REASSURING)
+
+    def respelt(self, text: str) -> str:
+        """With each unknown word that is one slip from a single known one put right."""
+        return " ".join(self._meant(word) if len(word) >= _SHORTEST_MISSPELT else word for word in plain_words(text))
+
+    def _inclusions(self, phrases: Sequence[Phrase]) -> Iterator[Inclusion]:
+        """The head's name, and then one for each further phrase that is a diagnosis by itself."""
+        phrases, position, is_first = list(phrases), 0, True
+        while position < len(phrases):
+            found = None if self._is_said_normal(phrases[position:]) else self._best(phrases[position:], is_first)
+            if found:
+                yield found
+            elif is_first or phrases[position].senses[0] == DENIAL:
+                return
+            position += found.length if found else 1
+            if found and position < len(phrases):
+                phrases[position] = self._with_shared_head(phrases[position - 1], phrases[position])
+            is_first = False
+
+    def _best(self, phrases: Sequence[Phrase], is_first: bool) -> Inclusion | None:
+        found = next(iter(self._names.inclusions(phrases)), None)
+        if not found or not found.name.is_open:
+            return found
+        # A bare 'dolor' or 'absceso' has a code, which is not that of the pain or abscess of an unlisted site.
+        return found if is_first and not self._reader.has_kind(found.unexplained, BODY) else None
+
+    def _is_said_normal(self, phrases: Sequence[Phrase]) -> bool:
+        """True of each of the three in 'VIH, VHB y VHC negativos'."""
+        for position, phrase in enumerate(phrases):
+            if position and phrase.joint == LINK:
+                break
+            if self._reader.has_kind(phrase.senses, NORMAL):
+                found = self._names.inclusions(phrases[position:])
+                return not found or self._reader.has_kind(found[0].unexplained, NORMAL)
+        return False
+
+    def _with_shared_head(self, previous: Phrase, phrase: Phrase) -> Phrase:
+        """Reads 'metástasis hepáticas y pulmonares' as if it said 'metástasis pulmonares'."""
+        kinds = self._reader.kinds
+        if phrase.joint != CONJUNCTION or not {kinds.get(sense) for sense in phrase.senses} <= {BODY, MODIFIER}:
+            return phrase
+        if not self._reader.has_kind(phrase.senses, BODY):
+            return phrase
+        shared = [sense for sense in previous.senses if kinds.get(sense) not in (BODY, MODIFIER)]
+        return Phrase(phrase.joint, (*shared, *phrase.senses), (frozenset(shared),))
+
+    def _with_side(self, found: Inclusion) -> list[str]:
+        code = found.name.code
+        stated = [side for side in _SIDES if side in found.unexplained]
+        if len(stated) != 1 or code not in self._stored.sides:
+            return code.split("+")
+        return self._stored.sides[code].split()[_SIDES.index(stated[0])].split("+")
+
+    def _meant(self, word: str) -> str:
+        known = self._vocabulary.get(word[0], ())
+        if word in self._reader.senses.tables.words:
+            return word
+        near = process.extract(word, known, scorer=OSA.distance, score_cutoff=1, limit=2)
+        return near[0][0] if near and (len(near) == 1 or not near[0][1]) else word
+
+    @cached_property
+    def _vocabulary(self) -> dict[str, list[str]]:
+        by_initial: dict[str, list[str]] = {}
+        for word in sorted(set(" ".join(self._stored.spellings).split())):
+            if len(word) >= _SHORTEST_MISSPELT - 1:
+                by_initial.setdefault(word[0], []).append(word)
+        return by_initial

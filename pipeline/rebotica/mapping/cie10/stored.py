@@ -1,0 +1,30 @@
+"""What the folder of the part `cie10` holds."""
+
+from pydantic import BaseModel
+
+from rebotica.document import Kind
+from rebotica.linking.clinical.stored import SenseTables
+
+KIND = "cie10"
+CODER_FILE, CLASSIFICATION_FILE = "coder.json.gz", "classification.json.gz"
+
+
+class StoredCoder(BaseModel):
+    """All that annotating needs. `names` and `broader_names` are the tables of `IncludingNames`."""
+
+    senses: SenseTables
+    implied: dict[str, list[str]]
+    spellings: dict[str, str]  # by the spelling of a Spanish wording: its code
+    names: dict[str, str]
+    sides: dict[str, str]  # by code: those of the right side, the left and both, with spaces between them
+    of_concepts: dict[str, str]  # by SNOMED CT code
+    broader_names: dict[Kind, dict[str, str]]
+    displays: dict[str, str]  # of the broader concepts
+
+
+class StoredClassification(BaseModel):
+    """What searching needs, and the check of a code that is typed in a note."""
+
+    titles: dict[str, str]  # the English title of every code
+    names: dict[str, str]  # the Spanish name of each chapter, block and category
+    wordings: dict[str, list[str]]

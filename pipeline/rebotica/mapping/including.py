@@ -1,0 +1,97 @@
+"""Finds the most specific name that includes a mention: one whose senses the mention all has, or implies."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from rebotica.mapping.reading import BODY, CONTRARY, DENIAL, FILLER, MODIFIER, Phrase, Reader
+
+# What a name gains by explaining a sense of the mention. A site decides a code more often than a histology does.
+_WORTH = {BODY: 1.5, FILLER: 0.3, MODIFIER: 0.7}
+_IMPLIED_SHARE = 0.8
+_COST_OF_POSITION = 0.01
+_COST_OF_RANK = 0.15
+_MOST_PHRASES = 4
+
+
+class ListedName(NamedTuple):
+    """`rank` is 0 for the surest source. A name `is_open` if adding a site to it usually changes its category."""
+
+    code: str
+    senses: frozenset[str]
+    rank: int = 0
+    is_open: bool = False
+
+    def as_line(self) -> str:
+        return " ".join((self.code, str(self.rank), str(int(self.is_open)), *sorted(self.senses)))
+
+    @classmethod
+    def from_line(cls, line: str) -> "ListedName":
+        code, rank, is_open, *senses = line.split()
+        return cls(code, frozenset(senses), int(rank), is_open == "1")
+
+
+class Inclusion(NamedTuple):
+    """A name that includes the first `length` phrases. `unexplained` are those of their senses that it lacks."""
+
+    name: ListedName
+    length: int
+    unexplained: tuple[str, ...]
+    worth: float
+
+
+class IncludingNames:
+    """Each name is filed under its rarest sense, as a line of text that is parsed when a mention first has that sense."""
+
+    def __init__(self, lines_by_sense: Mapping[str, str], reader: Reader) -> None:
+        self._lines, self._reader = lines_by_sense, reader
+        self._parsed: dict[str, list[ListedName]] = {}
+
+    def inclusions(self, phrases: Sequence[Phrase]) -> list[Inclusion]:
+        """The names that explain the first phrase's head, the one that explains most first."""
+        phrases = phrases[:_MOST_PHRASES]
+        found = (self._inclusion(name, phrases) for name in self._within(phrases))
+        return sorted(filter(None, found), key=lambda inclusion: -inclusion.worth)
+
+    def _within(self, phrases: Sequence[Phrase]) -> Iterator[ListedName]:
+        implied = self._reader.implied
+        stated = [sense for phrase in phrases for sense in phrase.senses]
+        senses = dict.fromkeys(stated + [other for sense in stated for other in implied.get(sense, ())])
+        present = set(senses)
+        for sense in senses:
+            if sense in self._lines:
+                if sense not in self._parsed:
+                    self._parsed[sense] = list(map(ListedName.from_line, self._lines[sense].split("\n")))
+                yield from [name for name in self._parsed[sense] if name.senses <= present]
+
+    def _inclusion(self, name: ListedName, phrases: Sequence[Phrase]) -> Inclusion | None:
+        """A name may run on into further phrases, if it explains the head of each."""
+        implied, kinds = self._reader.implied, self._reader.kinds
+        wanted = set(name.senses)
+        unexplained: list[str] = []
+        worth = -_COST_OF_RANK * name.rank
+        for length, phrase in enumerate(phrases, 1):
+            lacking = []
+            for position, sense in enumerate(phrase.senses):
+                if sense in name.senses:
+                    wanted.discard(sense)
+                    worth += _WORTH.get(kinds.get(sense, ""), 1.0) - _COST_OF_POSITION * position
+                elif sense in implied and (used := name.senses.intersection(implied[sense])):
+                    # The nearer of two senses that it implies is listed first.
+                    distance = min(map(implied[sense].index, used))
+                    wanted -= used
+                    worth += _WORTH.get(kinds.get(sense, ""), 1.0) * _IMPLIED_SHARE ** (1 + distance)
+                else:
+                    lacking.append(sense)
+            if lacking and not self._is_explained(phrase, lacking):
+                return None
+            unexplained += lacking
+            if not wanted:
+                return Inclusion(name, length, tuple(unexplained), worth)
+        return None
+
+    def _is_explained(self, phrase: Phrase, lacking: Sequence[str]) -> bool:
+        if DENIAL in lacking or self._reader.has_kind(lacking, CONTRARY):
+            return False
+        if not phrase.heads:
+            return len(lacking) < len(phrase.senses)
+        return any(head.isdisjoint(lacking) for head in phrase.heads)

@@ -1,0 +1,1 @@
+"""Building the parts that map concepts and words to other code systems."""

@@ -1,0 +1,131 @@
+"""Builds the part `cie10`: the coder of diagnoses, the classification, and the broader concepts."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from rebotica import bundled
+from rebotica.document import Kind
+from rebotica.errors import ReboticaError
+from rebotica.linking.clinical.senses import Senses, plain_words, spelling_of
+from rebotica.mapping.cie10.coder import Coder
+from rebotica.mapping.cie10.storage import save_diagnoses
+from rebotica.mapping.cie10.stored import StoredClassification, StoredCoder
+from rebotica.mapping.including import ListedName
+from rebotica.mapping.reading import Reader
+from rebotica.parts import Data
+from rebotica.terminology.readers import read_source
+from rebotica.terminology.terms import SemanticTags
+from rebotica.training.job import BuildJob
+from rebotica.training.linking.clinical.parts import GLOBAL_PATIENT_SET
+from rebotica.training.linking.clinical.words import (
+    CLINICAL_RESOURCES,
+    SenseRow,
+    read_spanish_names,
+    sense_tables,
+)
+from rebotica.training.mapping.names import (
+    agreed,
+    first_of_each,
+    lines_by_sense,
+    listed_names,
+    with_open_ones_marked,
+)
+from rebotica.training.mapping.tabular import TabularList, codes_of_sides, english_names, read_tabular_list
+from rebotica.training.sources import Several, SourceRow, read_list, read_table
+
+SOURCES = bundled.SOURCES / "cie10"
+_TAGS: dict[Kind, tuple[str, ...]] = {"finding": ("disorder", "finding"), "procedure": ("procedure", "regime/therapy")}
+_CREDITS = (
+    "ICD-10-CM, April 2026 (National Center for Health Statistics, CDC), public domain, with model-written Spanish names",
+    "SNOMED CT Global Patient Set, September 2020 (SNOMED International), CC BY 4.0, with model-written Spanish names",
+)
+_EPONYM = re.compile(r"(?:enfermedad|síndrome) de ([A-Z][\w-]{4,}(?: [A-Z]\w+)?)")
+_RESIDUAL = re.compile(r"^(?:otr|ciert)|clasifica")
+_ASIDE = re.compile(r" \(.*?\)|, sin especificar")
+
+
+class CategoryRow(SourceRow):
+    code: str
+    name: str
+
+
+class WordingsRow(SourceRow):
+    code: str
+    wordings: Several
+
+
+def build(job: BuildJob) -> list[Data]:
+    tabular = read_tabular_list()
+    classification = read_classification(tabular)
+    rows = [*read_table(SOURCES / "senses.tsv", SenseRow), *read_table(CLINICAL_RESOURCES / "senses.tsv", SenseRow)]
+    reader = Reader(Senses(sense_tables(rows)), {row.senses: list(row.implies) for row in rows if row.implies})
+    wordings = [(code, text) for code, texts in classification.wordings.items() for text in texts]
+    categories = list(_category_wordings(classification.names))
+    names = first_of_each(
+        [
+            *agreed(listed_names(wordings, reader, rank=0)),
+            *agreed(listed_names(_bare_eponyms(wordings), reader, rank=0)),
+            *agreed(listed_names(english_names(tabular), reader, rank=2)),
+            *agreed(listed_names(categories, reader, rank=1)),
+        ]
+    )
+    stored = StoredCoder(
+        senses=reader.senses.tables,
+        implied=dict(reader.implied),
+        spellings={spelling_of(text): code for code, text in [*categories, *wordings]},
+        names=lines_by_sense(with_open_ones_marked(names, reader)),
+        sides=codes_of_sides(tabular.titles),
+        of_concepts={},
+        broader_names={},
+        displays={},
+    )
+    concepts = _add_concepts(stored, reader, job.data)
+    save_diagnoses(job.out, stored, classification, _CREDITS)
+    return [
+        Data(role="terminology", name="ICD-10-CM", size=len(tabular.titles)),
+        Data(role="terminology", name="SNOMED CT Global Patient Set", size=concepts),
+    ]
+
+
+def read_classification(tabular: TabularList) -> StoredClassification:
+    names = {row.code: row.name for row in read_table(SOURCES / "categories.tsv", CategoryRow)}
+    wordings = {row.code: list(row.wordings) for row in read_table(SOURCES / "wordings.tsv", WordingsRow)}
+    if unknown := [code for codes in wordings for code in codes.split("+") if code not in tabular.titles]:
+        raise ReboticaError(f"{SOURCES / 'wordings.tsv'}: {unknown[0]} is no code of ICD-10-CM. Correct the row.")
+    return StoredClassification(titles=tabular.titles, names=names, wordings=wordings)
+
+
+def _category_wordings(names: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """The names that a clinician might write. 'Otras anemias' says only what its category leaves out."""
+    for code, name in names.items():
+        if "-" not in code and not _RESIDUAL.search(name):
+            yield code, _ASIDE.sub("", name)
+
+
+def _bare_eponyms(wordings: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+    return [(code, found[1]) for code, text in wordings if (found := _EPONYM.fullmatch(text))]
+
+
+def _add_concepts(stored: StoredCoder, reader: Reader, data: Path) -> int:
+    """The CIE-10 code of each concept of the Global Patient Set, and the names of those that may be broader ones."""
+    coder, spanish = Coder(stored, reader), read_spanish_names()
+    inclusive = {frozenset(reader.key(text)) for text in read_list(SOURCES / "inclusive-names.txt")}
+    count = 0
+    for kind, tags in _TAGS.items():
+        terms = dict(read_source([data / GLOBAL_PATIENT_SET], SemanticTags(tags)).terms[::-1])
+        count += len(terms)
+        for code, term in terms.items() if kind == "finding" else ():
+            text = spanish[code][0] if code in spanish else term
+            if codes := coder.codes(plain_words(text), reader.phrases(text)):
+                stored.of_concepts[code] = "+".join(codes)
+        named = [(code, text) for code in sorted(terms.keys() & spanish.keys()) for text in spanish[code]]
+        names = [name._replace(is_open=name.senses in inclusive) for name in _unambiguous(named, reader)]
+        stored.broader_names[kind] = lines_by_sense(names)
+        stored.displays |= {name.code: spanish[name.code][0] for name in names}
+    return count
+
+
+def _unambiguous(named: Sequence[tuple[str, str]], reader: Reader) -> list[ListedName]:
+    """Of the concepts whose names have the same senses, the one with the shortest name is the plainest."""
+    return first_of_each(listed_names(sorted(named, key=lambda pair: len(pair[1])), reader, rank=0))

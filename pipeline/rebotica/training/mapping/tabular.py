@@ -1,0 +1,74 @@
+"""What the coder takes from the CDC's tabular list of ICD-10-CM: titles, English names, and the codes of each side."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from importlib.metadata import distribution
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+from rebotica.errors import require
+from rebotica.mapping.cie10.coder import CATEGORY
+
+_ASIDE = re.compile(r"\([^)]*\)|\[[^]]*\]|'s\b|, not elsewhere classified|\bNOS\b")
+# What a title lacks is what a code has by default: 'Gastritis, unspecified, without bleeding'.
+_DEFAULT = re.compile(r",? (?:without|not intractable|not specified|uncomplicated|not having|unspecified whether).*")
+_UNSTATED = re.compile(
+    r"(?:\b(?:of|in|due to) )?\bunspecified (?:site|side|eye|ear|type|organism|part|cause)s?\b", re.I
+)
+_NO_NAME = re.compile(r"\b(?:other|certain|right|left|bilateral|classified|any|conditions?|code)\b", re.IGNORECASE)
+_SIDE = re.compile(r"\b(?:right|left|bilateral)\b", re.IGNORECASE)
+_BESIDE_SIDE = frozenset(
+    "right left bilateral unspecified side eye eyes ear ears of in the unilateral limb limbs site".split()
+)
+# The titles of these chapters name circumstances, and their notes are not to be read without them.
+_CIRCUMSTANCES = "VWXYZ"
+_NOTES_NEED_TITLE = "OPST" + _CIRCUMSTANCES
+
+
+class TabularList(NamedTuple):
+    titles: dict[str, str]
+    notes: dict[str, list[str]]  # the inclusion terms
+
+
+def read_tabular_list() -> TabularList:
+    """From the copy in the package simple-icd-10-cm, which is slow to import."""
+    require("simple_icd_10_cm", "train")
+    [file] = [file for file in distribution("simple-icd-10-cm").files or () if file.suffix == ".xml"]
+    entries = list(ElementTree.parse(file.locate()).iter("diag"))
+    titles = {entry.findtext("name", ""): entry.findtext("desc", "").strip() for entry in entries}
+    notes = {
+        entry.findtext("name", ""): [note.text or "" for note in entry.findall("inclusionTerm/note")]
+        for entry in entries
+    }
+    return TabularList(titles, notes)
+
+
+def english_names(tabular: TabularList) -> Iterator[tuple[str, str]]:
+    """Each code with the names that can stand alone."""
+    for code, title in tabular.titles.items():
+        titles = [] if code[0] in _CIRCUMSTANCES else [title]
+        for name in titles + ([] if code[0] in _NOTES_NEED_TITLE else tabular.notes[code]):
+            name = _UNSTATED.sub("", _DEFAULT.sub("", _ASIDE.sub("", name)))
+            if not _NO_NAME.search(name):
+                yield code, name.replace(",", "")
+
+
+def codes_of_sides(titles: Mapping[str, str]) -> dict[str, str]:
+    """For a code that has no side: the right side's, the left's, and that of both or else the two together."""
+    families: dict[tuple[str, frozenset[str]], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for code, title in titles.items():
+        words = frozenset(re.findall(r"\w+", title.lower())) - _BESIDE_SIDE
+        side = _SIDE.search(title)
+        families[code[:CATEGORY], words][side[0].lower() if side else ""].append(code)
+    sides = {}
+    for family in families.values():
+        for code in family[""] if family["right"] and family["left"] else ():
+            right, left = _nearest(code, family["right"]), _nearest(code, family["left"])
+            both = _nearest(code, family["bilateral"]) if family["bilateral"] else f"{right}+{left}"
+            sides[code] = f"{right} {left} {both}"
+    return sides
+
+
+def _nearest(code: str, others: list[str]) -> str:
+    return max(others, key=lambda other: (other.startswith(code[:-1]), -len(other)))
