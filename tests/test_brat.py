@@ -3,9 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from rebotica.document import Evidence
+from rebotica.document import FACTS, Evidence
+from rebotica.formats.brat import facts
 from rebotica.formats.brat import standoff as brat
-from rebotica.formats.brat.edits import updated
+from rebotica.formats.brat.edits import merged, updated
 from rebotica.formats.brat.remarks import code_in
 from rebotica.formats.brat.scheme import Scheme, definitions_in, format_configuration
 from rebotica.formats.corpus import read_corpus
@@ -18,6 +19,7 @@ def with_facts(written, code, role, status, cue=None, **details):
     words = details | ({"status": cue} if cue else {})
     found = {fact: mention_in(TEXT, quoted) for fact, quoted in words.items()}
     evidence = sorted((Evidence(fact, m.start, m.end) for fact, m in found.items()), key=lambda item: item.start)
+    details = {fact: " ".join(quoted.split()) for fact, quoted in details.items()}
     return replace(mention_in(TEXT, written, code=code), role=role, status=status, evidence=tuple(evidence), **details)
 
 
@@ -45,6 +47,41 @@ def test_facts_are_attributes_and_related_spans_that_read_back():
     assert sum("\tCue " in line for line in lines) == 1
     write_case("run/a", TEXT, MENTIONS)
     assert read_corpus(Path("run"))[0].mentions == MENTIONS
+
+
+def test_a_reason_is_a_relation_to_the_mention_or_to_its_own_words():
+    text = "Codeína por tos, con náuseas y mareo."
+    tos, nausea, dizziness = (mention_in(text, words, "SINTOMA") for words in ("tos", "náuseas", "mareo"))
+    evidence = [Evidence("reason", tos.start, tos.end)]
+    evidence += [Evidence("adverse_effect", each.start, each.end) for each in (nausea, dizziness)]
+    drug = replace(mention_in(text, "Codeína"), reason="tos", adverse_effect="náuseas; mareo", evidence=(*evidence,))
+    content = brat.format_ann(text, [drug, tos])
+    assert "HasReason Arg1:T1 Arg2:T2" in content and content.count("HasAdverseEffect") == 2 and "Fact" not in content
+    assert list(parsed(content).mentions.values()) == [drug, tos]
+
+
+@pytest.mark.parametrize("column", [column for column in FACTS if column.name in facts.COLUMNS], ids=lambda c: c.name)
+def test_any_cell_reads_back_though_the_note_lacks_its_words(column):
+    typed = facts.CHOICES.get(column.name, ["2.5" if column.type == "float64" else "T1: a+b"])[-1]
+    writer = brat.Writer(TEXT)
+    writer.cell(writer.span(MENTIONS[0]), column.name, typed)
+    assert facts.cell_of(getattr(parsed(str(writer)).mentions["T1"], column.name)) == typed
+
+
+def test_a_series_reads_back_and_survives_an_ensemble():
+    first = replace(MENTIONS[2], when="al ingreso")
+    second = replace(first, value="2,5", when=None, evidence=(first.evidence[1], Evidence("value", 31, 34)))
+    whole = replace(first, series=(second,))
+    file = parsed(brat.format_ann(TEXT, [whole]))
+    assert file.mentions["T1"] == whole
+    assert parsed(merged([file, file], TEXT, [whole])).mentions["T1"] == whole
+    assert "Series" not in updated(file, TEXT, {"T1": first})
+
+
+def test_a_comment_that_only_looks_like_ours_is_left_alone():
+    lines = 'T1\tX 0 3\tAAS\n#1\tFact T1\tamount: mucho\n#2\tSeries T1\t{"x": 1}\n#3\tFact T1\tstatus: raro\n'
+    file = parsed(lines)
+    assert not file.stated and updated(file, TEXT, file.mentions) == lines
 
 
 def test_a_corpus_with_labels_and_attributes_like_ours_keeps_its_mentions():

@@ -96,3 +96,70 @@ def test_a_status_set_by_hand_stays_and_the_rest_is_added(cli):
     (mention,) = mentions_of("out/a.ann")
     assert (mention.role, mention.status, mention.dose) == ("medication", "past", "575 mg")
     assert "Cue" not in read("out/a.ann")
+
+
+EXPORT = """id,nhc,fecha,servicio,texto
+z/9,7,03/02/2025,"MIR
+planta",Inicia prednisona 30 mg al día 5 días y luego 15 mg al día 5 días por asma. Cr 1.8 al ingreso.
+a,7,03/02/2025,,Se suspende enalapril por tos. Paracetamol 1 g si dolor.
+b,8,04/02/2025,URG,Alergia a penicilina (anafilaxia). Toma Adiro 100 mg 0-1-0.
+"""
+COLUMNS = ("--patient-column", "nhc", "--date-column", "fecha")
+EVERYTHING = ("--facts", "--layers", "all")
+
+
+def test_a_run_gives_the_rows_and_records_of_the_table_that_it_was_made_from(cli):
+    table = write("export.csv", EXPORT)
+    for out in ("run", "direct.csv"):
+        cli("annotate", table, out, *COLUMNS, "--keep-column", "servicio", *EVERYTHING)
+    cli("link", "run", "again", *EVERYTHING)
+    assert results("again") == results("run")
+    for ann in Path("again").glob("*.ann"):  # from here on, what the files state is taken as a person's word
+        write(ann, read(ann) + "#99\tSTATUS #99\tvisto\n")
+    assert "keep a code" not in cli("link", "again", "linked.csv", *EVERYTHING).err
+    assert read("linked.csv") == read("direct.csv")
+    cli("patients", table, "of_table", *COLUMNS)
+    cli("patients", "again", "of_run")
+    assert results("of_run") == results("of_table")
+
+
+def test_a_note_is_written_again_when_its_patient_changes_but_not_when_its_row_does(cli):
+    cli("annotate", write("export.csv", EXPORT), "run", *COLUMNS)
+    write("export.csv", EXPORT.replace("texto\n", "texto\nc,9,01/01/2025,,Nada.\n").replace("b,8", "b,9"))
+    assert "2 written, 2 done before" in cli("annotate", "export.csv", "run", *COLUMNS).err
+
+
+def test_annotate_says_that_it_ignores_corrections(cli, by_hand):
+    assert "rebotica link" in cli("annotate", "in", "out").err
+    Path("in/a.ann").unlink()
+    assert "rebotica link" not in cli("annotate", "in", "out").err
+
+
+def row_after(cli, *lines):
+    text = "Toma omeprazol 20 mg 1-0-1."
+    write("in/a.txt", text)
+    write("in/a.ann", "".join(f"{line}\n" for line in (f"T1\t{LABEL} 5 14\tomeprazol", *lines)))
+    return json.loads(cli("link", "in", "-", "--facts", "--format", "jsonl").out)
+
+
+def test_an_edited_dose_changes_its_amounts(cli):
+    assert row_after(cli)["amount"] == 20
+    row = row_after(cli, "#1\tFact T1\tdose: 0,5 g")
+    assert (row["dose"], row["amount"], row["amount_unit"], row["per_day"]) == ("0,5 g", 0.5, "g", 2)
+    row = row_after(cli, "#1\tFact T1\tdose:")
+    assert (row["dose"], row["amount"], row["daily_amount"], row["frequency"]) == (None, None, None, "1-0-1")
+
+
+def test_a_corrected_role_drops_its_dose(cli):
+    row = row_after(cli, "A1\tRole T1 allergen", "T2\tDose 15 20\t20 mg", "R1\tHasDose Arg1:T1 Arg2:T2")
+    assert [row[name] for name in ("role", "dose", "frequency", "amount", "per_day")] == ["allergen", *[None] * 4]
+
+
+def test_ingredients_and_atc_follow_a_corrected_code(cli, pipeline):
+    row = row_after(cli, f"#1\tAnnotatorNotes T1\t{pipeline.lookup('enalapril')[0].code}")
+    assert (row["ingredients"], row["atc"]) == ("enalapril", "C09AA02")
+
+
+def test_a_status_changed_in_an_editor_drops_its_old_qualifier(cli):
+    row = row_after(cli, "A1\tStatus T1 negated", "A2\tQualifier T1 stopped")
+    assert (row["status"], row["qualifier"]) == ("negated", None)

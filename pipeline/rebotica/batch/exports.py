@@ -22,13 +22,11 @@ def check_options(kind: Format, carried: Carried, with_facts: bool, vocabulary: 
         require("pyarrow", "tables")
     if vocabulary and kind != Format.OMOP:
         raise ReboticaError("--vocabulary serves only for OMOP. Add --format omop.")
-    if carried.headings and kind == Format.BRAT:
-        raise ReboticaError("brat has no place for a table's columns. Give --format csv, xlsx or another table.")
     if kind == Format.FHIR:
         if set(carried.kept) - {carried.patient, carried.date}:
             raise ReboticaError("FHIR has no place for --keep-column. Give --patient-column and --date-column.")
         return
-    taken = {*(("note_id", "document") if kind == Format.OMOP else columns_of(with_facts))}
+    taken = {*(("note_id", "document") if kind == Format.OMOP else columns_of(with_facts or kind == Format.BRAT))}
     for heading in carried.headings:
         if plain_heading(heading) in taken:
             raise ReboticaError(

@@ -51,6 +51,7 @@ class Outcome:
 class _Files:
     notes: list[ReviewedNote]
     as_written: dict[str, str]  # the checksum that the run left for each .ann file
+    headers: dict[str, str]
     untouched: int
     unreadable: int
 
@@ -99,7 +100,7 @@ def _read(folder: Path, model: Model) -> _Files:
         as_written |= {name: stamp.ann} if stamp else {}
     if not notes and not untouched:
         raise ReboticaError(f"{folder}: no notes to learn from. Give a folder of .txt files with their .ann files.")
-    return _Files(notes, as_written, untouched, unreadable)
+    return _Files(notes, as_written, {note.document.id: note.header for note in notes}, untouched, unreadable)
 
 
 def _layers_with(labels: Collection[str], manifest: Manifest) -> set[str]:
@@ -191,7 +192,8 @@ def _is_wholly_coded(model: Model, notes: Sequence[ReviewedNote], found: Sequenc
 
 
 def _is_of_another_run(found: Document, files: _Files, asked: Collection[str]) -> bool:
-    written = brat.format_ann(found.text, [mention for mention in found.mentions if mention.layer in asked])
+    written = files.headers.get(found.id, "")
+    written += brat.format_ann(found.text, [mention for mention in found.mentions if mention.layer in asked])
     return files.as_written.get(found.id, short_digest(written)) != short_digest(written)
 
 

@@ -6,13 +6,15 @@ import re
 import stat
 import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from rebotica.batch.run_headers import RunHeaders
 from rebotica.batch.stamps import StampFinder, short_digest
 from rebotica.errors import ReboticaError
+from rebotica.formats.brat.header import NoteHeader, is_header, read_header
 from rebotica.formats.corpus import track_folder
 from rebotica.formats.files import decode, encoding_of, name_in, read_lines, walk
 from rebotica.formats.notes import tables as note_tables
@@ -30,6 +32,10 @@ _UNSAFE_IN_NAME = re.compile(r'[\x00-\x1f/\\:*?"<>|%]|^[. ]|[. ]$|^(?i:(?=(con|p
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
 _MOST_WORDS_IN_BARE_ID = 3
+_IGNORES_ANN = (
+    "%s: its .ann files, and any corrections in them, are ignored, since only the texts are read. "
+    "To keep them, run 'rebotica link' on it instead."
+)
 
 
 @dataclass(frozen=True)
@@ -46,10 +52,12 @@ class Note:
     cells: tuple[str, ...] = field(default=(), repr=False)  # under `Carried.headings`
     patient: str = field(default="", repr=False)
     date: str = field(default="", repr=False)
+    time: str = field(default="", repr=False)
+    row: int = 0  # its place in its table
 
     def for_worker(self) -> "Note":
         """A worker may be on another machine, and has no need to know whose note it is."""
-        return replace(self, cells=(), patient="", date="") if self.cells else self
+        return replace(self, cells=(), patient="", date="", time="") if self.cells else self
 
 
 @dataclass(frozen=True)
@@ -69,6 +77,14 @@ class Carried:
     def headings(self) -> tuple[str, ...]:
         others = dict.fromkeys(name for name in (self.patient, self.date) if name and name not in self.kept)
         return (*self.kept, *others)
+
+    def header_of(self, note: Note) -> str:
+        """The line that keeps a note's cells in its .ann file, or nothing if it has none."""
+        if not self.headings:
+            return ""
+        about = {name: getattr(note, name) for name in ("id", "row", "patient", "date", "time")}
+        columns = dict(zip(self.headings, note.cells, strict=True))
+        return NoteHeader(**about, columns=columns, patient_column=self.patient, date_column=self.date).line()
 
 
 @dataclass(frozen=True)
@@ -102,6 +118,17 @@ class Source:
         if not self.path.is_dir():
             return self.path.parent
         return track_folder(self.path, 1) if self.with_ann else self.path
+
+    @cached_property
+    def carries(self) -> Carried:
+        """The columns that were asked for or, of a brat run, those that its notes came with."""
+        if not self.with_ann:
+            return self.carried
+        return Carried(tuple(self._headers.headings), self._headers.patient_column, self._headers.date_column)
+
+    @cached_property
+    def _headers(self) -> RunHeaders:
+        return RunHeaders.of(self.folder)
 
     def count(self, outputs: list[Path]) -> int | None:
         """How many notes there are, where that can be told without reading them."""
@@ -151,14 +178,34 @@ class Source:
         yield from (Failure(f"{error.filename}: {error.strerror}. Check its permissions.") for error in unreadable)
 
     def _from_files(self, outputs: list[Path]) -> Iterator[Note | Failure]:
-        finder = StampFinder()
-        for path in self._files(outputs) if self.path.is_dir() else [self.path]:
+        finder, has_warned = StampFinder(), self.with_ann
+        for path in self._in_order(self._files(outputs)) if self.path.is_dir() else [self.path]:
             try:
+                if not has_warned and isinstance(path, Path) and (has_warned := path.with_suffix(".ann").exists()):
+                    log.warning(_IGNORES_ANN, self.path)
                 yield path if isinstance(path, Failure) else self._read(path, finder)
             except ReboticaError as error:
                 yield Failure(str(error))
             except OSError as error:
                 yield Failure(f"{error.filename}: {error.strerror}. Check the file and its permissions.")
+
+    def _in_order(self, files: Iterable[Path | Failure]) -> Iterable[Path | Failure]:
+        """A run's notes come in the order of the table that it was made from."""
+        if not (rows := self._headers.rows if self.with_ann else None):
+            return files
+        return sorted(files, key=lambda path: rows.get(name_in(self.folder, path), 0) if isinstance(path, Path) else 0)
+
+    def _with_header(self, note: Note) -> Note:
+        header = read_header(note.ann, note.origin) or NoteHeader(id=note.id)
+        # Runs of several tables may share a folder, and name these two columns differently.
+        cells = {self.carries.patient: header.patient, self.carries.date: header.date, **header.columns}
+        return replace(
+            note,
+            **header.model_dump(include={"row", "patient", "date", "time"}),
+            id=header.id if file_name(header.id) == note.name else note.id,
+            ann=tuple(line for line in note.ann if not is_header(line)),
+            cells=tuple(cells.get(heading, "") for heading in self.carries.headings),
+        )
 
     def _read(self, path: Path, finder: StampFinder) -> Note:
         if path == STANDARD_STREAM:
@@ -181,7 +228,8 @@ class Source:
         # A name that is not UTF-8 stays as it is on disk, but a table needs it as text.
         readable = name.encode(errors="surrogateescape").decode(errors="backslashreplace")
         encoding = self.encoding or encoding_of(data)
-        return Note(readable, name, origin, decode(data, path, encoding), ann, by_model, encoding)
+        note = Note(readable, name, origin, decode(data, path, encoding), ann, by_model, encoding)
+        return self._with_header(note) if self.with_ann else note
 
     def _from_table(self) -> Iterator[Note | Failure]:
         position, encoding = 0, ""
@@ -209,7 +257,8 @@ class Source:
         date = day.isoformat() if day else ""
         if carried.date and carried.date not in carried.kept:
             cells[carried.date] = date
-        return Note(name, file_name(name), origin, row.text, (), False, encoding, (*cells.values(),), patient, date)
+        note = Note(name, file_name(name), origin, row.text, (), False, encoding, (*cells.values(),), patient, date)
+        return replace(note, row=row.number)
 
 
 def _fault(name: str, row: NoteRow) -> str:

@@ -1,46 +1,53 @@
-"""New codes and facts for the mentions of .ann files, without the loss of what a person put there."""
+"""Reading a run with its corrections: new codes and facts for its mentions, and all that a person put there."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from enum import Enum, auto
 from typing import Any
 
 from rebotica.batch.notes import Note
-from rebotica.document import DETAILS, Concept, Document, Mention
+from rebotica.corrections.cells import corrected
+from rebotica.corrections.mending import SOURCE
+from rebotica.document import STATUS_OF_QUALIFIER, Concept, Document, Mention
 from rebotica.errors import ReboticaError
+from rebotica.formats.brat import facts
 from rebotica.formats.brat import standoff as brat
 from rebotica.formats.brat.edits import updated
 from rebotica.formats.brat.review_marks import read_marks
 from rebotica.formats.corpus import place
 from rebotica.model import Model
-from rebotica.pipeline import run_stages
+from rebotica.pipeline import stages_of
 from rebotica.stage import Fills
 
 _SHORTEST_ID = 6  # in SNOMED CT
-# A number is worked out from the words of these details, and falls with them.
-_NUMBERS = {
-    "dose": ("amount", "amount_unit"),
-    "value": ("amount", "amount_unit"),
-    "unit": ("amount_unit",),
-    "frequency": ("per_day",),
-}
+
+
+class Trust(Enum):
+    """How much of a file stands against the model."""
+
+    NOTHING = auto()  # the model wrote it, or --recode was given
+    STATED = auto()  # each code and fact in it, and all of a reviewed mention; the model fills in the rest
+    EVERYTHING = auto()  # what it leaves empty stays empty too
 
 
 @dataclass
 class Relinked:
     """One file on its way through the stages."""
 
-    note: Note
+    id: str
+    text: str = field(repr=False)
     file: brat.Annotations
-    mentions: dict[str, Mention]  # by id, in the file's order
-    keys: list[str]  # of the mentions whose labels the model has, in the order of the text
-    reviewed: set[str]
-    is_by_hand: bool
+    mentions: dict[str, Mention]  # by id, in the file's order: those that fit the text
+    trust: Trust
+    reviewed: set[str] = field(default_factory=set)
+    keys: list[str] = field(default_factory=list)  # of the mentions whose labels the model has, in the text's order
     kept: set[str] = field(default_factory=set)  # the mentions on which the model is overruled
-    has_facts: bool = False
+    staged: Document | None = None
 
     @property
     def document(self) -> Document:
-        return Document(self.note.id, self.note.text, mentions=tuple(self.mentions.values()), has_facts=self.has_facts)
+        staged = self.staged or Document(self.id, self.text)
+        return replace(staged, mentions=tuple(self.mentions.values()))
 
     @property
     def foreign_labels(self) -> list[str]:
@@ -48,28 +55,39 @@ class Relinked:
         return [mention.label for key, mention in self.mentions.items() if key not in ours]
 
     @property
-    def had_findings(self) -> bool:
-        given = self.file.mentions.values()
-        return bool(self.reviewed) or any(m.code or m.role or m.status or m.evidence for m in given)
+    def is_by_hand(self) -> bool:
+        """Whether any code or fact in it is a person's."""
+        has_findings = self.reviewed or self.file.stated or any(m.code for m in self.file.mentions.values())
+        return self.trust != Trust.NOTHING and bool(has_findings)
 
     def format_ann(self) -> str:
-        return updated(self.file, self.note.text, self.mentions)
+        file = self.file if self.trust != Trust.NOTHING or not self.document.has_facts else _without_cells(self.file)
+        return updated(file, self.text, self.mentions)
 
 
 def relink(model: Model, notes: Sequence[Note], recode: bool) -> list[Relinked]:
-    """Codes are settled first, since a code that is kept decides the facts that follow from it."""
-    files = [_read(model, note, recode) for note in notes]
-    documents = [
-        Document(file.note.id, file.note.text, mentions=tuple(_bare(file.mentions[key]) for key in file.keys))
-        for file in files
-    ]
-    documents = run_stages(model, documents, given=[Fills.MENTIONS, Fills.FACTS])
+    """The notes of a run, each as a `document` with its corrections and with all that follows from them."""
+    return rework(model, [_read(model, note, recode) for note in notes])
+
+
+def rework(model: Model, files: list[Relinked]) -> list[Relinked]:
+    """A person's decisions are laid over the result of each stage, so that the later stages build on them."""
+    labels = set(model.labels)
+    for file in files:
+        known = [(m.start, m.end, m.label, key) for key, m in file.mentions.items() if m.label in labels]
+        file.keys = [key for *_, key in sorted(known)]
+    documents = [Document(f.id, f.text, mentions=tuple(_bare(f.mentions[key]) for key in f.keys)) for f in files]
+    stages = [stage for stage in stages_of(model) if stage.fills != Fills.MENTIONS]
+    for stage in (stage for stage in stages if stage.fills != Fills.FACTS):
+        documents = stage.run(documents)
     documents = [_with_own_codes(model, file, document) for file, document in zip(files, documents, strict=True)]
-    documents = run_stages(model, documents, given=set(Fills) - {Fills.FACTS})
+    settled = [_SettledFacts(file, model.options.facts) for file in files]
+    documents = [own.laid_over(document) for own, document in zip(settled, documents, strict=True)]
+    for stage in (stage for stage in stages if stage.fills == Fills.FACTS):
+        documents = [own.overruling(found) for own, found in zip(settled, stage.run(documents), strict=True)]
     for file, document in zip(files, documents, strict=True):
-        file.has_facts = model.options.facts
-        for key, found in zip(file.keys, document.mentions, strict=True):
-            file.mentions[key] = _with_own_facts(file, key, found)
+        file.staged = replace(document, has_facts=model.options.facts, quantities=None)
+        file.mentions |= dict(zip(file.keys, file.staged.mentions, strict=True))
     return files
 
 
@@ -80,23 +98,29 @@ def _read(model: Model, note: Note, recode: bool) -> Relinked:
         if not (placed := place(mention, note.text, f"{note.origin}, {key}")):
             raise ReboticaError(f"{note.origin}: some offsets do not fit the text. Correct them, or check --encoding.")
         mentions[key] = placed
-    labels = set(model.labels)
-    keys = [key for key, mention in mentions.items() if mention.label in labels]
-    keys.sort(key=lambda key: (mentions[key].start, mentions[key].end, mentions[key].label))
-    reviewed = set() if recode else set(read_marks(file.lines).reviewed)
-    return Relinked(note, file, mentions, keys, reviewed, is_by_hand=not recode and not note.by_model)
+    if recode or note.by_model:
+        return Relinked(note.id, note.text, file, mentions, Trust.NOTHING)
+    return Relinked(note.id, note.text, file, mentions, Trust.STATED, set(read_marks(file.lines).reviewed))
 
 
 def _bare(mention: Mention) -> Mention:
     return Mention(mention.start, mention.end, mention.label, mention.text, fragments=mention.fragments)
 
 
+def _without_cells(file: brat.Annotations) -> brat.Annotations:
+    """Without the cells that a person set in place of a mapping or a sum."""
+    spans = file.spans
+    statements = ((line, facts.statement_in(line, spans)) for line in file.lines)
+    own = (*facts.READ_FACTS, facts.SERIES)
+    return replace(file, lines=[line for line, statement in statements if not statement or statement.fact in own])
+
+
 def _with_own_codes(model: Model, file: Relinked, document: Document) -> Document:
     mentions = []
     for key, found in zip(file.keys, document.mentions, strict=True):
         code = file.mentions[key].code
-        is_settled = key in file.reviewed or (file.is_by_hand and code and not _is_placeholder(model, code, found))
-        if is_settled and code != found.code:
+        is_stated = file.trust == Trust.STATED and code and not _is_placeholder(model, code, found)
+        if code != found.code and (is_stated or key in file.reviewed or file.trust == Trust.EVERYTHING):
             file.kept.add(key)
             found = replace(found, concept=_concept(model, code, found) if code else None)
         mentions.append(found)
@@ -109,26 +133,59 @@ def _is_placeholder(model: Model, code: str, found: Mention) -> bool:
 
 
 def _concept(model: Model, code: str, found: Mention) -> Concept:
+    """Its source tells the mapping stages to follow the code, and not the mention's words."""
     name = model.name_of(code)
     known = [*found.candidates, *model.layers.of(found.label).linker.lookup(name)] if name else []
     same = next((concept for concept in known if concept.code == code), Concept(code))
-    return Concept(code, name, system=same.system, display=same.display)
+    return Concept(code, name, source=SOURCE, system=same.system, display=same.display)
 
 
-def _with_own_facts(file: Relinked, key: str, found: Mention) -> Mention:
-    own = file.mentions[key]
-    facts = ("role", "status", *DETAILS)
-    if not file.has_facts or (key in file.reviewed and (own.role or own.status)):
-        settled = list(facts)
-    elif file.is_by_hand:
-        is_other_role = own.role and own.role != found.role  # the model's details would be those of its own role
-        settled = [fact for fact in facts if getattr(own, fact) or (is_other_role and fact in DETAILS)]
-    else:
-        return found
-    changed = [fact for fact in settled if getattr(own, fact) != getattr(found, fact)]
-    if changed and file.has_facts:
-        file.kept.add(key)
-    numbers: dict[str, Any] = {number: None for fact in changed for number in _NUMBERS.get(fact, ())}
-    evidence = [item for item in found.evidence if item.fact not in settled]
-    evidence += [item for item in own.evidence if item.fact in settled]
-    return replace(found, **{fact: getattr(own, fact) for fact in changed}, **numbers, evidence=tuple(evidence))
+class _SettledFacts:
+    """The facts of one file that the model may not change."""
+
+    def __init__(self, file: Relinked, model_has_facts: bool) -> None:
+        self._file, self._model_has_facts = file, model_has_facts
+        cells = {position: self._cells_of(key) for position, key in enumerate(file.keys)}
+        self._cells = {position: own for position, own in cells.items() if own}
+
+    def overruling(self, found: Document) -> Document:
+        mended = self.laid_over(found)
+        changed = (position for position in self._cells if mended.mentions[position] is not found.mentions[position])
+        self._file.kept.update(self._file.keys[position] for position in changed)
+        return mended
+
+    def laid_over(self, document: Document) -> Document:
+        mentions = list(document.mentions)
+        for position, cells in self._cells.items():
+            key, found = self._file.keys[position], mentions[position]
+            own = self._file.mentions[key]
+            mended = corrected(found, cells, own.evidence)
+            mentions[position] = _with_series(mended, own) if own.series or self._is_whole(key) else mended
+        return replace(document, mentions=tuple(mentions))
+
+    def _is_whole(self, key: str) -> bool:
+        own = self._file.mentions[key]
+        is_vouched = key in self._file.reviewed and bool(own.role or own.status)
+        return is_vouched or self._file.trust == Trust.EVERYTHING or not self._model_has_facts
+
+    def _cells_of(self, key: str) -> dict[str, Any]:
+        file, own = self._file, self._file.mentions[key]
+        if file.trust == Trust.NOTHING and self._model_has_facts:
+            return {}
+        cells = dict.fromkeys(facts.READ_FACTS if self._is_whole(key) else ())
+        cells |= {name: value for name, value in file.file.stated.get(key, {}).items() if name in facts.COLUMNS}
+        if own.status and STATUS_OF_QUALIFIER.get(own.qualifier or "", own.status) != own.status:
+            cells["qualifier"] = None  # the status was changed in an editor, and its old qualifier was left
+        return cells
+
+
+def _with_series(mention: Mention, own: Mention) -> Mention:
+    """The model's further rows, with their numbers, stay if they say what the file's do."""
+    if list(map(_read_cells, mention.series)) == list(map(_read_cells, own.series)):
+        return mention
+    first = replace(mention, series=())
+    return replace(mention, series=tuple(corrected(first, _read_cells(row), row.evidence) for row in own.series))
+
+
+def _read_cells(row: Mention) -> dict[str, Any]:
+    return {fact: getattr(row, fact) for fact in facts.READ_FACTS}

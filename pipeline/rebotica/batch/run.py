@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 
@@ -65,7 +65,9 @@ class Run:
         self.source, self.destination, self.tally = source, destination, Tally()
         kind, with_facts = destination.kind, task.options.facts
         if not destination.reducer:
-            check_options(kind, source.carried, with_facts, destination.vocabulary)
+            check_options(
+                kind, source.carried if kind == Format.FHIR else source.carries, with_facts, destination.vocabulary
+            )
         system = identifier_system_of(destination.identifier_system, kind == Format.FHIR)
         self.to_stdout = destination.out == STANDARD_STREAM
         self.folders, self.table = _outputs(source, destination, with_facts)
@@ -78,7 +80,7 @@ class Run:
         self.task, model = task.loaded()
         self.schemes = {name: stage_files.scheme_of(name, model) for name in self.folders}
         vocabulary = Vocabulary(destination.vocabulary) if destination.vocabulary else None
-        self.export = Export(kind, model, with_facts, source.carried, vocabulary, system, destination.reducer)
+        self.export = Export(kind, model, with_facts, source.carries, vocabulary, system, destination.reducer)
         self._today = self.export.today()
         # The first four are release 1's, so that its runs go on.
         marks = ["facts"] * with_facts + ["recode"] * task.recode
@@ -112,7 +114,9 @@ class Run:
                 results = self._note_results(finished, lambda _: None)
                 self.export.write(results, lambda name: unprinted if name == NOTE_IDS else sys.stdout.buffer)
         else:
-            printed = (result.outputs[MAIN] for _, result in finished if result and self.to_stdout)
+            printed = (
+                self._ann(item.note, result.outputs[MAIN]) for item, result in finished if result and self.to_stdout
+            )
             sys.stdout.buffer.writelines(annotations.encode() for annotations in printed)
 
     def _may_write_nothing(self) -> bool:
@@ -176,7 +180,9 @@ class Run:
             yield group
 
     def _item(self, note: Note) -> _Item | Failure:
-        job = digest(self._job, note.id, note.text, *note.ann)
+        # Only brat keeps a note's cells with its result. Rows that are added above it do not make it another note.
+        header = self.source.carries.header_of(replace(note, row=0)) if self.folders else ""
+        job = digest(self._job, note.id, note.text, *note.ann, *filter(None, [header]))
         try:
             states = {name: output.state(note, job) for name, output in self.folders.items()}
         except OSError as error:
@@ -187,7 +193,7 @@ class Run:
         self.tally.corrected += State.CORRECTED in states.values()
         self.tally.skipped += not lacking
         self.tally.count_encoding(note)
-        if self.source.carried.patient and not note.patient:
+        if self.source.carries.patient and not note.patient:
             self.tally.without_patient.add(note.origin)
         if self.task.link_only and MAIN in self.schemes:
             self.schemes[MAIN].add_lines(note.ann)
@@ -197,7 +203,9 @@ class Run:
         try:
             for name, output in self.folders.items():
                 if name in item.lacking:
-                    output.write(item.note, item.job, result.outputs[name], by_model=result.by_model)
+                    output.write(
+                        item.note, item.job, self._ann(item.note, result.outputs[name]), by_model=result.by_model
+                    )
         except ReboticaError as error:
             return Failure(str(error))
         except OSError as error:
@@ -211,6 +219,9 @@ class Run:
         self.tally.foreign_labels.update(result.foreign_labels)
         self.tally.kept_by_hand += result.kept_by_hand
         return result
+
+    def _ann(self, note: Note, annotations: str) -> str:
+        return self.source.carries.header_of(note) + annotations
 
     def _report(self, failure: Failure) -> None:
         self.tally.failed += 1

@@ -83,7 +83,7 @@ class Task:
         results = []
         for file in relink(model, notes, self.recode):
             result = self._result(file.document, file.format_ann, {})
-            labels, by_model = tuple(file.foreign_labels), not (file.is_by_hand and file.had_findings)
+            labels, by_model = tuple(file.foreign_labels), not file.is_by_hand
             results.append(replace(result, by_model=by_model, foreign_labels=labels, kept_by_hand=len(file.kept)))
         return results
 

@@ -60,8 +60,16 @@ def patients(
     form = _format_of(out, kind)
     writer = RecordWriter(form, _day(as_of), identifier_system_of(identifier_system, form == Format.FHIR))
     carried = Carried((), _one("patient", patient_column), _one("date", date_column))
-    notes = Source(source, _one("id", id_column), _one("text", text_column), carried, encoding)
-    if not (carried.patient and carried.date):
+    if is_run := source.is_dir():
+        notes = Source(source, encoding=encoding, with_ann=True)
+    else:
+        notes = Source(source, _one("id", id_column), _one("text", text_column), carried, encoding)
+    if is_run and not (notes.carries.patient and notes.carries.date):
+        raise ReboticaError(
+            f"{source}: its notes have no patient and date. Give the table of notes, or a run that "
+            "'rebotica annotate' wrote from it with --patient-column and --date-column."
+        )
+    if not (notes.carries.patient and notes.carries.date):
         raise ReboticaError(
             f"{source}: a record needs each note's patient and date. Give --patient-column and --date-column."
         )
@@ -69,7 +77,7 @@ def patients(
         model, terminology, semantic_tag, gazetteer, threshold, layers or ALL_LAYERS, True, medicines, cues
     )
     destination = Destination(out, form, overwrite=overwrite, reducer=writer)
-    tally = Run(notes, destination, Task(chosen, as_rows=True))(workers, scheduler)
+    tally = Run(notes, destination, Task(chosen, link_only=is_run, as_rows=True))(workers, scheduler)
     tally.report()
     writer.report()
     if tally.failed or tally.is_incomplete or writer.is_incomplete:

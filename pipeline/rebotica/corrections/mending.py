@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
+from rebotica.corrections.cells import corrected
 from rebotica.corrections.contexts import context_at, shares_cue
 from rebotica.corrections.deciding import decide, general_outcome, name_key, shape_key
 from rebotica.corrections.stored import Aspect, Context, Lesson, StoredCorrections
@@ -18,8 +18,6 @@ SOURCE = "corrections"
 _SIGNS_AT_END = re.compile(r"[^\w\s]*\Z")
 # In lower case, a short name in capitals may be an everyday word: SAL, DIA.
 _WORD_IN_CAPITALS = re.compile(r"(?=.*[AEIOU])[A-Z]{3}")
-_OF_A_MEDICATION = ("dose", "route", "frequency", "duration", "per_day")
-_OF_A_TEST = ("value", "unit")
 _FACTS: tuple[Aspect, ...] = ("role", "status")
 
 
@@ -121,7 +119,7 @@ class Corrections:
         for aspect in _FACTS:
             outcomes = self._fact_outcomes(mention, aspect, context)
             if len(outcomes) == 1 and outcomes != {getattr(mention, aspect)}:
-                mention = _with_fact(mention, aspect, outcomes.pop())
+                mention = corrected(mention, {aspect: outcomes.pop()})
         return mention
 
     def _fact_outcomes(self, mention: Mention, aspect: Aspect, context: Context) -> set[str]:
@@ -147,13 +145,3 @@ def _outlasts(found: Mention, addition: Mention, lesson: Lesson) -> bool:
         return True
     is_longer = found.start <= addition.start and addition.end <= found.end
     return is_longer and shape_key(found.text) not in (*lesson.replaces, *lesson.keeps)
-
-
-def _with_fact(mention: Mention, aspect: str, value: str) -> Mention:
-    """What the model read for the old value goes with it: its cue, and a dose or result that the role rules out."""
-    stale: tuple[str, ...] = ()
-    if aspect == "role":
-        stale = ("amount", "amount_unit", *_OF_A_MEDICATION, *_OF_A_TEST)
-    evidence = tuple(each for each in mention.evidence if each.fact not in (aspect, *stale))
-    changes: dict[str, Any] = {aspect: value, **dict.fromkeys(stale)}
-    return replace(mention, evidence=evidence, **changes)

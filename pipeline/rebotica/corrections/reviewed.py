@@ -7,6 +7,7 @@ from pathlib import Path
 from rebotica.document import Document, Mention
 from rebotica.errors import ReboticaError
 from rebotica.formats.brat import standoff as brat
+from rebotica.formats.brat.header import is_header
 from rebotica.formats.brat.review_marks import ReviewMarks, read_marks
 from rebotica.formats.corpus import place
 from rebotica.formats.files import read_text
@@ -20,6 +21,7 @@ class ReviewedNote:
     marks: ReviewMarks
     vouched: Collection[Mention]
     discontinuous: Collection[Mention]
+    header: str = ""  # the line with its patient and date
 
     @property
     def is_partly_reviewed(self) -> bool:
@@ -42,7 +44,8 @@ def read_note(name: str, text_file: Path, ann_file: Path, is_known_code: Callabl
     vouched = {mention for key, mention in mentions.items() if marks.finished or key in marks.reviewed}
     discontinuous = [mention for mention in mentions.values() if mention.fragments]
     whole = tuple(dict.fromkeys(mention for mention in mentions.values() if not mention.fragments))
-    return ReviewedNote(Document(name, text, mentions=whole), marks, vouched, discontinuous)
+    header = "".join(f"{line}\n" for line in annotations.lines if is_header(line))
+    return ReviewedNote(Document(name, text, mentions=whole), marks, vouched, discontinuous, header)
 
 
 def _joined(mention: Mention, text: str) -> Mention:

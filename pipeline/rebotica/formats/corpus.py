@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
 
-from rebotica.document import DETAILS, Document, Mention
+from rebotica.document import Document, Mention
 from rebotica.errors import ReboticaError
 from rebotica.formats.brat import standoff as brat
 from rebotica.formats.conll import read_conll
@@ -65,8 +64,6 @@ def read_brat(folder: Path) -> Iterator[Document]:
 
 def place(mention: Mention, text: str, name: str) -> Mention | None:
     """The mention where its text really is. One whose offsets do not fit is reported, and moved if it is near."""
-    if mention.evidence:
-        mention = _with_exact_details(mention, text)
     if brat.fits(mention, text):
         return mention if mention.fragments else replace(mention, text=text[mention.start : mention.end])
     for slip in sorted(range(-min(_LARGEST_SLIP, mention.start), _LARGEST_SLIP + 1), key=abs):
@@ -75,15 +72,6 @@ def place(mention: Mention, text: str, name: str) -> Mention | None:
             return replace(mention, start=start, end=start + len(mention.text), fragments=())
     log.warning("%s: offsets %d-%d do not fit the text; left out", name, mention.start, mention.end)
     return None
-
-
-def _with_exact_details(mention: Mention, text: str) -> Mention:
-    """An .ann file quotes a line break as a space."""
-    exact: dict[str, Any] = {}
-    for fact, start, end in mention.evidence:
-        if fact in DETAILS and text[start:end].split() == (getattr(mention, fact) or "").split():
-            exact[fact] = text[start:end]
-    return replace(mention, **exact)
 
 
 def read_texts(folder: Path) -> list[Document]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from rebotica.formats.brat import facts
 from rebotica.formats.brat import standoff as brat
 
 CONFIGURATION = "annotation.conf"
@@ -30,9 +31,9 @@ class Scheme:
         return Scheme(self.labels | other.labels, self.relations | other.relations, attributes, may_overlap)
 
     def add_facts(self) -> None:
-        self.labels.update(brat.SPAN_LABELS.values())
-        self.relations.update(brat.FACT_OF_RELATION)
-        for name, values in brat.ATTRIBUTES.items():
+        self.labels.update(facts.SPAN_LABELS.values())
+        self.relations.update(facts.FACT_OF_RELATION)
+        for name, values in facts.ATTRIBUTES.items():
             self.attributes.setdefault(name, set()).update(values)
         self.may_overlap = True
 
@@ -41,12 +42,12 @@ class Scheme:
         for line in map(str.strip, lines):
             if span := brat.SPAN.fullmatch(line):
                 self.labels.add(span[2])
-            elif relation := brat.RELATION.fullmatch(line):
+            elif relation := facts.RELATION.fullmatch(line):
                 self.relations.add(relation[1])
-            elif attribute := brat.ATTRIBUTE.fullmatch(line):
+            elif attribute := facts.ATTRIBUTE.fullmatch(line):
                 name, _, value = attribute.groups()
                 self.attributes.setdefault(name, set()).update([value] if value else [])
-                if value in brat.ATTRIBUTES.get(name, ()):
+                if value in facts.ATTRIBUTES.get(name, ()):
                     self.add_facts()
 
     def definitions(self) -> dict[str, list[str]]:
@@ -61,7 +62,7 @@ class Scheme:
 
     def _target(self, relation: str) -> str:
         label = relation.removeprefix("Has")
-        return label if relation in brat.FACT_OF_RELATION and label in self.labels else _ANY
+        return label if relation in facts.FACT_OF_RELATION and label in self.labels else _ANY
 
 
 def format_configuration(scheme: Scheme, base: str = "") -> str:

@@ -2,38 +2,38 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from rebotica.document import DETAILS, ROLES, STATUSES, Concept, Evidence, Mention
+from rebotica.document import Concept, Mention
 from rebotica.errors import ReboticaError
+from rebotica.formats.brat import facts
 from rebotica.formats.brat.remarks import code_in
 from rebotica.formats.files import read_lines
 
-# An attribute is named as its fact is, with a capital. A span is tied to its mention by "Has" and its label.
-ATTRIBUTES = {"Role": ROLES, "Status": STATUSES}
-SPAN_LABELS = {detail: detail.capitalize() for detail in DETAILS} | {"status": "Cue"}
-FACT_OF_RELATION = {f"Has{label}": fact for fact, label in SPAN_LABELS.items()}
-
 SPAN = re.compile(r"(T\S+)[\t ]+(\S+) +(\d+ +\d+(?: *; *\d+ +\d+)*)(?:[\t ](.*))?")
 NOTE = re.compile(r"#\S*[\t ]+AnnotatorNotes +(\S+)(?:[\t ](.*))?")
-ATTRIBUTE = re.compile(r"[AM]\d\S*\s+(\S+)\s+(\S+)(?:\s+(\S+))?")
-RELATION = re.compile(r"R\d\S*\s+(\S+)\s+Arg1:(\S+)\s+Arg2:(\S+)")
 _OTHER = re.compile(r"(?:[REAMN]\d\S*|#\S*|\*)[\t ].*")
 # Everything at which Python's splitlines, and so brat, ends a line; and the tab that separates its fields.
 _UNBROKEN = re.compile(r"\S(?:[^\t\n\v\f\r\x1c-\x1e\x85\u2028\u2029]*\S)?")
+_ALL_FACTS = frozenset([*facts.READ_FACTS, facts.SERIES])
 
 
 @dataclass(frozen=True)
 class Annotations:
-    """An .ann file: its mentions, their notes and the spans of their details by id, and all its lines."""
+    """An .ann file. By id: its mentions, their notes, the spans of their details, and the facts that it states."""
 
     mentions: dict[str, Mention]
     notes: dict[str, str]
     lines: list[str]
     details: dict[str, Mention] = field(default_factory=dict)
+    stated: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    @property
+    def spans(self) -> dict[str, Mention]:
+        return self.mentions | self.details
 
 
 def read_ann(path: Path, is_known_code: Callable[[str], object] | None = None) -> Annotations:
@@ -66,11 +66,17 @@ def parse_ann(lines: Iterable[str], name: object, is_known_code: Callable[[str],
             )
     for key in codes.keys() & spans.keys():
         spans[key] = replace(spans[key], concept=Concept(codes[key]))
-    facts = _read_facts(others, spans)
-    # In a file without our facts, a span that is labelled Dose is a mention of the user's own scheme.
-    details = {key: span for key, span in spans.items() if facts and span.label in SPAN_LABELS.values()}
-    mentions = {key: replace(m, **facts[key]) if key in facts else m for key, m in spans.items() if key not in details}
-    return Annotations(mentions, notes, kept, details)
+    return _with_facts(Annotations(spans, notes, kept), others)
+
+
+def _with_facts(file: Annotations, lines: Iterable[str]) -> Annotations:
+    spans = file.mentions
+    stated = facts.stated_facts(filter(None, (facts.statement_in(line, spans) for line in lines)), spans)
+    if not stated:  # a span that is labelled Dose is then a mention of the user's own scheme
+        return file
+    details = {key: span for key, span in spans.items() if span.label in facts.SPAN_LABELS.values()}
+    mentions = {key: facts.with_stated(m, stated.get(key, {})) for key, m in spans.items() if key not in details}
+    return replace(file, mentions=mentions, details=details, stated=stated)
 
 
 def _read_span(span: re.Match[str], where: str) -> Mention:
@@ -80,25 +86,6 @@ def _read_span(span: re.Match[str], where: str) -> Mention:
         raise ReboticaError(f"{where}: the span does not end after it starts. Correct it.")
     several = fragments if len(fragments) > 1 else ()
     return Mention(min(offsets), max(offsets), span[2], span[4] or "", fragments=several)
-
-
-def _read_facts(lines: Iterable[str], spans: dict[str, Mention]) -> dict[str, dict[str, Any]]:
-    """The fields that our attributes and relations give to each mention."""
-    facts: dict[str, dict[str, Any]] = {}
-    tied: list[tuple[str, str, Mention]] = []
-    for line in lines:
-        if (attribute := ATTRIBUTE.fullmatch(line)) and attribute[3] in ATTRIBUTES.get(attribute[1], ()):
-            facts.setdefault(attribute[2], {})[attribute[1].lower()] = attribute[3]
-        elif (relation := RELATION.fullmatch(line)) and relation[3] in spans:
-            span, fact = spans[relation[3]], FACT_OF_RELATION.get(relation[1])
-            if fact and span.label == SPAN_LABELS[fact]:
-                tied.append((relation[2], fact, span))
-    for key, fact, span in sorted(dict.fromkeys(tied), key=lambda tie: tie[2].start):
-        fields = facts.setdefault(key, {})
-        fields["evidence"] = (*fields.get("evidence", ()), Evidence(fact, span.start, span.end))
-        if fact in DETAILS:
-            fields[fact] = f"{fields[fact]} {span.text}" if fact in fields else span.text
-    return facts
 
 
 def fits(mention: Mention, text: str) -> bool:
@@ -113,10 +100,20 @@ class Writer:
     def __init__(self, text: str | None, lines: Iterable[str] = ()) -> None:
         self.text, self.lines = text, list(lines)
         self.spans: dict[tuple[str, int, int], str] = {}  # mentions that share a detail share its span
+        self.mentions: dict[tuple[int, int], str] = {}  # those that a reason may be tied to
+        self.quotes: dict[tuple[int, int], str] = {}  # what other files quote, which serves where there is no text
         self._last: Counter[str] = Counter()
         for line in self.lines:
             if used := re.match(r"\s*([A-Z#])(\d+)", line):
                 self._last[used[1]] = max(self._last[used[1]], int(used[2]))
+
+    def know(self, spans: dict[str, Mention]) -> None:
+        """Take in spans that are written already."""
+        for key, span in spans.items():
+            if span.label in facts.SPAN_LABELS.values():
+                self.spans.setdefault((span.label, span.start, span.end), key)
+            else:
+                self.mentions.setdefault((span.start, span.end), key)
 
     def __str__(self) -> str:
         return "".join(f"{line}\n" for line in self.lines)
@@ -139,30 +136,42 @@ class Writer:
     def note(self, key: str, note: str) -> None:
         self.add("#", f"AnnotatorNotes {key}\t{note}")
 
-    def attribute(self, key: str, name: str, mention: Mention) -> None:
-        if value := getattr(mention, name.lower()):
-            self.add("A", f"{name} {key} {value}")
+    def add_facts(self, key: str, mention: Mention, only: Collection[str] = _ALL_FACTS) -> None:
+        """The lines of the facts named in `only`."""
+        told = set()
+        for name, fact in facts.FACT_OF_ATTRIBUTE.items():
+            if fact in only and (value := getattr(mention, fact)):
+                self.add("A", f"{name} {key} {value}")
+                told.add(fact)
+        for fact in facts.RELATION_OF if mention.evidence else ():
+            if fact in only and self._tie(key, fact, mention):
+                told.add(fact)
+        for fact in facts.READ_FACTS:
+            if fact in only and fact not in told and getattr(mention, fact):
+                self.cell(key, fact, getattr(mention, fact))
+        for row in mention.series if facts.SERIES in only else ():
+            self.add("#", f"Series {key}\t{facts.series_comment(mention, row)}")
 
-    def detail(self, key: str, fact: str, mention: Mention) -> None:
-        label = SPAN_LABELS[fact]
-        for start, end in places_of(fact, mention):
-            if (label, start, end) not in self.spans:
-                words = " ".join(getattr(mention, fact).split()) if fact in DETAILS else ""
-                self.spans[label, start, end] = self.span(Mention(start, end, label, words))
-            self.add("R", f"Has{label} Arg1:{key} Arg2:{self.spans[label, start, end]}")
+    def cell(self, key: str, fact: str, value: object) -> None:
+        self.add("#", f"Fact {key}\t{fact}: {facts.cell_of(value)}".rstrip())
 
-    def facts(self, key: str, mention: Mention) -> None:
-        for name in ATTRIBUTES:
-            self.attribute(key, name, mention)
-        for fact in SPAN_LABELS if mention.evidence else ():
-            self.detail(key, fact, mention)
+    def _tie(self, key: str, fact: str, mention: Mention) -> bool:
+        """Relate a mention to the words of a fact. Give whether those words are its whole cell."""
+        places = facts.places_of(fact, mention)
+        pieces = [self.text[start:end] if self.text else self.quotes.get((start, end), "") for start, end in places]
+        if not places or not all(pieces):
+            return False
+        for start, end in places:
+            self.add("R", f"{facts.RELATION_OF[fact]} Arg1:{key} Arg2:{self._words(key, fact, start, end)}")
+        return fact in facts.QUOTED_FACTS and facts.quoted(fact, pieces) == facts.cell_of(getattr(mention, fact))
 
-
-def places_of(fact: str, mention: Mention) -> list[tuple[int, int]]:
-    """Where the words stand from which a fact was read. An empty detail has none."""
-    if fact in DETAILS and not getattr(mention, fact):
-        return []
-    return sorted({(start, end) for name, start, end in mention.evidence if name == fact and start < end})
+    def _words(self, key: str, fact: str, start: int, end: int) -> str:
+        if fact in facts.OF_ANY_MENTION and self.mentions.get((start, end), key) != key:
+            return self.mentions[start, end]
+        place = (facts.SPAN_LABELS[fact], start, end)
+        if place not in self.spans:
+            self.spans[place] = self.span(Mention(start, end, place[0], self.quotes.get((start, end), "")))
+        return self.spans[place]
 
 
 def format_ann(text: str | None, mentions: Iterable[Mention]) -> str:
@@ -180,9 +189,10 @@ def format_noted(text: str | None, noted: Iterable[tuple[Mention, str]]) -> str:
 def with_mentions(annotations: Annotations, text: str | None, added: Iterable[Mention]) -> str:
     """The file's own lines, and then those of more mentions."""
     writer = Writer(text, annotations.lines)
-    written = [(writer.span(mention, mention.code or ""), mention) for mention in added]
-    for key, mention in written:
-        writer.facts(key, mention)
+    written = {writer.span(mention, mention.code or ""): mention for mention in added}
+    writer.know(annotations.mentions | written)
+    for key, mention in written.items():
+        writer.add_facts(key, mention)
     return str(writer)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rebotica.document import Mention
+from rebotica.formats.brat import facts
 from rebotica.formats.brat import standoff as brat
 from rebotica.formats.brat.remarks import code_in
 from rebotica.formats.brat.review_marks import FINISHED, OF_THE_NOTE, REVIEWED, deletion_words
@@ -40,7 +41,7 @@ class Line(NamedTuple):
         """Whether this line about the mention is another's work."""
         if self.kind == NOTES:
             return not self.gives_code(mention.code)
-        return not (self.is_review_mark or self.kind in brat.FACT_OF_RELATION or self.is_our_attribute)
+        return not (self.is_review_mark or self.kind in facts.FACT_OF_RELATION or self.is_our_attribute)
 
     def gives_code(self, code: str | None) -> bool:
         return self.kind == NOTES and code is not None and code in (self.tail, code_in(self.tail))
@@ -51,7 +52,7 @@ class Line(NamedTuple):
 
     @property
     def is_our_attribute(self) -> bool:
-        return self.tail in brat.ATTRIBUTES.get(self.kind, ())
+        return self.tail in facts.ATTRIBUTES.get(self.kind, ())
 
 
 class AnnFile:
@@ -84,7 +85,7 @@ class AnnFile:
 
     def remove(self, key: str) -> None:
         """With the lines that refer to it, as brat allows no dangling id, and the doses and cues of it alone."""
-        details = {line.targets[-1] for line in self._about(key) if line.kind in brat.FACT_OF_RELATION}
+        details = {line.targets[-1] for line in self._about(key) if line.kind in facts.FACT_OF_RELATION}
         self._remove_with_dependents(key)
         self._remove_unused(details)
 

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from rebotica.document import Mention
 from rebotica.errors import ReboticaError
-from rebotica.formats.brat import standoff as brat
+from rebotica.formats.brat import facts
 from rebotica.report.cases import Case, KnownCode
 from rebotica.report.review.ann_file import STATUS, AnnFile
 
@@ -109,7 +109,7 @@ class _Editor:
 
     def _set_attribute(self, edit: Edit, mention: Mention) -> None:
         name = edit.action.capitalize()
-        allowed = brat.ATTRIBUTES[name]
+        allowed = facts.ATTRIBUTES[name]
         if edit.value and edit.value not in allowed:
             raise self._refusal(f"a {edit.action} is one of {', '.join(allowed)}. Choose one of them")
         if name == STATUS and edit.value != mention.status:
