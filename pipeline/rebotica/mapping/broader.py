@@ -34,7 +34,8 @@ class BroaderConcepts:
 
         The exceptions are the names, such as 'herida', that include whatever is called by them.
         """
-        if found.name.is_open or not found.unexplained:
+        general = self._stored.general.get(found.name.key)
+        if (general and general.includes_all) or not found.unexplained:
             return True
         own = self._stored.of_concepts.get(found.name.code, "")[:CATEGORY]
         if categories:

@@ -14,20 +14,23 @@ _MOST_PHRASES = 4
 
 
 class ListedName(NamedTuple):
-    """`rank` is 0 for the surest source. A name `is_open` if adding a site to it usually changes its category."""
+    """`rank` is 0 for the surest source."""
 
     code: str
     senses: frozenset[str]
     rank: int = 0
-    is_open: bool = False
+
+    @property
+    def key(self) -> str:
+        return " ".join(sorted(self.senses))
 
     def as_line(self) -> str:
-        return " ".join((self.code, str(self.rank), str(int(self.is_open)), *sorted(self.senses)))
+        return f"{self.code} {self.rank} {self.key}"
 
     @classmethod
     def from_line(cls, line: str) -> "ListedName":
-        code, rank, is_open, *senses = line.split()
-        return cls(code, frozenset(senses), int(rank), is_open == "1")
+        code, rank, *senses = line.split()
+        return cls(code, frozenset(senses), int(rank))
 
 
 class Inclusion(NamedTuple):
@@ -49,8 +52,13 @@ class IncludingNames:
     def inclusions(self, phrases: Sequence[Phrase]) -> list[Inclusion]:
         """The names that explain the first phrase's head, the one that explains most first."""
         phrases = phrases[:_MOST_PHRASES]
-        found = (self._inclusion(name, phrases) for name in self._within(phrases))
-        return sorted(filter(None, found), key=lambda inclusion: -inclusion.worth)
+        found = [inclusion for name in self._within(phrases) if (inclusion := self._inclusion(name, phrases))]
+        found.sort(key=lambda inclusion: -inclusion.worth)
+        if found and found[0].length > 1:
+            # 'Enfermedad renal poliquística' leaves out the 'crónica' of 'enfermedad renal crónica por poliquistosis'.
+            needed = next((inclusion.name.senses for inclusion in found if inclusion.length == 1), frozenset())
+            return [inclusion for inclusion in found if needed.isdisjoint(inclusion.unexplained)]
+        return found
 
     def _within(self, phrases: Sequence[Phrase]) -> Iterator[ListedName]:
         implied = self._reader.implied

@@ -14,6 +14,7 @@ from rebotica.mapping.reading import BODY, CONJUNCTION, DENIAL, LINK, MODIFIER, 
 CATEGORY = 3  # the length of a category's code
 _SIDES = ("right", "left", "bilateral")
 _SHORTEST_MISSPELT = 7
+_LOSING_KINDS = {"site": (BODY,), "word": (BODY, "")}
 
 
 class Coder:
@@ -25,8 +26,16 @@ class Coder:
         if listed := self._stored.spellings.get(" ".join(words)):
             return listed.split("+")
         codes = [code for found in self._inclusions(phrases) for code in self._with_side(found)]
-        # Of two codes of one category, the first is the head's, unless they are its two sides.
         return list(dict.fromkeys(codes))
+
+    def reference(self, phrases: Sequence[Phrase]) -> tuple[frozenset[str], str]:
+        """The senses by which these words refer or are referred to, and the categories that they may refer to."""
+        stated = [sense for phrase in phrases[:1] for sense in phrase.senses]
+        found = self._best(phrases, is_first=True)
+        general = found and self._stored.general.get(found.name.key)
+        if found and general and general.refers_to and not self._reader.has_kind(found.unexplained, BODY):
+            return found.name.senses, general.refers_to
+        return frozenset(stated).union(*(self._reader.implied.get(sense, ()) for sense in stated)), ""
 
     def is_normal(self, phrases: Sequence[Phrase]) -> bool:
         """Whether the words state only that something is normal or absent. They must have no code."""
@@ -53,11 +62,13 @@ class Coder:
             is_first = False
 
     def _best(self, phrases: Sequence[Phrase], is_first: bool) -> Inclusion | None:
+        """A bare 'absceso' has a code, which is not that of the abscess of an unlisted site."""
         found = next(iter(self._names.inclusions(phrases)), None)
-        if not found or not found.name.is_open:
+        general = found and self._stored.general.get(found.name.key)
+        if not found or not general or not general.lost_with:
             return found
-        # A bare 'dolor' or 'absceso' has a code, which is not that of the pain or abscess of an unlisted site.
-        return found if is_first and not self._reader.has_kind(found.unexplained, BODY) else None
+        kinds = {self._reader.kinds.get(sense, "") for sense in found.unexplained if sense.isalpha()}
+        return found if is_first and kinds.isdisjoint(_LOSING_KINDS[general.lost_with]) else None
 
     def _is_said_normal(self, phrases: Sequence[Phrase]) -> bool:
         """True of each of the three in 'VIH, VHB y VHC negativos'."""

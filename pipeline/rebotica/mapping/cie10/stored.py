@@ -1,5 +1,7 @@
 """What the folder of the part `cie10` holds."""
 
+from typing import Literal
+
 from pydantic import BaseModel
 
 from rebotica.document import Kind
@@ -9,6 +11,14 @@ KIND = "cie10"
 CODER_FILE, CLASSIFICATION_FILE = "coder.json.gz", "classification.json.gz"
 
 
+class GeneralName(BaseModel):
+    """See the columns of resources/sources/cie10/general-names.tsv."""
+
+    lost_with: Literal["", "site", "word"] = ""
+    includes_all: bool = False
+    refers_to: str = ""
+
+
 class StoredCoder(BaseModel):
     """All that annotating needs. `names` and `broader_names` are the tables of `IncludingNames`."""
 
@@ -16,6 +26,7 @@ class StoredCoder(BaseModel):
     implied: dict[str, list[str]]
     spellings: dict[str, str]  # by the spelling of a Spanish wording: its code
     names: dict[str, str]
+    general: dict[str, GeneralName]  # by the key of the name
     sides: dict[str, str]  # by code: those of the right side, the left and both, with spaces between them
     of_concepts: dict[str, str]  # by SNOMED CT code
     broader_names: dict[Kind, dict[str, str]]

@@ -10,7 +10,7 @@ from rebotica.errors import ReboticaError
 from rebotica.linking.clinical.senses import Senses, plain_words, spelling_of
 from rebotica.mapping.cie10.coder import Coder
 from rebotica.mapping.cie10.storage import save_diagnoses
-from rebotica.mapping.cie10.stored import StoredClassification, StoredCoder
+from rebotica.mapping.cie10.stored import GeneralName, StoredClassification, StoredCoder
 from rebotica.mapping.including import ListedName
 from rebotica.mapping.reading import Reader
 from rebotica.parts import Data
@@ -24,15 +24,9 @@ from rebotica.training.linking.clinical.words import (
     read_spanish_names,
     sense_tables,
 )
-from rebotica.training.mapping.names import (
-    agreed,
-    first_of_each,
-    lines_by_sense,
-    listed_names,
-    with_open_ones_marked,
-)
+from rebotica.training.mapping.names import agreed, first_of_each, lines_by_sense, listed_names, without_redundant
 from rebotica.training.mapping.tabular import TabularList, codes_of_sides, english_names, read_tabular_list
-from rebotica.training.sources import Several, SourceRow, read_list, read_table
+from rebotica.training.sources import Several, SourceRow, read_table
 
 SOURCES = bundled.SOURCES / "cie10"
 _TAGS: dict[Kind, tuple[str, ...]] = {"finding": ("disorder", "finding"), "procedure": ("procedure", "regime/therapy")}
@@ -55,11 +49,16 @@ class WordingsRow(SourceRow):
     wordings: Several
 
 
+class GeneralNameRow(SourceRow, GeneralName):
+    name: str
+
+
 def build(job: BuildJob) -> list[Data]:
     tabular = read_tabular_list()
     classification = read_classification(tabular)
-    rows = [*read_table(SOURCES / "senses.tsv", SenseRow), *read_table(CLINICAL_RESOURCES / "senses.tsv", SenseRow)]
-    reader = Reader(Senses(sense_tables(rows)), {row.senses: list(row.implies) for row in rows if row.implies})
+    rows = read_table(SOURCES / "senses.tsv", SenseRow)
+    tables = sense_tables(rows, read_table(CLINICAL_RESOURCES / "senses.tsv", SenseRow))
+    reader = Reader(Senses(tables), {row.senses: list(row.implies) for row in rows if row.implies})
     wordings = [(code, text) for code, texts in classification.wordings.items() for text in texts]
     categories = list(_category_wordings(classification.names))
     names = first_of_each(
@@ -74,7 +73,8 @@ def build(job: BuildJob) -> list[Data]:
         senses=reader.senses.tables,
         implied=dict(reader.implied),
         spellings={spelling_of(text): code for code, text in [*categories, *wordings]},
-        names=lines_by_sense(with_open_ones_marked(names, reader)),
+        names=lines_by_sense(without_redundant(names, reader)),
+        general=_general_names(reader),
         sides=codes_of_sides(tabular.titles),
         of_concepts={},
         broader_names={},
@@ -96,6 +96,11 @@ def read_classification(tabular: TabularList) -> StoredClassification:
     return StoredClassification(titles=tabular.titles, names=names, wordings=wordings)
 
 
+def _general_names(reader: Reader) -> dict[str, GeneralName]:
+    rows = read_table(SOURCES / "general-names.tsv", GeneralNameRow)
+    return {" ".join(sorted(reader.key(row.name))): GeneralName(**row.model_dump()) for row in rows}
+
+
 def _category_wordings(names: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     """The names that a clinician might write. 'Otras anemias' says only what its category leaves out."""
     for code, name in names.items():
@@ -110,7 +115,6 @@ def _bare_eponyms(wordings: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
 def _add_concepts(stored: StoredCoder, reader: Reader, data: Path) -> int:
     """The CIE-10 code of each concept of the Global Patient Set, and the names of those that may be broader ones."""
     coder, spanish = Coder(stored, reader), read_spanish_names()
-    inclusive = {frozenset(reader.key(text)) for text in read_list(SOURCES / "inclusive-names.txt")}
     count = 0
     for kind, tags in _TAGS.items():
         terms = dict(read_source([data / GLOBAL_PATIENT_SET], SemanticTags(tags)).terms[::-1])
@@ -120,7 +124,7 @@ def _add_concepts(stored: StoredCoder, reader: Reader, data: Path) -> int:
             if codes := coder.codes(plain_words(text), reader.phrases(text)):
                 stored.of_concepts[code] = "+".join(codes)
         named = [(code, text) for code in sorted(terms.keys() & spanish.keys()) for text in spanish[code]]
-        names = [name._replace(is_open=name.senses in inclusive) for name in _unambiguous(named, reader)]
+        names = _unambiguous(named, reader)
         stored.broader_names[kind] = lines_by_sense(names)
         stored.displays |= {name.code: spanish[name.code][0] for name in names}
     return count

@@ -9,18 +9,34 @@ from rebotica.mapping.including import ListedName
 from rebotica.mapping.reading import BODY, FILLER, MODIFIER, Reader
 
 _MOST_SENSES = 7
-_FEWEST_MOVED = 2
+# Many words share each of these senses, so a name that has one would include mentions that it does not name.
+_IDLE = (MODIFIER, FILLER, "")  # the kinds of sense that a name may do without
+_EPISODE = "episode"
+_LOOSE_SENSES = frozenset(("focus", _EPISODE, "antecedent", "uncomplicated"))
 
 
 def listed_names(wordings: Iterable[tuple[str, str]], reader: Reader, rank: int) -> list[ListedName]:
     """A wording is left out if its senses name nothing by themselves, as those of 'grave' and 'lengua' do."""
     names = [ListedName(code, frozenset(reader.key(text)), rank) for code, text in wordings]
-    return [name for name in names if len(name.senses) <= _MOST_SENSES and _names_something(name.senses, reader)]
+    names = [_without_episode(name, reader) for name in names]
+    return [name for name in names if len(name.senses) <= _MOST_SENSES and _names_something(name, reader)]
 
 
-def _names_something(senses: frozenset[str], reader: Reader) -> bool:
-    kinds = {reader.kinds.get(sense) for sense in senses if len(sense) > 1 and not sense.isdecimal()} - {MODIFIER}
-    return bool(kinds - {BODY, FILLER}) or kinds == {BODY, FILLER}
+def _without_episode(name: ListedName, reader: Reader) -> ListedName:
+    """'Cuadro psicótico' names what 'psicótico' does, but 'cuadro viral' is more than 'viral'."""
+    rest = name.senses - {_EPISODE}
+    return name._replace(senses=rest) if len(rest) > 1 or not reader.kinds.keys() & rest else name
+
+
+def _names_something(name: ListedName, reader: Reader) -> bool:
+    """A name that was not written as a wording must have more than one common word, and more than sites."""
+    if not _LOOSE_SENSES.isdisjoint(name.senses):
+        return False
+    kinds = [reader.kinds.get(sense, "") for sense in name.senses if len(sense) > 1 and not sense.isdecimal()]
+    telling = [kind for kind in kinds if kind not in (MODIFIER, FILLER)]
+    if name.rank:
+        return "" in telling or (len(telling) > 1 and set(telling) != {BODY})
+    return bool(telling) and (telling != [BODY] or len(name.senses) > 1)
 
 
 def agreed(names: Iterable[ListedName]) -> list[ListedName]:
@@ -45,24 +61,15 @@ def first_of_each(names: Iterable[ListedName]) -> list[ListedName]:
     return list(first.values())
 
 
-def with_open_ones_marked(names: Sequence[ListedName], reader: Reader) -> list[ListedName]:
-    """A name without a site is open if the names that add just a site to it are mostly of other categories."""
-    categories = defaultdict(list)
+def without_redundant(names: Sequence[ListedName], reader: Reader) -> list[ListedName]:
+    """Leaves out a name if all those with one sense less have its code: 'neumonía nosocomial', beside 'neumonía'."""
+    codes = {name.senses: name.code for name in names}
+    kept = []
     for name in names:
-        if sites := {sense for sense in name.senses if reader.kinds.get(sense) == BODY}:
-            categories[name.senses - sites].append(name.code[:CATEGORY])
-    marked = []
-    for name in names:
-        sited = [category for senses in _with_implied(name, reader) for category in categories.get(senses, ())]
-        moved = sum(category != name.code[:CATEGORY] for category in sited)
-        marked.append(name._replace(is_open=moved >= _FEWEST_MOVED and 2 * moved > len(sited)))
-    return marked
-
-
-def _with_implied(name: ListedName, reader: Reader) -> list[frozenset[str]]:
-    """The sites of a carcinoma are listed under cancer."""
-    implied = [other for sense in name.senses for other in reader.implied.get(sense, ())]
-    return [name.senses, *(frozenset([other]) for other in implied if len(name.senses) == 1 and other == "cancer")]
+        shorter = {sense: codes[name.senses - {sense}] for sense in name.senses if name.senses - {sense} in codes}
+        if set(shorter.values()) != {name.code} or any(reader.kinds.get(sense, "") not in _IDLE for sense in shorter):
+            kept.append(name)
+    return kept
 
 
 def lines_by_sense(names: Sequence[ListedName]) -> dict[str, str]:

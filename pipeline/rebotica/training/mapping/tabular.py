@@ -13,9 +13,7 @@ from rebotica.mapping.cie10.coder import CATEGORY
 _ASIDE = re.compile(r"\([^)]*\)|\[[^]]*\]|'s\b|, not elsewhere classified|\bNOS\b")
 # What a title lacks is what a code has by default: 'Gastritis, unspecified, without bleeding'.
 _DEFAULT = re.compile(r",? (?:without|not intractable|not specified|uncomplicated|not having|unspecified whether).*")
-_UNSTATED = re.compile(
-    r"(?:\b(?:of|in|due to) )?\bunspecified (?:site|side|eye|ear|type|organism|part|cause)s?\b", re.I
-)
+_UNSTATED = re.compile(r"\bunspecified(?: (?:site|side|eye|ear|type|organism|part|cause)s?\b)?", re.IGNORECASE)
 _NO_NAME = re.compile(r"\b(?:other|certain|right|left|bilateral|classified|any|conditions?|code)\b", re.IGNORECASE)
 _SIDE = re.compile(r"\b(?:right|left|bilateral)\b", re.IGNORECASE)
 _BESIDE_SIDE = frozenset(
@@ -49,8 +47,8 @@ def english_names(tabular: TabularList) -> Iterator[tuple[str, str]]:
     for code, title in tabular.titles.items():
         titles = [] if code[0] in _CIRCUMSTANCES else [title]
         for name in titles + ([] if code[0] in _NOTES_NEED_TITLE else tabular.notes[code]):
-            name = _UNSTATED.sub("", _DEFAULT.sub("", _ASIDE.sub("", name)))
-            if not _NO_NAME.search(name):
+            name = _UNSTATED.sub("", _DEFAULT.sub("", _ASIDE.sub("", name))).strip()
+            if not _NO_NAME.search(name) and not name.isupper():
                 yield code, name.replace(",", "")
 
 

@@ -51,12 +51,14 @@ def _lines(path: Path) -> list[str]:
     return [line for line in read_text(path).splitlines() if line and not line.startswith("#")]
 
 
-def sense_tables(rows: Sequence[SenseRow]) -> SenseTables:
+def sense_tables(*sources: Sequence[SenseRow]) -> SenseTables:
     """Where two rows have the same word, the first one counts."""
-    tables = SenseTables(kinds={row.senses: row.kind for row in reversed(rows) if row.kind})
-    tables.words = {row.senses: row.senses for row in rows if row.senses and " " not in row.senses}
-    for row in rows:
-        _add_forms(tables, row)
+    tables = SenseTables()
+    for rows in sources:
+        tables.kinds = {row.senses: row.kind for row in rows if row.kind} | tables.kinds
+        tables.words = {row.senses: row.senses for row in rows if len(row.senses.split()) == 1} | tables.words
+        for row in rows:
+            _add_forms(tables, row)
     # An inflected function word is another word: para and paro, como and coma.
     inflected = {word: senses for word, senses in tables.words.items() if senses and senses not in _UNINFLECTED}
     meaningful = {word: senses for word, senses in inflected.items() if len(word) >= _SHORTEST_STEM}
