@@ -43,7 +43,7 @@ class Inclusion(NamedTuple):
 
 
 class IncludingNames:
-    """Each name is filed under its rarest sense, as a line of text that is parsed when a mention first has that sense."""
+    """Each name is filed under its rarest sense, as a line that is parsed when a mention first has that sense."""
 
     def __init__(self, lines_by_sense: Mapping[str, str], reader: Reader) -> None:
         self._lines, self._reader = lines_by_sense, reader

@@ -41,7 +41,7 @@ class Classification:
         self._load, self._code, self._given = load, code, given
 
     def name_of(self, code: str) -> str:
-        """The user's own title, or else the Spanish name. Below a category, the English title follows the category's."""
+        """The user's own title, or else the Spanish name. A subcode has its category's, and its English title."""
         code = code.strip().upper() if "-" in code else with_point(code.strip())
         if code in self._given:
             return self._given[code][0]

@@ -31,7 +31,7 @@ from rebotica.training.sources import Several, SourceRow, read_table
 SOURCES = bundled.SOURCES / "cie10"
 _TAGS: dict[Kind, tuple[str, ...]] = {"finding": ("disorder", "finding"), "procedure": ("procedure", "regime/therapy")}
 _CREDITS = (
-    "ICD-10-CM, April 2026 (National Center for Health Statistics, CDC), public domain, with model-written Spanish names",
+    "ICD-10-CM, April 2026 (National Center for Health Statistics), public domain, with model-written Spanish names",
     "SNOMED CT Global Patient Set, September 2020 (SNOMED International), CC BY 4.0, with model-written Spanish names",
 )
 _EPONYM = re.compile(r"(?:enfermedad|síndrome) de ([A-Z][\w-]{4,}(?: [A-Z]\w+)?)")

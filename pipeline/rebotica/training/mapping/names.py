@@ -51,7 +51,7 @@ def agreed(names: Iterable[ListedName]) -> list[ListedName]:
 def _shared_code(codes: Sequence[str]) -> str:
     """A code stands for those under it: 'Asthma' and 'Unspecified asthma' have the second's."""
     longest = max(codes, key=len)
-    return longest if all(map(longest.startswith, codes)) else commonprefix(codes).rstrip(".X")
+    return longest if all(map(longest.startswith, codes)) else commonprefix(codes).rstrip(".X")  # noqa: RUF071
 
 
 def first_of_each(names: Iterable[ListedName]) -> list[ListedName]:

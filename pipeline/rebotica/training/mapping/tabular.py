@@ -16,9 +16,7 @@ _DEFAULT = re.compile(r",? (?:without|not intractable|not specified|uncomplicate
 _UNSTATED = re.compile(r"\bunspecified(?: (?:site|side|eye|ear|type|organism|part|cause)s?\b)?", re.IGNORECASE)
 _NO_NAME = re.compile(r"\b(?:other|certain|right|left|bilateral|classified|any|conditions?|code)\b", re.IGNORECASE)
 _SIDE = re.compile(r"\b(?:right|left|bilateral)\b", re.IGNORECASE)
-_BESIDE_SIDE = frozenset(
-    "right left bilateral unspecified side eye eyes ear ears of in the unilateral limb limbs site".split()
-)
+_BESIDE_SIDE = re.compile(r"\b(?:right|left|(?:bi|uni)lateral|unspecified|side|site|eyes?|ears?|limbs?|of|in|the)\b")
 # The titles of these chapters name circumstances, and their notes are not to be read without them.
 _CIRCUMSTANCES = "VWXYZ"
 _NOTES_NEED_TITLE = "OPST" + _CIRCUMSTANCES
@@ -56,7 +54,7 @@ def codes_of_sides(titles: Mapping[str, str]) -> dict[str, str]:
     """For a code that has no side: the right side's, the left's, and that of both or else the two together."""
     families: dict[tuple[str, frozenset[str]], dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for code, title in titles.items():
-        words = frozenset(re.findall(r"\w+", title.lower())) - _BESIDE_SIDE
+        words = frozenset(re.findall(r"\w+", _BESIDE_SIDE.sub("", title.lower())))
         side = _SIDE.search(title)
         families[code[:CATEGORY], words][side[0].lower() if side else ""].append(code)
     sides = {}
