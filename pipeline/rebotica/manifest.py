@@ -18,6 +18,7 @@ FORMAT_VERSION = 2
 POS_TAGGER, MEDICINES, FACTS, CORRECTIONS = "pos-tagger", "medicines", "facts", "corrections"
 QUANTITIES = "quantities"
 PATIENTS = "patients"
+CIE10 = "cie10"
 
 
 FhirType = Literal["Condition", "Procedure", "Observation", "DeviceUseStatement"]

@@ -14,7 +14,17 @@ from rebotica.document import SUBSTANCES, Concept, Document, Kind, Mention
 from rebotica.errors import ReboticaError
 from rebotica.layers import Layer, Layers, Recognizer
 from rebotica.linking.storage import load_linker
-from rebotica.manifest import CORRECTIONS, FACTS, MEDICINES, PATIENTS, POS_TAGGER, QUANTITIES, open_model
+from rebotica.manifest import (
+    CIE10,
+    CORRECTIONS,
+    FACTS,
+    MEDICINES,
+    PATIENTS,
+    POS_TAGGER,
+    QUANTITIES,
+    ModelFolder,
+    open_model,
+)
 from rebotica.parts import Part, checksum
 from rebotica.recognizers.lists.gazetteer import GazetteerRecognizer
 from rebotica.recognizers.lists.word_lists import WordLists
@@ -29,6 +39,7 @@ if TYPE_CHECKING:  # each is imported only by a run that needs it
     from rebotica.facts.patient_part import PatientPart
     from rebotica.facts.stages import Facts
     from rebotica.linking.formulary.stages import Formulary
+    from rebotica.mapping.diagnoses import Diagnoses
     from rebotica.medicines.stages import Medicines
 
 AnyPath = str | PathLike[str]
@@ -110,6 +121,7 @@ class Model:
         self.formulary = self._load_formulary()
         self.corrections = self._load_corrections() if CORRECTIONS in own_parts else None
         self.facts = self._load_facts() if options.facts else None
+        self.diagnoses = self._load_diagnoses() if options.facts and self.has_kind("finding", "procedure") else None
         self.patients = self._load_patients() if options.facts and options.for_records else None
 
     @property
@@ -127,6 +139,13 @@ class Model:
         """An unknown label is never taken for a drug, though a medicine's own name is one under any label."""
         kind = self._kind_of_label(mention.label)
         return "substance" if kind == "other" and mention.ingredients else kind
+
+    def has_kind(self, *kinds: Kind) -> bool:
+        return any(self._kind_of_label(label) in kinds for label in self.labels)
+
+    def load_diagnoses(self) -> "Diagnoses":
+        """For a search of CIE-10 in any run. Where the run has no need of it, it is no part of the fingerprint."""
+        return self.diagnoses or self._diagnoses_of(self._owner_of(CIE10).part(CIE10))
 
     def name_of(self, code: str) -> str:
         knowing = [self.formulary, *(layer.linker for layer in self.layers.chosen), self.corrections]
@@ -179,9 +198,11 @@ class Model:
         return self._loaded[-1]
 
     def _own_or_default_part(self, name: str) -> Part:
-        owner = self.stored if name in self.stored.manifest.parts else open_model(bundled.DEFAULT_MODEL)
-        self._loaded.append(owner.part(name))
+        self._loaded.append(self._owner_of(name).part(name))
         return self._loaded[-1]
+
+    def _owner_of(self, part: str) -> ModelFolder:
+        return self.stored if part in self.stored.manifest.parts else open_model(bundled.DEFAULT_MODEL)
 
     def _load_layer(self, name: str) -> Layer:
         entry, options = self.stored.manifest.layers[name], self.options
@@ -205,6 +226,14 @@ class Model:
         from rebotica.linking.formulary.stages import load_formulary
 
         return load_formulary(self.terminologies, self.layers, bool(self.stored.format_1_identity))
+
+    def _load_diagnoses(self) -> "Diagnoses":
+        return self._diagnoses_of(self._own_or_default_part(CIE10))
+
+    def _diagnoses_of(self, part: Part) -> "Diagnoses":
+        from rebotica.mapping.cie10.storage import load_diagnoses
+
+        return load_diagnoses(part)
 
     def _load_corrections(self) -> "Corrections":
         from rebotica.corrections.storage import load_corrections

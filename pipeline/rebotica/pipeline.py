@@ -58,6 +58,8 @@ def stages_of(model: Model) -> Iterator[Stage]:
         yield Stage.each("details", Fills.FACTS, model.facts.details)
     if model.facts and model.corrections:
         yield Stage.each("corrected facts", Fills.FACTS, model.corrections.mend_facts)
+    if model.diagnoses:
+        yield Stage.each("diagnoses", Fills.FACTS, partial(model.diagnoses, kind_of=model.kind_of))
     if model.patients:
         yield Stage.each("lists", Fills.FACTS, model.patients.lists)
 

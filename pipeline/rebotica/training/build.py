@@ -31,6 +31,7 @@ BUILDERS = {
     "diseases-linker": "linking.clinical.parts:build",
     "symptoms-linker": "linking.clinical.parts:build",
     "procedures-linker": "linking.clinical.parts:build",
+    "cie10": "mapping.cie10:build",
     "facts": "facts.part:build",
     "patients": "patients.part:build",
     "patients": "patients.part:build",
