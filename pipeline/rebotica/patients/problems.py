@@ -1,7 +1,7 @@
 """A patient's diseases: one row for each, however it was worded."""
 
-from bisect import bisect_right
-from collections.abc import Callable, Iterator, Mapping
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +10,7 @@ from rebotica.patients.record import DatedNote, RecordRow
 from rebotica.text.folding import fold
 
 _CATEGORY = 3  # the length of a CIE-10 category
+_ALLERGY = "T78.40"
 # A warning, or what a drug is to prevent, is not suspected.
 _NOT_SUSPECTED = ("conditional", "prevented", "planned")
 # The state after a mention, by the state before it. Where the earlier state is not named, it stays.
@@ -101,12 +102,21 @@ def _said_in(
 ) -> Iterator[tuple[Mapping[str, Any], str]]:
     rulings = note.directions_of("ruled_out")
     starts = [ruling.start for ruling in rulings]
+    drugs = sorted(row["start"] for row in note.rows if row["role"] in ("medication", "allergen"))
     for row in sorted(filter(is_disease, note.rows), key=lambda row: row["start"]):
         if row["status"] in (None, "other_person") or row["qualifier"] in _NOT_SUSPECTED:
+            continue
+        if row["cie10"] == _ALLERGY and _is_allergy_lists(row, drugs):
             continue
         before = bisect_right(starts, row["start"])
         is_ruled_out = row["status"] == "negated" and before and row["start"] < rulings[before - 1].end
         yield row, "ruled_out" if is_ruled_out else row["status"]
+
+
+def _is_allergy_lists(row: Mapping[str, Any], drug_starts: Sequence[int]) -> bool:
+    """The bare word `alergia` and an allergy to a drug belong to the allergies. One to pollen is a disease."""
+    names_drug = bisect_left(drug_starts, row["start"]) < bisect_left(drug_starts, row["end"])
+    return names_drug or len(row["text"].split()) == 1
 
 
 def _keys_of(row: Mapping[str, Any]) -> set[str]:

@@ -58,10 +58,11 @@ class Reconciler:
         return medicines.catalogue.meaning(name).atc.split("+") if medicines else []
 
     def _is_disease(self, row: Mapping[str, Any]) -> bool:
-        """A symptom counts where CIE-10 files it as a disease, as it does insomnia."""
+        """A symptom counts where the note lists it among the diseases and CIE-10 files it as one, as with insomnia."""
         kind = self._finding_of(row["type"])
         if kind == "symptom":
-            return bool(row["cie10"]) and not row["cie10"].startswith(_NO_DISEASES)
+            is_listed = row["section"] in ("history", "diagnosis")
+            return is_listed and bool(row["cie10"]) and not row["cie10"].startswith(_NO_DISEASES)
         return kind == "disease"
 
     def _kind_of_finding(self, label: str) -> str | None:

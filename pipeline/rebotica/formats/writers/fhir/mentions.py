@@ -53,16 +53,16 @@ def write_fhir(
     open_file: Opener,
     types: LabelTypes,
     identifier_system: str = PATIENT_SYSTEM,
-    is_normal: Callable[[Cells], bool] = lambda row: False,
+    is_normal: Callable[[str], bool] | None = None,
 ) -> None:
-    """`is_normal` tells a finding that says that all is well, such as `afebril`."""
+    """`is_normal` tells the words of a finding that says that all is well, such as `afebril`."""
     files, left_out = ResourceFiles(open_file, identifier_system), Counter[str]()
     for note in notes:
         files.add_patient(note.patient)
         for rows in _by_mention(note.rows):
             row = rows[0]
             kind = _type_of(row, types)
-            kind = "Observation" if kind == "Condition" and is_normal(row) else kind
+            kind = "Observation" if kind == "Condition" and is_normal and is_normal(row["text"]) else kind
             if reason := _why_left_out(kind, row):
                 left_out[reason] += 1
                 continue
