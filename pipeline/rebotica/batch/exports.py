@@ -72,7 +72,8 @@ class Export:
         elif self.kind == Format.OMOP:
             omop.write_omop(notes, open_file, self.carried.headings, self.vocabulary)
         elif self.kind == Format.FHIR:
-            fhir.write_fhir(notes, open_file, self.model.stored.manifest, self.identifier_system)
+            is_normal = self.model.diagnoses.is_normal if self.model.diagnoses else None
+            fhir.write_fhir(notes, open_file, self.model.stored.manifest, self.identifier_system, is_normal)
         else:
             rows = ({**row, **note.kept} for note in notes for row in note.rows)
             write_rows(rows, self.kind, open_file(""), (*columns_of(self.with_facts), *self.carried.headings))
