@@ -13,7 +13,7 @@ _FOREIGN = re.compile(r"[^\x20-\x7e\t\n]")
 _SIGNS = dict(zip("µμ–—−‑’´`×·⁄", "uu----'''x·/", strict=True))
 # Letters with full stops between them (v.o., b.i.d.) are one word.
 WORD = r"[a-z](?:\.[a-z])+(?![a-z])\.?|[^\W\d_½¼¾]+"
-_WORD_OR_SIGN = re.compile(rf"{WORD}|\d+|\S")
+WORD_OR_SIGN = re.compile(rf"{WORD}|\d+|\S")
 
 
 class Folded:
@@ -55,4 +55,4 @@ def without_stops(word: str) -> str:
 
 def words_of(text: str) -> list[str]:
     """The folded words, numbers and signs, as phrases are matched against them."""
-    return [without_stops(word) for word in _WORD_OR_SIGN.findall(Folded(text).text)]
+    return [without_stops(word) for word in WORD_OR_SIGN.findall(Folded(text).text)]

@@ -6,6 +6,7 @@ from functools import lru_cache
 from math import isinf
 from typing import NamedTuple
 
+from rebotica.text.folded import Folded
 from rebotica.text.quantities.grammar import shipped_grammar
 from rebotica.text.quantities.note import NoteQuantities
 from rebotica.text.quantities.values import Length, Quantity, Schedule, Time, combined
@@ -78,7 +79,7 @@ def is_earlier(when: str | None, note_date: date | None = None) -> bool:
     time = _time(when)
     if not time:
         return False
-    if time.tense == "earlier" or (time.away and time.away.count < 0):
+    if time.tense in ("earlier", "baseline") or (time.away and time.away.count < 0):
         return True
     found = date_of(when, note_date) if note_date else None
     return bool(found and note_date and found.last_day < note_date)
@@ -92,6 +93,18 @@ def bound_of(value: str | None) -> tuple[str, float] | None:
     return None
 
 
+def first_number_of(value: str | None) -> float | None:
+    """Of a result that may be a bound or a range."""
+    return next((quantity.numbers[0] for quantity in _quantities(value) if quantity.numbers), None)
+
+
+def level_unit_of(unit: str | None) -> str | None:
+    """The UCUM code of a result's `unit`."""
+    figure, *rest = _quantities(unit and f"2 {unit}") or [Quantity("other", 0, 0)]
+    is_daily = any(each.schedule and each.schedule.days == 1 for each in rest)
+    return figure.unit.of_level(is_daily) if figure.unit else None
+
+
 @lru_cache(4096)
 def _quantities(cell: str | None) -> list[Quantity]:
     return NoteQuantities(cell, shipped_grammar()).between(0, len(cell)) if cell else []
@@ -102,14 +115,12 @@ def _length(cell: str | None) -> Length | None:
 
 
 def _time(cell: str | None) -> Time | None:
-    for quantity in _quantities(cell):
-        if quantity.time or quantity.is_year:
-            return quantity.time or Time(int(quantity.amount or 0))
-    return None
+    times = (quantity.as_time for quantity in _quantities(cell))
+    return next(filter(None, times), None) or shipped_grammar().column_times.get(Folded(cell or "").text)
 
 
 def _nearest_year(time: Time, note_date: date) -> int:
-    """A date without a year lies behind the note or a little ahead. One that ends something may lie half a year ahead."""
+    """A date without a year lies behind the note or a little ahead. An end may lie half a year ahead."""
     ahead = ((time.month or 1) - note_date.month) * 30 + (time.day or 1) - note_date.day
     most_ahead = 183 if time.bound == "until" else _DAYS_AHEAD if time.day else 0
     return note_date.year - (ahead > most_ahead) + (ahead <= most_ahead - 360)

@@ -2,19 +2,19 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from functools import cache, lru_cache
+from collections.abc import Sequence
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from rebotica import bundled
-from rebotica.text.quantities.patterns import FRAGMENTS, SHAPES, Shape
+from rebotica.text.quantities.patterns import FRAGMENTS, SHAPES, TIME_FIGURES, Shape
 from rebotica.text.quantities.units import Units
 from rebotica.text.quantities.values import Length, Schedule, Time
 from rebotica.text.quantities.words import GrammarWords, any_of, by_spelling, entries, read_words
 
 PART = "quantities"
 GRAMMAR_FILE = "grammar.toml"
-DIGIT = "0"  # the opener that stands for any digit
+DIGIT, SIGNS_IN_FIGURES = "0", ("/", "-", ".", ":")
 _PLACEHOLDER = re.compile(r"(?<!\(\?P)(?<!\(\?)<([a-z_]+)>")
 _FIRST_WORD = re.compile(r"[a-z]+|.")
 
@@ -37,20 +37,38 @@ class Grammar:
             for group in words.schedules
             for spelling in entries(group.words)
         }
+        self.column_moments = frozenset(entries(words.words["column_moment"]))
+        self.column_times = dict.fromkeys(entries(words.words["column_earlier"]), Time(tense="earlier"))
+        self.column_times |= dict.fromkeys(entries(words.words["column_now"]), Time(away=Length(0, "d")))
         self.units = Units(words)
         self._lists = {name: entries(listed) for name, listed in words.words.items()} | self._derived_lists(words)
         self.pattern = cache(self._compile)
         self._expanded = cache(self._expand_name)
         self.shapes_at: dict[str, list[Shape]] = defaultdict(list)
         for shape in SHAPES:
-            for opener in self.first_words(shape.openers.split()):
+            for opener in set().union(*map(self._openers, shape.openers.split())):
                 self.shapes_at[opener].append(shape)
         self.shapes_at = dict(self.shapes_at)
 
-    def first_words(self, names: Iterable[str]) -> set[str]:
-        """The first word or sign of each entry of those lists."""
-        lists = (self._lists.get(name) or [DIGIT if name == "digit" else name] for name in names)
-        return {_FIRST_WORD.findall(entry)[0] for listed in lists for entry in listed}
+    @cached_property
+    def time_telltale(self) -> re.Pattern[str]:
+        """Every time holds a match, so that a text without one need not be read for times."""
+        last_words = {phrase.split()[-1] for phrase, time in self.time_words.items() if time.tense != "baseline"}
+        words = {
+            *last_words,
+            *self.months,
+            *self.weekdays,
+            *self._lists["ago"],
+            *self._lists["before"],
+            *self._lists["after"],
+        }
+        return re.compile(rf"\b(?:{any_of(words)}|{self._expand(TIME_FIGURES)})")
+
+    def _openers(self, name: str) -> set[str]:
+        """The first word or sign of each entry of a list. A figure opens as `0`, with any sign that follows it."""
+        if name.startswith("digit"):
+            return {DIGIT + sign for sign in ([name[-1]] if name != "digit" else ["", *SIGNS_IN_FIGURES])}
+        return {_FIRST_WORD.findall(entry)[0] for entry in self._lists.get(name, [name])}
 
     def _derived_lists(self, words: GrammarWords) -> dict[str, Sequence[str]]:
         units = {kind: list(by_spelling(table, str)) for kind, table in words.units.items()}
@@ -67,6 +85,7 @@ class Grammar:
             "minute": periods["min"],
             "hour": periods["h"],
             "day_word": periods["d"],
+            "month_word": periods["mo"],
             "year_word": periods["a"],
             "month": list(by_spelling(words.months, int)),
             "short_month": list(by_spelling(words.short_months, int)),
@@ -76,8 +95,8 @@ class Grammar:
             "schedule": list(self.schedules),
             "per_period": list(per_period),
             "daily": [word for word, unit in per_period.items() if unit == "d"],
-            "quantity_unit": units["quantity"],
-            "volume_unit": units["volume"],
+            "intake_unit": [*entries(words.units["quantity"]["U"]), *units["form"]],
+            "body_unit": units["body"],
             "form_unit": units["form"],
             "dose_unit": [*units["quantity"], *units["volume"], *units["form"]],
             "upper_unit": [word for kind, listed in units.items() if kind != "per" for word in listed],

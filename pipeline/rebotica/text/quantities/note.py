@@ -7,7 +7,7 @@ from functools import cached_property
 
 from rebotica.document import Document
 from rebotica.text.folded import WORD, Folded
-from rebotica.text.quantities.grammar import DIGIT, Grammar, shipped_grammar
+from rebotica.text.quantities.grammar import DIGIT, SIGNS_IN_FIGURES, Grammar, shipped_grammar
 from rebotica.text.quantities.reader import QuantityReader
 from rebotica.text.quantities.values import Quantity
 
@@ -57,11 +57,21 @@ class NoteQuantities:
 
     def ending_at(self, offset: int) -> Quantity | None:
         """The amount that only white space parts from `offset`."""
-        text = self.text
+        found = self.between(self._word_start_before(offset), offset)
+        is_adjacent = found and found[-1].kind == "amount" and not self.text[found[-1].end : offset].strip()
+        return found[-1] if is_adjacent else None
+
+    def around(self, offset: int, start: int = 0, end: int | None = None) -> Quantity | None:
+        """The quantity between `start` and `end` that holds the character at `offset`."""
+        start = max(start, self._word_start_before(offset))
+        for first, last, _, quantity in self.terms(start, len(self.text) if end is None else end):
+            if last > offset:
+                return quantity if first <= offset else None
+        return None
+
+    def _word_start_before(self, offset: int) -> int:
         earliest = max(offset - 2 * _REACH_BEFORE, 0)
-        word_start = text.rfind(" ", earliest, max(offset - _REACH_BEFORE, 0)) + 1
-        found = self.between(max(word_start, earliest), offset)
-        return found[-1] if found and found[-1].kind == "amount" and not text[found[-1].end : offset].strip() else None
+        return max(self.text.rfind(" ", earliest, max(offset - _REACH_BEFORE, 0)) + 1, earliest)
 
     def between(self, start: int, end: int) -> list[Quantity]:
         return [quantity for _, _, _, quantity in self.terms(start, end) if quantity]
@@ -82,13 +92,14 @@ class NoteQuantities:
         """Each quantity, and each word or sign outside one, with its offsets and its folded text."""
         folded, openers = self.folded, self.grammar.shapes_at
         text, position, limit = folded.text, folded.inward(start), folded.inward(end)
-        for term in _TERM.finditer(text, position, limit):
+        opening = position
+        for term in _TERM.finditer(text, opening, limit):
             first, last = term.span()
             if last <= position:
                 continue
             first, word = max(first, position), term[0] if first >= position else text[position:last]
-            quantity = self._at(first, word, limit) if word in openers or word[0].isdecimal() else None
-            if quantity:
+            quantity = self._at(first, word, limit) if word in openers or word[0].isdecimal() or "." in word else None
+            if quantity and not (first > opening and _ends_a_code(text, first, quantity)):
                 position = folded.inward(quantity.end)
                 yield quantity.start, quantity.end, text[folded.inward(quantity.start) : position], quantity
             elif folded.is_aligned:
@@ -98,8 +109,11 @@ class NoteQuantities:
 
     def _at(self, start: int, word: str, limit: int) -> Quantity | None:
         """Offsets here are into the folded text. A quantity that would pass `limit` is read again without its end."""
-        opener = DIGIT if word[0].isdecimal() else word.partition(".")[0] or "."
-        if opener not in self.grammar.shapes_at:
+        opener = word.partition(".")[0] or "."
+        if word[0].isdecimal():
+            sign = self.folded.text[start + len(word) : start + len(word) + 1]
+            opener = DIGIT + sign if sign in SIGNS_IN_FIGURES else DIGIT
+        elif opener not in self.grammar.shapes_at:
             return None
         if start not in self._read:
             self._read[start] = self._outward(self._reader.read(opener, start, start + _LONGEST_QUANTITY))
@@ -115,6 +129,12 @@ class NoteQuantities:
             quantity.figures_end, quantity.unit_start = outward(quantity.figures_end), outward(quantity.unit_start)
             quantity.spans = tuple((outward(start), outward(end)) for start, end in quantity.spans)
         return quantity
+
+
+def _ends_a_code(text: str, start: int, quantity: Quantity) -> bool:
+    """The 2 of DM2 and the 19 of COVID-19 are no quantities."""
+    is_short = quantity.kind == "amount" and quantity.end - quantity.start < 3 and text[start].isdecimal()
+    return is_short and text[max(start - 2, 0) : start].removesuffix("-")[-1:].isalpha()
 
 
 def with_quantities(document: Document, grammar: Grammar) -> Document:

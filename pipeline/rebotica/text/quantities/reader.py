@@ -11,7 +11,7 @@ from rebotica.text.quantities.words import one_line
 
 Match = re.Match[str]
 _NUMBER = r"<fraction>|<digits>|<spelled>"
-_INTAKE = r"(?P<number><fraction>|\d+(?:[.,']\d+)?)\s?(?P<unit><quantity_unit>|<form_unit>)?"
+_INTAKE = r"(?P<number><fraction>|\d+(?:[.,']\d+)?)\s?(?P<unit><common_unit>|<intake_unit>)?"
 _MOST_TABLETS = 4
 _FIRST_YEAR_OF_TWO_DIGITS = 1950
 
@@ -41,6 +41,13 @@ class QuantityReader:
             quantity.numbers, quantity.joint, quantity.figures_end = (*quantity.numbers, None), "/", match.end()
         return quantity
 
+    def spelled_amount(self, match: Match) -> Quantity:
+        """`medio comprimido`, `uno o dos sobres`."""
+        quantity = Quantity("amount", *match.span(), figures_end=match.end("figures"), unit_start=match.start("unit"))
+        quantity.unit = self._unit(*match.span("unit"))
+        self._read_numbers(quantity, match)
+        return quantity
+
     def _read_numbers(self, quantity: Quantity, match: Match) -> None:
         text, (start, end) = match.string, match.span("numbers")
         if match["numbers"].isdecimal():
@@ -58,7 +65,8 @@ class QuantityReader:
         if match["multiple"] or match["half"]:
             times, more = self._grammar.multiples.get(match["multiple"], 1), 0.5 * bool(match["half"])
             numbers, quantity.readings = [number and round(number * times + more, 6) for number in numbers], ()
-        quantity.numbers = tuple(numbers)
+        is_vague = match["half"] and quantity.unit and quantity.unit.use == "dose" and (numbers[0] or 0) > _MOST_TABLETS
+        quantity.numbers = (None,) if is_vague else tuple(numbers)  # `100 mg y medio` may be a tablet and a half
 
     def plain_amount(self, match: Match) -> Quantity:
         """A dose that is no number in a unit, as `AUC 5`."""
@@ -74,6 +82,9 @@ class QuantityReader:
         found = list(self._grammar.pattern(_INTAKE).finditer(match.string, *match.span()))
         intakes = [self._number(intake["number"]) or 0 for intake in found]
         units = [self._unit(*intake.span("unit")) for intake in found if intake["unit"]]
+        spacings = {match.string[intake.end()].isspace() for intake in found[:-1]}
+        if len(spacings) > 1:  # in `20 mg - 1-0-0` the first dash is a border
+            return None
         has_strength_first = len(found) > 3 and (intakes[0] > _MOST_TABLETS or (found[0]["unit"] and len(units) == 1))
         if has_strength_first and max(intakes[1:]) < _MOST_TABLETS:  # 20-1-0-0
             return None
@@ -118,6 +129,15 @@ class QuantityReader:
     def as_needed(self, match: Match) -> Quantity:
         return _frequency(match, Schedule("as_needed"))
 
+    def length(self, match: Match) -> Quantity:
+        """`3 días` is a duration, unless a word after it makes it a time or an age."""
+        is_minutes = self._grammar.periods.get(match["period"]) == "min"
+        if match["age"] or is_minutes:
+            return self.other(match)
+        if match["before"] or match["after"]:
+            return _time(match, Time(tense="earlier" if match["before"] else "after_event"))
+        return self.duration(match)
+
     def duration(self, match: Match) -> Quantity:
         return Quantity("duration", match.start("length"), match.end(), length=self._length(match))
 
@@ -145,9 +165,17 @@ class QuantityReader:
         """`a los 52 años`."""
         return _time(match, Time(tense="earlier"))
 
-    def vague_time(self, match: Match) -> Quantity:
-        """A time of day, or one that counts from some event: `a las 14 h`, `a los 3 días`."""
+    def clock(self, match: Match) -> Quantity:
+        """A time of day."""
         return _time(match, Time())
+
+    def after_event(self, match: Match) -> Quantity:
+        """`a los 3 días`, `en 2 semanas`."""
+        return _time(match, Time(tense="after_event"))
+
+    def clocks(self, match: Match) -> Quantity:
+        """`a las 8 y a las 20 h`."""
+        return _frequency(match, Schedule("regular", len(re.findall(r"(?<![\d:.])\d+", match[0]))))
 
     def other(self, match: Match) -> Quantity:
         return Quantity("other", *match.span())

@@ -34,6 +34,8 @@ class Units:
         """Only letter case tells `mM` from `mm`, and `mUI` from `MUI`."""
         if original in self._molar:
             return Unit(self._molar[original], "level")
+        if original == "º":
+            return Unit("Cel", "body")
         if whole := self._parts.get(_squeezed(folded)):
             parts = [whole]
         else:

@@ -33,6 +33,10 @@ class Unit(NamedTuple):
         above = (self.ucum or "").partition("/")[0]
         return _BASES.get(above, (above, 1.0))
 
+    def of_level(self, is_daily: bool) -> str | None:
+        """As a result's unit, which may be a day's output. There, `MUI` in capitals are thousandths and no millions."""
+        return self.ucum and self.ucum.replace("10*6.[iU]", "m[iU]") + "/d" * is_daily
+
 
 class Length(NamedTuple):
     """A length of time in a UCUM unit."""
@@ -157,6 +161,18 @@ class Quantity:
     @property
     def is_year(self) -> bool:
         return not self.unit and self.end - self.start == 4 and self.amount in YEARS
+
+    @property
+    def as_time(self) -> Time | None:
+        """Where a time is expected, `2015` is a year and `12/11` a day."""
+        if self.is_year:
+            return Time(int(self.amount or 0))
+        if self.joint == "/" and not self.unit and len(self.numbers) == 2:
+            day, month = self.numbers
+            return (
+                Time(None, int(month), int(day)) if day and month and day in range(32) and month in range(13) else None
+            )
+        return self.time
 
     @property
     def is_dose(self) -> bool:

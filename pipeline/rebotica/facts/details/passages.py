@@ -1,0 +1,85 @@
+"""The stretches of a note that are read for details: each clause with a substance, and the lines that go on with it."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rebotica.document import Document, Mention
+from rebotica.facts.details.pieces import DOSAGE, Piece, PieceCutter, Span
+from rebotica.facts.places import clause_number, has_heading
+from rebotica.text.lines import BULLET
+
+_MOST_ADDED_CLAUSES = 8
+_LONGEST_ADDED_CLAUSE = 120
+_SILENT = frozenset(["filler", "sign", "comma", "then", "change", "and", "time", "other", "open", "close"])
+
+
+class ClauseRun(NamedTuple):
+    """The clauses from `first` to `last`, which mentions hold together, and the numbers of those mentions."""
+
+    first: int
+    last: int
+    held: list[int]
+
+
+def clause_runs(document: Document, numbers: Sequence[int]) -> Iterator[ClauseRun]:
+    """Of the mentions with those numbers."""
+    run = None
+    for number in sorted(numbers, key=lambda number: document.mentions[number].start):
+        mention = document.mentions[number]
+        first = clause_number(document.clauses, mention.start)
+        last = first if mention.end <= document.clauses[first].end else clause_number(document.clauses, mention.end - 1)
+        if run and first > run.last:
+            yield run
+            run = None
+        run = run._replace(last=max(run.last, last)) if run else ClauseRun(first, last, [])
+        run.held.append(number)
+    if run:
+        yield run
+
+
+def cut_passage(document: Document, run: ClauseRun, limit: int, cutter: PieceCutter) -> tuple[list[Piece], list[int]]:
+    """Its pieces, and the place among them of each mention. The clause numbered `limit` has other substances."""
+    mentions = [document.mentions[number] for number in run.held]
+    names, owners = _apart(mentions)
+    start = min(document.clauses[run.first].start, names[0][0])
+    pieces = cutter.cut(start, max(document.clauses[run.last].end, names[-1][1]), names)
+    places = [place for place, piece in enumerate(pieces) if piece.kind == "name"]
+    for number in range(run.last + 1, min(run.last + 1 + _MOST_ADDED_CLAUSES, limit)):
+        added = _continuation(document, number, cutter)
+        if not added:
+            break
+        pieces += [Piece("break", added[0].start, added[0].start, "\n"), *added]
+    return pieces, [places[owner] for owner in owners]
+
+
+def _apart(mentions: Sequence[Mention]) -> tuple[list[Span], list[int]]:
+    """Mentions that overlap share a name."""
+    names: list[Span] = []
+    owners = []
+    for mention in mentions:
+        if names and mention.start < names[-1][1]:
+            names[-1] = names[-1][0], max(mention.end, names[-1][1])
+        else:
+            names.append((mention.start, mention.end))
+        owners.append(len(names) - 1)
+    return names, owners
+
+
+def _continuation(document: Document, number: int, cutter: PieceCutter) -> list[Piece]:
+    """The pieces of a clause that says nothing but how the drug before it is taken: `1 comprimido cada 8 horas`."""
+    text, (start, end) = document.text, document.clauses[number]
+    if end - start > _LONGEST_ADDED_CLAUSE or text[end - 1] == ":":
+        return []
+    bullet = BULLET.match(text, start, end)
+    is_numbered = bullet and bullet[0].strip()[-1] == "-" and text[bullet.end() : bullet.end() + 1].isdecimal()
+    start = bullet.end() if bullet and not is_numbered else start
+    if not cutter.opens_with_dosage(start, end) or has_heading(document, document.clauses[number]):
+        return []
+    pieces = cutter.cut(start, end)
+    telling = [piece for piece in pieces if piece.kind not in _SILENT]
+    if not telling or telling[0].kind not in DOSAGE or telling[0].use in ("either", "body"):
+        return []
+    is_loose_number = telling[0].use == "bare" and [piece.kind for piece in telling[1:2]] != ["frequency"]
+    is_age = telling[0].kind == "duration" and any(piece.kind == "word" for piece in telling[:2])
+    is_prose = 2 * sum(piece.kind in ("word", "stop") for piece in telling) >= len(telling)
+    return [] if is_loose_number or is_age or is_prose else pieces

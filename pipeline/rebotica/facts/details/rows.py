@@ -1,0 +1,40 @@
+"""The details that one row of a mention gets."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from rebotica.document import DETAILS, FACTS, Evidence, Mention
+from rebotica.facts.details.pieces import Piece, Span
+
+_CELLS = (*DETAILS, *(column.name for column in FACTS if column.source == "number"))
+_NO_DETAILS: dict[str, Any] = dict.fromkeys(_CELLS)
+
+
+@dataclass(slots=True)
+class DetailRow:
+    """Where the words of each cell stand, and the other fields that were worked out from them."""
+
+    spans: dict[str, Span] = field(default_factory=dict)
+    numbers: dict[str, Any] = field(default_factory=dict)
+
+    def add(self, name: str, piece: Piece | None) -> None:
+        if piece:
+            self.spans[name] = piece.start, piece.end
+
+
+def with_details(text: str, mention: Mention, rows: Sequence[DetailRow]) -> Mention:
+    """The rows replace any details that the mention came with. Those after the first become its series."""
+    if not rows or not (rows[0].spans or rows[0].numbers):
+        is_blank = not mention.series and not any(getattr(mention, name) is not None for name in _CELLS)
+        return mention if is_blank else _filled(text, mention, DetailRow())
+    return _filled(text, mention, rows[0], tuple(_filled(text, mention, row) for row in rows[1:]))
+
+
+def _filled(text: str, mention: Mention, row: DetailRow, series: tuple[Mention, ...] = ()) -> Mention:
+    evidence = [item for item in mention.evidence if item.fact not in _NO_DETAILS]
+    cells = _NO_DETAILS | row.numbers
+    for name, (start, end) in row.spans.items():
+        evidence.append(Evidence(name, start, end))
+        cells[name] = " ".join(text[start:end].split())
+    return replace(mention, evidence=tuple(evidence), series=series, **cells)

@@ -1,0 +1,120 @@
+"""The time that a sentence gives to a mention: `neumonía en 2015`, `Al ingreso: Cr 1,8`."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping
+from functools import cached_property, lru_cache
+
+from rebotica.document import Clause, Document, Mention
+from rebotica.facts.details.pieces import Piece, Span
+from rebotica.facts.places import has_heading
+from rebotica.text.lines import BULLET
+from rebotica.text.quantities import NoteQuantities, Quantity
+
+_MOST_WORDS_TO_TIME = 3
+_REACH_AFTER = 60
+_REACH_OF_OPENING = 240
+_MOST_ROWS_UNDER_TIME = 30
+_WORD_OR_STOP = re.compile(r"[a-z]+|[,;:()]|\d+")
+
+
+class Times:
+    """Reads the times of one note. Only a clause that holds a telltale word or figure is scanned for them."""
+
+    def __init__(self, document: Document, quantities: NoteQuantities, words: Mapping[str, frozenset[str]]) -> None:
+        self._document, self._quantities, self._words = document, quantities, words
+        self._in_clause = lru_cache(256)(self._times_in)
+        self._opening = lru_cache(256)(self._opening_of)
+
+    def of(self, mention: Mention, number: int) -> Span | None:
+        """Of a mention that has no figures of its own, in the clause with that number."""
+        times = self._in_clause(number)
+        following = next((time for time in times if time.start >= mention.end), None)
+        if following and self._is_attached(mention.end, following, number):
+            return following.start, following.end
+        return self.before(mention, number) if times else None
+
+    def before(self, mention: Mention, number: int) -> Span | None:
+        """A time that opens the sentence, ends in a colon, or leads straight to the mention."""
+        earlier = [time for time in self._in_clause(number) if time.end <= mention.start]
+        if not earlier or mention.start - earlier[-1].end > _REACH_OF_OPENING or earlier[-1].is_year:
+            return None
+        time = earlier[-1]
+        between = self._terms(time.end, mention.start)
+        if not self._words["ends_time"].isdisjoint(between):
+            return None
+        is_label = ":" in between[:2] or self._opening(number) is time or self._opens_phrase(time, number)
+        is_joined = 0 < len(between) <= _MOST_WORDS_TO_TIME and between[0] in self._words["joins_time"]
+        return (time.start, time.end) if is_label or (is_joined and "," not in between) else None
+
+    def above(self, number: int) -> Span | None:
+        """The time of the line that heads a run of results: `Analítica del 12/03:`."""
+        document = self._document
+        for earlier in range(number - 1, max(number - _MOST_ROWS_UNDER_TIME, -1), -1):
+            clause, following = document.clauses[earlier], document.clauses[earlier + 1]
+            if has_heading(document, following) or not self._is_row_of_results(following):
+                break
+            if times := self._in_clause(earlier):
+                is_label = ":" in self._terms(times[0].end, clause.end)[:2] or not self._terms(times[0].end, clause.end)
+                return (
+                    (times[0].start, times[0].end) if self._opening(earlier) and is_label and len(times) == 1 else None
+                )
+        return None
+
+    def _is_row_of_results(self, clause: Clause) -> bool:
+        terms = self._terms(clause.start, min(clause.end, clause.start + 40))[:4]
+        return any(term.isdecimal() for term in terms[1:]) and self._words["parts_from_time"].isdisjoint(terms)
+
+    @cached_property
+    def _telltales(self) -> list[int]:
+        folded = self._quantities.folded
+        return [folded.outward(found.start()) for found in self._quantities.grammar.time_telltale.finditer(folded.text)]
+
+    def _times_in(self, number: int) -> list[Quantity]:
+        start, end = self._document.clauses[number]
+        telltales = self._telltales[bisect_left(self._telltales, start) : bisect_right(self._telltales, end - 1)]
+        times: list[Quantity] = []
+        for offset in telltales:
+            if not times or offset >= times[-1].end:
+                found = self._quantities.around(offset, start, end)
+                if found and (found.is_year or (found.time and found.time.tense != "baseline")):
+                    times.append(found)
+        return times
+
+    def _opening_of(self, number: int) -> Quantity | None:
+        start, end = self._document.clauses[number]
+        bullet = BULLET.match(self._document.text, start, end)
+        first = self._in_clause(number)[0]
+        before = self._terms(min(bullet.end(), first.start) if bullet else start, first.start)
+        return first if all(term in self._words["opens_time"] or term in "(:" for term in before) else None
+
+    def _opens_phrase(self, time: Quantity, number: int) -> bool:
+        """`…, en 2015 neumonía`, but not `neumonía, en 2015, y TEP`."""
+        start = self._document.clauses[number].start
+        before, after = self._terms(max(time.start - 4, start), time.start), self._terms(time.end, time.end + 4)
+        return before[-1:] in ([","], [";"], [":"]) and after[:1] not in ([","], [";"], [")"])
+
+    def _is_attached(self, end: int, time: Quantity, number: int) -> bool:
+        if time.start - end > _REACH_AFTER:
+            return False
+        between = self._terms(end, time.start)
+        rest = self._terms(time.end, min(time.end + 12, self._document.clauses[number].end))
+        ends_phrase = not rest or rest[0] in ",;)"
+        if time.is_year and not (ends_phrase and set(between) <= {"(", ":"} | self._words["of"]):
+            return False
+        if (
+            ";" in between
+            or rest[:1] == [":"]
+            or ("," in between and not (between[0] == "," and len(between) < 3 and ends_phrase))
+        ):
+            return False
+        words = [term for term in between if term.isalpha()]
+        return len(words) <= _MOST_WORDS_TO_TIME and self._words["parts_from_time"].isdisjoint(words)
+
+    def _terms(self, start: int, end: int) -> list[str]:
+        folded = self._quantities.folded
+        return _WORD_OR_STOP.findall(folded.text, folded.inward(start), folded.inward(end))
+
+
+def span_of(piece: Piece | None) -> Span | None:
+    return (piece.start, piece.end) if piece else None
