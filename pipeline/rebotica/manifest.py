@@ -16,7 +16,7 @@ MANIFEST = "manifest.json"
 FORMAT_VERSION = 2
 # The parts that serve no one layer. Each has a folder of this name.
 POS_TAGGER, MEDICINES, FACTS, CORRECTIONS = "pos-tagger", "medicines", "facts", "corrections"
-QUANTITIES = "quantities"
+QUANTITIES, MEASUREMENTS = "quantities", "measurements"
 PATIENTS = "patients"
 CIE10 = "cie10"
 

@@ -18,6 +18,7 @@ from rebotica.manifest import (
     CIE10,
     CORRECTIONS,
     FACTS,
+    MEASUREMENTS,
     MEDICINES,
     PATIENTS,
     POS_TAGGER,
@@ -36,10 +37,12 @@ from rebotica.text.quantities import read_grammar
 
 if TYPE_CHECKING:  # each is imported only by a run that needs it
     from rebotica.corrections.mending import Corrections
+    from rebotica.facts.details.stage import Details
     from rebotica.facts.patient_part import PatientPart
     from rebotica.facts.stages import Facts
     from rebotica.linking.formulary.stages import Formulary
     from rebotica.mapping.diagnoses import Diagnoses
+    from rebotica.mapping.loinc import LoincMapper
     from rebotica.medicines.stages import Medicines
 
 AnyPath = str | PathLike[str]
@@ -123,6 +126,7 @@ class Model:
         self.facts = self._load_facts() if options.facts else None
         self.diagnoses = self._load_diagnoses() if options.facts and self.has_kind("finding", "procedure") else None
         self.patients = self._load_patients() if options.facts and options.for_records else None
+        self.details, self.loinc = self._load_details() if options.facts else (None, None)
 
     @property
     def labels(self) -> list[str]:
@@ -206,6 +210,8 @@ class Model:
 
     def _load_layer(self, name: str) -> Layer:
         entry, options = self.stored.manifest.layers[name], self.options
+        if entry.recognizer == MEASUREMENTS:
+            return self._load_measurements(name, entry.labels[0])
         if entry.recognizer not in self._recognizers:
             self._recognizers[entry.recognizer] = load_recognizer(self._part(entry.recognizer))
         medicines = self.medicines if name == SUBSTANCES and self.finds_medicines else None
@@ -214,6 +220,21 @@ class Model:
         if options.threshold is not None:
             linker.threshold = options.threshold
         return Layer(name, frozenset(entry.labels), self._recognizers[entry.recognizer], linker)
+
+    def _load_measurements(self, name: str, label: str) -> Layer:
+        from rebotica.measurements.layer import MeasurementLinker, MeasurementRecognizer
+        from rebotica.measurements.measures import load_measures
+
+        measures = load_measures(self._part(MEASUREMENTS))
+        return Layer(name, frozenset([label]), MeasurementRecognizer(measures, label), MeasurementLinker(measures))
+
+    def _load_details(self) -> tuple["Details", "LoincMapper"]:
+        from rebotica.facts.details.stage import Details
+        from rebotica.mapping.loinc import LoincMapper
+        from rebotica.measurements.measures import load_measures
+
+        measures = load_measures(self._own_or_default_part(MEASUREMENTS))
+        return Details(self._quantities, measures, self.kind_of), LoincMapper(measures, {})
 
     def _load_medicines(self) -> "Medicines":
         from rebotica.medicines.storage import load_medicines

@@ -55,7 +55,9 @@ def stages_of(model: Model) -> Iterator[Stage]:
         yield Stage.each("sections", Fills.FACTS, model.facts.sections)
         yield Stage.each("role", Fills.FACTS, model.facts.role)
         yield Stage.each("status", Fills.FACTS, model.facts.status)
-        yield Stage.each("details", Fills.FACTS, model.facts.details)
+    if model.details and model.loinc:
+        yield Stage.each("details", Fills.FACTS, model.details)
+        yield Stage.each("LOINC", Fills.FACTS, model.loinc)
     if model.facts and model.corrections:
         yield Stage.each("corrected facts", Fills.FACTS, model.corrections.mend_facts)
     if model.diagnoses:

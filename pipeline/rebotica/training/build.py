@@ -24,6 +24,8 @@ log = logging.getLogger("rebotica")
 
 # Each part, and its builder in rebotica.training. A builder may read the parts that stand before its own.
 BUILDERS = {
+    "quantities": "quantities.parts:build_quantities",
+    "measurements": "quantities.parts:build_measurements",
     "medicines": "medicines.building:build",
     "substances-recognizer": "recognizers.substances:build",
     "substances-linker": "linking.substances.part:build",
@@ -33,7 +35,6 @@ BUILDERS = {
     "procedures-linker": "linking.clinical.parts:build",
     "cie10": "mapping.cie10:build",
     "facts": "facts.part:build",
-    "patients": "patients.part:build",
     "patients": "patients.part:build",
 }
 # The recipes in configs/ that each recognizer is trained by, in order.
