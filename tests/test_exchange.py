@@ -19,7 +19,7 @@ from rebotica.document import COLUMNS, STATUSES, columns_of
 from rebotica.formats.writers import excel
 from rebotica.formats.writers.athena import Vocabulary
 from rebotica.formats.writers.omop import write_omop
-from rebotica.formats.writers.results import NoteResult
+from rebotica.formats.writers.results import ExportSettings, NoteResult
 from samples import NOTE, contents, read, write
 
 TABLE = f'id;Paciente;fecha;planta;texto\n1;0042;04/03/2025;=3ª;"{NOTE}"\n2;7/B;;;Toma omeprazol.\n'
@@ -72,7 +72,6 @@ def test_kept_columns_stay_text_and_follow_the_table(cli, out):
         (["a.csv", "--keep-column", "cama"], "no column is headed 'cama'"),
         (["a.csv", "--keep-column", "Code"], "two columns named 'Code'"),
         (["a.csv", "--keep-column", "fecha", "--keep-column", "FECHA"], "two columns named"),
-        (["a", "--keep-column", "fecha"], "brat has no place"),
         (["a", "--format", "fhir", "--keep-column", "fecha"], "FHIR has no place"),
         (["a.csv", "--format", "omop"], "Give a folder"),
         (["a.csv", "--vocabulary", "."], "--format omop"),
@@ -120,7 +119,8 @@ def athena():
 
 
 def omop_rows(notes, vocabulary=None, name="note_nlp.csv"):
-    return list(csv.DictReader(io.StringIO(written(write_omop, notes, (), vocabulary)[name], newline="")))
+    settings = ExportSettings(None, columns_of(True), vocabulary=vocabulary)
+    return list(csv.DictReader(io.StringIO(written(write_omop, notes, settings)[name], newline="")))
 
 
 def test_concept_ids_come_from_the_vocabulary_alone(athena):

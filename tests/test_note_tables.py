@@ -14,8 +14,9 @@ from openpyxl.chart import BarChart, Reference
 
 from held_models import held_models  # noqa: F401
 from rebotica import ReboticaError
-from rebotica.batch.notes import Carried, Failure, Source
-from rebotica.formats.notes.dates import read_date
+from rebotica.batch.notes import Carried, Failure
+from rebotica.batch.source import Source
+from rebotica.formats.notes.dates import read_date, read_moment
 from rebotica.formats.tables import read_rows
 from samples import write
 
@@ -194,7 +195,6 @@ def test_dates_are_read_day_first(written):
     assert read_date(written) == date(2025, 3, 4)
 
 
-@pytest.mark.parametrize("written", ["03/25/2025", "31/02/2025", "45720", "ayer", "03/2025"])
-def test_what_is_no_date_fails_its_row(written):
-    (failure,) = notes_in(write("a.csv", f"id;texto;fecha\n1;Zinc.;{written}\n"), carried=Carried(date="fecha"))
-    assert "row 2: its date cannot be read" in failure
+@pytest.mark.parametrize("written", ["03/25/2025", "31/02/2025", "457", "ayer", "03/2025"])
+def test_what_is_no_date_is_not_read_as_one(written):
+    assert read_moment(written) is None

@@ -1,38 +1,23 @@
-"""The formats that hold many notes in a file: which files each has, and how notes become them."""
+"""A run's results in a format that holds many notes: whether its options fit, and how notes become its files."""
 
+import json
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
-from rebotica.batch.notes import Carried, Note
-from rebotica.document import columns_of
+from rebotica.batch.notes import STANDARD_STREAM, Carried, Note
+from rebotica.batch.row_store import StoredRows
+from rebotica.document import FACT_COLUMNS, columns_of
 from rebotica.errors import ReboticaError, require
 from rebotica.formats.headers import plain_heading
-from rebotica.formats.writers import fhir, omop
 from rebotica.formats.writers.athena import Vocabulary
-from rebotica.formats.writers.results import Format, NoteResult, Opener, write_rows
+from rebotica.formats.writers.fhir import identifier_system_of
+from rebotica.formats.writers.registry import Format, Writer
+from rebotica.formats.writers.results import EarlierResults, ExportSettings, NoteResult, Opener
 from rebotica.model import Model
-
-
-def check_options(kind: Format, carried: Carried, with_facts: bool, vocabulary: Path | None) -> None:
-    if kind == Format.PARQUET:
-        require("pyarrow", "tables")
-    if vocabulary and kind != Format.OMOP:
-        raise ReboticaError("--vocabulary serves only for OMOP. Add --format omop.")
-    if kind == Format.FHIR:
-        if set(carried.kept) - {carried.patient, carried.date}:
-            raise ReboticaError("FHIR has no place for --keep-column. Give --patient-column and --date-column.")
-        return
-    taken = {*(("note_id", "document") if kind == Format.OMOP else columns_of(with_facts or kind == Format.BRAT))}
-    for heading in carried.headings:
-        if plain_heading(heading) in taken:
-            raise ReboticaError(
-                f"The results would have two columns named '{heading}'. Name it once, or rename it in your table."
-            )
-        taken.add(plain_heading(heading))
 
 
 class Reducer(Protocol):
@@ -44,43 +29,101 @@ class Reducer(Protocol):
 
 
 @dataclass(frozen=True)
-class Export:
-    kind: Format
-    model: Model
-    with_facts: bool = False
-    carried: Carried = field(default_factory=Carried)
-    vocabulary: Vocabulary | None = None
-    identifier_system: str = fhir.PATIENT_SYSTEM
+class Destination:
+    out: Path
+    kind: Format = Format.BRAT
+    stages: Path | None = None
+    overwrite: bool = False
+    prune: bool = False
+    vocabulary: Path | None = None
+    identifier_system: str | None = None
     reducer: Reducer | None = None
+    append: bool = False
 
-    def today(self) -> str:
-        """Only OMOP dates its rows. SOURCE_DATE_EPOCH is the usual way to ask a program for the same bytes."""
-        if self.kind != Format.OMOP:
-            return ""
-        fixed = os.environ.get("SOURCE_DATE_EPOCH", "")
-        return (datetime.fromtimestamp(int(fixed), UTC).date() if fixed.isdecimal() else date.today()).isoformat()
+    @property
+    def paths(self) -> dict[str, Path]:
+        return self.reducer.files(self.out) if self.reducer else self.kind.paths(self.out)
 
-    def result(self, note: Note, stored: Any, processed: str) -> NoteResult:
-        kept = {heading: cell or None for heading, cell in zip(self.carried.headings, note.cells, strict=True)}
-        rows, directions = (stored["rows"], stored["directions"]) if isinstance(stored, dict) else (stored, ())
-        return NoteResult(note.id, note.text, rows, kept, note.patient, note.date, processed, directions)
-
-    def write(self, notes: Iterable[NoteResult], open_file: Opener) -> None:
-        """A format of one table asks for the file of no name."""
+    def check(self, asked: Carried, carried: Carried, with_facts: bool) -> None:
+        """`asked` are the columns that the user named, and `carried` those that the notes come with."""
+        writer = self.kind.writer
+        self._check_options()
         if self.reducer:
+<<<<<<< Updated upstream
             self.reducer.write(notes, open_file, self.model)
         elif self.kind == Format.OMOP:
             omop.write_omop(notes, open_file, self.carried.headings, self.vocabulary)
         elif self.kind == Format.FHIR:
             is_normal = self.model.diagnoses.is_normal if self.model.diagnoses else None
             fhir.write_fhir(notes, open_file, self.model.stored.manifest, self.identifier_system, is_normal)
+=======
+            return
+        if writer and writer.needs_package:
+            require(*writer.needs_package)
+        if not writer:  # a brat run may be exported with facts later
+            _check_headings(carried, columns_of(with_facts=True))
+        elif writer.carries_columns:
+            _check_headings(carried, writer.own_columns or columns_of(with_facts))
+        elif set(asked.kept) - {asked.patient, asked.date}:
+            raise ReboticaError(
+                f"{self.kind.upper()} has no place for --keep-column. Give --patient-column and --date-column."
+            )
+
+    def _check_options(self) -> None:
+        for option, value in {"--vocabulary": self.vocabulary, "--identifier-system": self.identifier_system}.items():
+            served = next(kind for kind in Format if kind.writer and option in kind.writer.options)
+            if value is not None and self.kind != served:
+                raise ReboticaError(f"{option} serves only for {served.upper()}. Add --format {served}.")
+        if self.append and self.out == STANDARD_STREAM:
+            raise ReboticaError("--append cannot add to standard output. Give a file or a folder.")
+        if self.append and self.prune:
+            raise ReboticaError("--append keeps earlier results, and --prune moves them away. Give one of the two.")
+
+
+def _check_headings(carried: Carried, own_columns: Iterable[str]) -> None:
+    taken = set(own_columns)
+    for heading in carried.headings:
+        if plain_heading(heading) in taken:
+            raise ReboticaError(
+                f"The results would have two columns named '{heading}'. Name it once, or rename it in your table."
+            )
+        taken.add(plain_heading(heading))
+
+
+class Export:
+    def __init__(self, destination: Destination, writer: Writer, model: Model, carried: Carried) -> None:
+        self.writer, self.reducer = writer, destination.reducer
+        self.name = f"{destination.kind} records" if self.reducer else str(destination.kind)
+        self.today = _today() if writer.dates_its_rows else ""
+        vocabulary = Vocabulary(destination.vocabulary) if destination.vocabulary else None
+        system = identifier_system_of(destination.identifier_system, is_fhir=True)
+        self._settings = ExportSettings(model, columns_of(model.options.facts), carried.headings, vocabulary, system)
+        self._empty_row = dict.fromkeys(self._settings.columns)
+
+    def result(self, note: Note, stored: StoredRows) -> NoteResult:
+        kept = {heading: cell or None for heading, cell in zip(self._settings.carried, note.cells, strict=True)}
+        content = json.loads(stored.rows)
+        filled, directions = (content["rows"], content["directions"]) if isinstance(content, dict) else (content, ())
+        rows = [{**self._empty_row, **cells, "document": note.id} for cells in filled]
+        return NoteResult(note.id, note.text, rows, kept, note.patient, note.date, stored.date, directions, note.time)
+
+    def write(self, notes: Iterable[NoteResult], open_file: Opener, earlier: EarlierResults | None = None) -> None:
+        if self.reducer:
+            self.reducer.write(notes, open_file, self._settings.model)
+>>>>>>> Stashed changes
         else:
-            rows = ({**row, **note.kept} for note in notes for row in note.rows)
-            write_rows(rows, self.kind, open_file(""), (*columns_of(self.with_facts), *self.carried.headings))
+            self.writer.write(notes, open_file, replace(self._settings, earlier=earlier))
+
+    def unlike_columns(self, paths: dict[str, Path]) -> list[str]:
+        """The columns that only the earlier files, or only this run, has. A later release's new facts do not count."""
+        if (earlier := self.writer.columns_in(paths)) is None:
+            return []
+        own = [*(self.writer.own_columns or self._settings.columns), *self._settings.carried]
+        added = FACT_COLUMNS if "status" in earlier else ()
+        return [name for name in earlier if name not in own] + [name for name in own if name not in (*earlier, *added)]
 
 
-def files_of(kind: Format, out: Path) -> dict[str, Path]:
-    """For one table, `out` is the file itself if it has a suffix, and else a folder for it."""
-    if kind.is_one_table:
-        return {"": out if out.suffix and not out.is_dir() else out / f"mentions.{kind}"}
-    return {name: out / name for name in (omop.FILES if kind == Format.OMOP else fhir.FILES)}
+def _today() -> str:
+    """SOURCE_DATE_EPOCH is the usual way to ask a program for the same bytes on any day."""
+    fixed = os.environ.get("SOURCE_DATE_EPOCH", "")
+    return (datetime.fromtimestamp(int(fixed), UTC).date() if fixed.isdecimal() else date.today()).isoformat()

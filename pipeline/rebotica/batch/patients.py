@@ -16,7 +16,8 @@ from rebotica.document import Direction, columns_of
 from rebotica.formats.scratch import scratch_database
 from rebotica.formats.writers import fhir
 from rebotica.formats.writers.record_tables import write_csv_files, write_sheets
-from rebotica.formats.writers.results import Format, NoteResult, Opener
+from rebotica.formats.writers.registry import Format
+from rebotica.formats.writers.results import NoteResult, Opener
 from rebotica.model import Model
 from rebotica.patients.reconciling import Reconciler
 from rebotica.patients.record import TABLES, DatedNote, PatientRecord

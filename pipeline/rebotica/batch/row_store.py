@@ -1,7 +1,7 @@
 """Each note's rows, kept beside a table so that a stopped run goes on.
 
-A store is gzip: members of whole lines, each a job, a date and the rows as JSON. One file has the rows of the last run
-that ended, and another those that were worked out since.
+A store is gzip: members of whole lines, each a job, a date, the rows as JSON and the note's id as JSON. One file has
+the rows of the last run that ended, and another those that were worked out since.
 """
 
 import gzip
@@ -25,20 +25,29 @@ _MEMBER_BYTES = 1 << 17
 _SECONDS_UNSAVED = 0.5
 
 
-class Entry(NamedTuple):
+class StoredRows(NamedTuple):
     job: str
     date: str  # of the run that worked the rows out, where the format wants it
     rows: str
+    note: str = ""
 
     def line(self) -> bytes:
-        return f"{self.job[:DIGITS]}\t{self.date}\t{self.rows}\n".encode()
+        return f"{self.job[:DIGITS]}\t{self.date}\t{self.rows}\t{json.dumps(self.note)}\n".encode()
+
+    @classmethod
+    def of_line(cls, line: bytes) -> "StoredRows":
+        """Releases 1 and 2 kept the note's id only in its rows."""
+        job, date, rows, *note = line.decode().split("\t")
+        return cls(
+            job, date, rows, json.loads(note[0]) if note else next((row["document"] for row in json.loads(rows)), "")
+        )
 
 
 class _Packer:
     def __init__(self, write: Callable[[bytes], object], level: int) -> None:
         self._write, self._level, self._lines = write, level, bytearray()
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: StoredRows) -> None:
         self._lines += entry.line()
         if len(self._lines) >= _MEMBER_BYTES:
             self.flush()
@@ -62,16 +71,22 @@ class RowStore:
         self._read_index(1)
         if old_folders := list(folder.glob(_RELEASE_1_FOLDERS)):
             self._take_from_release_1(old_folders)
-            self._read_index(1)
+            self._read_index(0)
 
     def __contains__(self, job: str) -> bool:
         return bool(self._places(job))
 
-    def __getitem__(self, job: str) -> Entry:
+    def __getitem__(self, job: str) -> StoredRows:
         file, start, line = self._places(job)[0]
-        return Entry(*self._member(file, start)[line].decode().split("\t"))
+        return StoredRows.of_line(self._member(file, start)[line])
 
-    def add(self, entry: Entry) -> None:
+    def of_last_run(self) -> Iterator[StoredRows]:
+        if self._paths[0].exists():
+            with self._paths[0].open("rb") as file:
+                while lines := _next_member(file):
+                    yield from map(StoredRows.of_line, lines)
+
+    def add(self, entry: StoredRows) -> None:
         self._new.add(entry)
         if time.monotonic() - self._saved > _SECONDS_UNSAVED:
             self._new.flush()
@@ -82,7 +97,7 @@ class RowStore:
         self._new.flush()
 
     @contextmanager
-    def renewed(self) -> Iterator[Callable[[Entry], None]]:
+    def renewed(self) -> Iterator[Callable[[StoredRows], None]]:
         """Gives the call that keeps an entry. If all ends well, only those entries remain."""
         with replacing(self._paths[0]) as partial, partial.open("wb") as file:
             packer = _Packer(file.write, level=6)
@@ -112,14 +127,17 @@ class RowStore:
             return _next_member(file)
 
     def _take_from_release_1(self, folders: list[Path]) -> None:
+        packer = _Packer(lambda member: append(self._paths[0], member), level=1)
         for path in (path for folder in folders for path in folder.glob("*.json")):
             try:
                 old = json.loads(path.read_bytes())
-                entry = Entry(old["job"], "", json.dumps(old["rows"]))
+                entry = StoredRows(
+                    old["job"], "", json.dumps(old["rows"]), next((row["document"] for row in old["rows"]), "")
+                )
             except (ValueError, KeyError, TypeError):
                 continue
-            self._new.add(entry)
-        self._new.flush()
+            packer.add(entry)
+        packer.flush()
         for folder in folders:
             shutil.rmtree(folder)
 

@@ -1,32 +1,31 @@
 """A run over many notes: skip what is done, compute the rest, and write it."""
 
 import errno
-import json
 import logging
 import os
 import sys
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 from pathlib import Path
 
 from rebotica.batch import stage_files
-from rebotica.batch.exports import Export, Reducer, check_options, files_of
+from rebotica.batch.exports import Destination, Export
 from rebotica.batch.ledger import BratFolder, State
-from rebotica.batch.notes import STANDARD_STREAM, Failure, Note, Source
-from rebotica.batch.row_store import Entry
+from rebotica.batch.notes import STANDARD_STREAM, Failure, Note
+from rebotica.batch.repeats import Repeats
+from rebotica.batch.row_store import StoredRows
+from rebotica.batch.source import Source
 from rebotica.batch.stamps import digest
 from rebotica.batch.table_file import TableFiles
+from rebotica.batch.table_output import TableOutput
 from rebotica.batch.tally import Sample, Tally
 from rebotica.batch.task import MAIN, Result, Task
-from rebotica.batch.workers import Processes, ThisProcess, Workers, available_cores, in_order
+from rebotica.batch.workers import Processes, ThisProcess, Workers, alone, available_cores, in_order
+from rebotica.document import FACT_COLUMNS
 from rebotica.errors import ReboticaError
 from rebotica.formats.brat.scheme import CONFIGURATION
-from rebotica.formats.writers.athena import Vocabulary
-from rebotica.formats.writers.fhir import identifier_system_of
-from rebotica.formats.writers.omop import NOTE_IDS
-from rebotica.formats.writers.results import Format, NoteResult
 from rebotica.progress import track
 
 log = logging.getLogger("rebotica")
@@ -36,25 +35,18 @@ _GROUP_NOTES = 64
 _FAULTS_OF_ONE_NAME = (errno.ENAMETOOLONG, errno.EISDIR, errno.ENOTDIR, errno.EEXIST, errno.EINVAL)
 
 
-@dataclass(frozen=True)
-class Destination:
-    out: Path
-    kind: Format = Format.BRAT
-    stages: Path | None = None
-    overwrite: bool = False
-    prune: bool = False
-    vocabulary: Path | None = None
-    identifier_system: str | None = None
-    reducer: Reducer | None = None
-
-
-@dataclass(frozen=True)
+@dataclass
 class _Item:
     """A note, and the outputs that it still lacks."""
 
     note: Note
     job: str
     lacking: list[str]
+    is_repeat: bool = False  # of a text that is annotated earlier in this run
+
+    @property
+    def needs_worker(self) -> bool:
+        return bool(self.lacking) and not self.is_repeat
 
 
 _Finished = tuple[_Item, Result | None]  # with what this run computed for it
@@ -63,28 +55,25 @@ _Finished = tuple[_Item, Result | None]  # with what this run computed for it
 class Run:
     def __init__(self, source: Source, destination: Destination, task: Task) -> None:
         self.source, self.destination, self.tally = source, destination, Tally()
-        kind, with_facts = destination.kind, task.options.facts
-        if not destination.reducer:
-            check_options(
-                kind, source.carried if kind == Format.FHIR else source.carries, with_facts, destination.vocabulary
-            )
-        system = identifier_system_of(destination.identifier_system, kind == Format.FHIR)
+        writer, with_facts = destination.kind.writer, task.options.facts
+        destination.check(source.carried, source.carries, with_facts)
         self.to_stdout = destination.out == STANDARD_STREAM
-        self.folders, self.table = _outputs(source, destination, with_facts)
-        self._own_paths = [output.folder for output in self.folders.values()]
-        self._own_paths += self.table.paths.values() if self.table else ()
+        self.folders, files = _outputs(source, destination, with_facts)
+        self._own_paths = [
+            *(output.folder for output in self.folders.values()),
+            *(files.paths.values() if files else ()),
+        ]
         _check_apart(source, self._own_paths)
         self.total = source.count(self._own_paths)
-        if self.to_stdout and kind == Format.BRAT and self.total != 1:
+        if self.to_stdout and not writer and self.total != 1:
             raise ReboticaError("Standard output takes brat for one note only. Add --format jsonl, or give a folder.")
-        self.task, model = task.loaded()
+        self.task, model = task.loaded(for_records=destination.reducer is not None)
         self.schemes = {name: stage_files.scheme_of(name, model) for name in self.folders}
-        vocabulary = Vocabulary(destination.vocabulary) if destination.vocabulary else None
-        self.export = Export(kind, model, with_facts, source.carries, vocabulary, system, destination.reducer)
-        self._today = self.export.today()
-        # The first four are release 1's, so that its runs go on.
-        marks = ["facts"] * with_facts + ["recode"] * task.recode
+        # The first four parts are release 1's, so that its runs go on. Results that lack a fact are worked out again.
+        marks = [*FACT_COLUMNS] * with_facts + ["recode"] * task.recode
         self._job = digest(model.release, self.task.fingerprint, str(task.link_only), str(task.resume), *marks)
+        self.export = Export(destination, writer, model, source.carries) if writer else None
+        self.table = TableOutput(files, self.export, self._job, destination.append) if files and self.export else None
 
     def __call__(self, workers: int | None = None, scheduler: str | None = None) -> Tally:
         with ExitStack() as stack:
@@ -92,12 +81,13 @@ class Run:
                 stack.enter_context(output.opened())
             if self.table:
                 stack.enter_context(self.table.opened())
+            self._repeats = stack.enter_context(closing(Repeats()))
             self._configure()
             finished = stack.enter_context(closing(self._finished(workers or available_cores(), scheduler)))
             self._deliver(track(finished, "Notes", self.total))
             for folder in self._configure():
                 log.warning("%s: yours, so it is kept, but it lacks types that these files use", folder / CONFIGURATION)
-            if self.source.path.is_dir() or self.source.is_table:
+            if (self.source.path.is_dir() or self.source.is_table) and not self.destination.append:
                 self._settle_leftovers()
         return self.tally
 
@@ -107,54 +97,64 @@ class Run:
             return
         finished = chain(first, finished)
         if self.table:
-            with self.table.store.renewed() as keep, self.table.replaced() as open_file:
-                self.export.write(self._note_results(finished, keep), open_file)
-        elif self.destination.kind != Format.BRAT:
-            with Path(os.devnull).open("wb") as unprinted:
-                results = self._note_results(finished, lambda _: None)
-                self.export.write(results, lambda name: unprinted if name == NOTE_IDS else sys.stdout.buffer)
+            self.table.write(self._with_rows(finished))
+        elif self.export:
+            self._print(self.export, finished)
         else:
-            printed = (
-                self._ann(item.note, result.outputs[MAIN]) for item, result in finished if result and self.to_stdout
-            )
-            sys.stdout.buffer.writelines(annotations.encode() for annotations in printed)
+            for item, result in finished:  # going through them is what writes their files
+                if result and self.to_stdout:
+                    sys.stdout.buffer.write(self._ann(item.note, result.outputs[MAIN]).encode())
+
+    def _print(self, export: Export, finished: Iterable[_Finished]) -> None:
+        results = (export.result(note, stored) for note, stored in self._with_rows(finished))
+        with Path(os.devnull).open("wb") as nowhere:
+            export.write(results, lambda name: nowhere if name in export.writer.unprinted else sys.stdout.buffer)
 
     def _may_write_nothing(self) -> bool:
-        """An empty table never takes the place of results."""
+        """An empty table never takes the place of results. A night without notes is no fault of a run that appends."""
         if not self.tally.failed:
             log.warning("%s: it holds no notes", self.source.path)
-        earlier = next(filter(Path.exists, self.table.paths.values()), None) if self.table else None
+        earlier = next(iter(self.table.earlier_paths.values()), None) if self.table else None
+        if earlier and self.destination.append:
+            return False
         if earlier and (self.tally.failed or not self.destination.overwrite):
             log.error("%s: no note was done, so it is left as the last run wrote it", earlier)
             self.tally.is_incomplete = True
             return False
         return True
 
-    def _note_results(self, finished: Iterable[_Finished], keep: Callable[[Entry], object]) -> Iterator[NoteResult]:
+    def _with_rows(self, finished: Iterable[_Finished]) -> Iterator[tuple[Note, StoredRows]]:
         for item, result in finished:
             if self.table and MAIN not in item.lacking:
-                entry = self.table.store[item.job]
-            else:
-                assert result
-                entry = Entry(item.job, self._today, result.outputs[MAIN])
-            keep(entry)
-            yield self.export.result(item.note, json.loads(entry.rows), entry.date)
+                yield item.note, self.table.store[item.job]
+            elif result:
+                yield item.note, self._stored(item, result)
+
+    def _stored(self, item: _Item, result: Result) -> StoredRows:
+        return StoredRows(item.job, self.export.today if self.export else "", result.outputs[MAIN], item.note.id)
 
     def _finished(self, count: int, scheduler: str | None) -> Generator[_Finished, None, None]:
         """Each note whose results are all written."""
-        groups = ((group, [item.note.for_worker() for item in group if item.lacking]) for group in self._groups())
+        groups = ((group, [item.note.for_worker() for item in group if item.needs_worker]) for group in self._groups())
         first = list(islice(groups, count))
         with closing(self._workers(len(first), scheduler)) as workers:
             for group, outcomes in in_order(workers, chain(first, groups)):
                 computed = iter(outcomes)
                 for item in group:
-                    outcome = next(computed) if item.lacking else None
+                    outcome = self._outcome(item, computed, workers) if item.lacking else None
                     if isinstance(outcome, Result):
                         outcome = self._write(item, outcome)
                     if isinstance(outcome, Failure):
                         self._report(outcome)
                     else:
                         yield item, outcome
+
+    def _outcome(self, item: _Item, computed: Iterator[Result | Failure], workers: Workers) -> Result | Failure:
+        if item.is_repeat:
+            return self._repeats.result_of(item.note) or alone(workers, item.note.for_worker())
+        if isinstance(outcome := next(computed), Result):
+            self._repeats.keep(item.note, outcome)
+        return outcome
 
     def _workers(self, count: int, scheduler: str | None) -> Workers:
         if scheduler:
@@ -188,16 +188,14 @@ class Run:
         except OSError as error:
             return Failure(f"{error.filename}: {error.strerror}. Check it, or rename {note.origin}.")
         if self.table:
-            states[MAIN] = self.table.state(note, job)
+            states[MAIN] = State.DONE if job in self.table.store else State.TO_DO
         lacking = [name for name, state in states.items() if state == State.TO_DO] + [MAIN] * self.to_stdout
         self.tally.corrected += State.CORRECTED in states.values()
         self.tally.skipped += not lacking
-        self.tally.count_encoding(note)
-        if self.source.carries.patient and not note.patient:
-            self.tally.without_patient.add(note.origin)
+        self.tally.count_faults(note, needs_patient=bool(self.source.carries.patient))
         if self.task.link_only and MAIN in self.schemes:
             self.schemes[MAIN].add_lines(note.ann)
-        return _Item(note, job, lacking)
+        return _Item(note, job, lacking, bool(lacking) and self._repeats.is_repeat(note))
 
     def _write(self, item: _Item, result: Result) -> Result | Failure:
         try:
@@ -213,7 +211,7 @@ class Run:
                 raise
             return Failure(f"{error.filename}: {error.strerror}. Rename {item.note.origin}.")
         if self.table and MAIN in item.lacking:
-            self.table.store.add(Entry(item.job, self._today, result.outputs[MAIN]))
+            self.table.store.add(self._stored(item, result))
         self.tally.written += 1
         self.tally.inactive_codes |= result.inactive_codes
         self.tally.foreign_labels.update(result.foreign_labels)
@@ -233,7 +231,10 @@ class Run:
         return [out.folder for name, out in self.folders.items() if not out.configure(self.schemes[name], sources)]
 
     def _settle_leftovers(self) -> None:
-        """They are moved only on request, since several inputs may share one OUT, and never after a failure."""
+        """Results whose notes have left IN are moved only on request, since several inputs may share one OUT.
+
+        They are never moved after a failure, since a note that could not be read has not left.
+        """
         for name, output in self.folders.items():
             leftovers = output.leftovers()
             sample = Sample()
@@ -257,11 +258,10 @@ def _outputs(source: Source, destination: Destination, facts: bool) -> tuple[dic
     folders, table = {}, None
     if out != STANDARD_STREAM:
         _check_apart(source, [out] if out.is_file() else [])
-        if destination.kind == Format.BRAT:
-            folders[MAIN] = BratFolder(out, overwrite)
+        if destination.kind.writer:
+            table = TableFiles(destination.paths, overwrite)
         else:
-            paths = destination.reducer.files(out) if destination.reducer else files_of(destination.kind, out)
-            table = TableFiles(paths, overwrite)
+            folders[MAIN] = BratFolder(out, overwrite)
     if destination.stages:
         folders |= {name: BratFolder(destination.stages / name, overwrite) for name in stage_files.folders_of(facts)}
     return folders, table

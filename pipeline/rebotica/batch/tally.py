@@ -7,6 +7,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from rebotica.batch.notes import Note
+from rebotica.formats.notes.markup import Markup, markup_in
 
 log = logging.getLogger("rebotica")
 _MOST_NAMED = 10
@@ -47,8 +48,21 @@ class Tally:
     accented: dict[str, Sample] = field(default_factory=lambda: defaultdict(Sample))
     garbled: Sample = field(default_factory=Sample)
     without_patient: Sample = field(default_factory=Sample)
+    unreadable_dates: Sample = field(default_factory=Sample)
+    with_markup: dict[Markup, Sample] = field(default_factory=lambda: defaultdict(Sample))
 
-    def count_encoding(self, note: Note) -> None:
+    def count_faults(self, note: Note, needs_patient: bool) -> None:
+        """Count what is amiss with a note that is annotated all the same."""
+        self._count_encoding(note)
+        if needs_patient and not note.patient:
+            self.without_patient.add(note.origin)
+        if note.has_unreadable_date:
+            self.unreadable_dates.add(note.origin)
+            self.is_incomplete = True
+        if not note.ann and (markup := markup_in(note.text)):
+            self.with_markup[markup].add(note.origin)
+
+    def _count_encoding(self, note: Note) -> None:
         if note.encoding:
             name = codecs.lookup(note.encoding).name
             self.encodings[name := _ENCODING_NAMES.get(name, name)] += 1
@@ -59,8 +73,7 @@ class Tally:
 
     def report(self) -> None:
         self._report_encodings()
-        if self.without_patient.count:
-            log.warning("%d notes have no patient: %s", self.without_patient.count, self.without_patient)
+        self._report_faults()
         if self.foreign_labels:
             log.warning(
                 "The model lacks these labels, so their mentions were given no code: %s. --layers adds labels.",
@@ -78,6 +91,21 @@ class Tally:
                 "%d .ann files were corrected by hand, and are kept. --overwrite replaces them.", self.corrected
             )
         log.info("Notes: %d written, %d done before, %d failed", self.written, self.skipped, self.failed)
+
+    def _report_faults(self) -> None:
+        if self.without_patient.count:
+            log.warning("%d notes have no patient: %s", self.without_patient.count, self.without_patient)
+        if self.unreadable_dates.count:
+            log.error(
+                "%d notes have a date that cannot be read, so their results have none. Write 31/01/2025 or "
+                "2025-01-31, or give --date-order month-first. They are: %s",
+                self.unreadable_dates.count,
+                self.unreadable_dates,
+            )
+        for markup, sample in self.with_markup.items():
+            looks = "hold a literal \\n" if markup == Markup.ESCAPED else f"look like {markup.upper()}"
+            message = "%d notes %s, so their facts may be wrong. Give --markup %s. They are: %s"
+            log.warning(message, sample.count, looks, markup, sample)
 
     def _report_encodings(self) -> None:
         if self.encodings:

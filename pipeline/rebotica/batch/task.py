@@ -43,10 +43,10 @@ class Task:
     recode: bool = False
     fingerprint: str = ""
 
-    def loaded(self) -> "tuple[Task, Model]":
+    def loaded(self, for_records: bool = False) -> "tuple[Task, Model]":
         """The task as it is sent to workers. Those that are forked after this need not load the model."""
         _held.clear()
-        model = Model(replace(self.options, runners_up=self.with_stages))
+        model = Model(replace(self.options, runners_up=self.with_stages, for_records=for_records))
         _held[fingerprint := model.fingerprint()] = model
         return replace(self, options=model.options, fingerprint=fingerprint), model
 
@@ -93,8 +93,11 @@ class Task:
 
 
 def _stored_rows(document: Document) -> str:
-    """The rows alone, unless the note also has directions for its patient's record."""
-    rows = document.to_rows()
+    """The filled cells of each row, and any directions for the patient's record. The note's id is left out."""
+    rows = [
+        {name: cell for name, cell in row.items() if cell is not None and name != "document"}
+        for row in document.to_rows()
+    ]
     return json.dumps({"rows": rows, "directions": document.directions} if document.directions else rows)
 
 

@@ -107,7 +107,7 @@ def in_order(workers: Workers, groups: Iterable[tuple[G, Sequence[Note]]]) -> It
         try:
             return group, wait()
         except WorkerDied:
-            return group, [_alone(workers, note) for note in notes]
+            return group, [alone(workers, note) for note in notes]
 
     for group, notes in groups:
         pending.append((group, notes, workers.submit(notes) if notes else list))
@@ -117,7 +117,7 @@ def in_order(workers: Workers, groups: Iterable[tuple[G, Sequence[Note]]]) -> It
         yield finish()
 
 
-def _alone(workers: Workers, note: Note) -> Result | Failure:
+def alone(workers: Workers, note: Note) -> Result | Failure:
     """One death can be the fault of other work that was under way. A second is the note's own."""
     for _ in range(_ATTEMPTS_ALONE):
         try:

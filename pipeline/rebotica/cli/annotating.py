@@ -15,7 +15,7 @@ from rebotica.cli import options
 from rebotica.cli.printing import print_json, print_table
 from rebotica.document import CHEBI, SNOMED_CT, Concept
 from rebotica.errors import ReboticaError
-from rebotica.formats.writers.results import Format, format_for
+from rebotica.formats.writers.registry import Format, format_for
 
 if TYPE_CHECKING:
     from rebotica.batch.tally import Tally
@@ -27,12 +27,14 @@ Kind = Annotated[
 ]
 Vocabulary = Annotated[Path | None, Option(help="Your Athena download's folder, for the concept_ids of --format omop.")]
 Prune = Annotated[bool, Option("--prune", help="Move away the brat results of notes that are no longer in IN.")]
-Scheduler = Annotated[str | None, Option(help="The address of a Dask scheduler to run the work on.")]
+Append = Annotated[
+    bool, Option("--append", help="Keep OUT's earlier results. A note that comes again replaces its own.")
+]
 _SYSTEM_NAMES = {SNOMED_CT: "SNOMED CT", CHEBI: "ChEBI"}
 
 
 def annotate(
-    source: Annotated[Path, Argument(metavar="IN", help="A folder of .txt files, one file, a table of notes, or -.")],
+    source: Annotated[Path, Argument(metavar="IN", help="A folder of notes, one file, a table of notes, or -.")],
     out: Out,
     model: options.Model = None,
     terminology: options.Terminology = None,
@@ -44,34 +46,55 @@ def annotate(
     medicines: options.Medicines = None,
     cues: options.Cues = None,
     kind: Kind = None,
-    id_column: Annotated[list[str] | None, Option(help="The heading of a table's ids.")] = None,
-    text_column: Annotated[list[str] | None, Option(help="The heading of a table's notes.")] = None,
+    documents: Annotated[
+        bool, Option("--documents", help="Read a folder's RTF, HTML, Word and PDF files too.")
+    ] = False,
+    id_column: options.IdColumn = None,
+    text_column: options.TextColumn = None,
     keep_column: Annotated[list[str] | None, Option(help="A column to copy to each result row. Repeatable.")] = None,
-    patient_column: Annotated[list[str] | None, Option(help="The heading of the patients' ids.")] = None,
-    date_column: Annotated[list[str] | None, Option(help="The heading of the notes' dates: day first, or ISO.")] = None,
+    patient_column: options.PatientColumn = None,
+    date_column: options.DateColumn = None,
+    date_order: options.OrderOfDates = None,
+    markup: options.NoteMarkup = None,
     vocabulary: Vocabulary = None,
     identifier_system: options.IdentifierSystem = None,
     encoding: options.Encoding = None,
     stages: Annotated[Path | None, Option(help="A folder for each stage's result, as brat.")] = None,
     resume_from: Annotated[Resume | None, Option(help="IN is that stage's folder, with your corrections.")] = None,
     workers: options.Workers = None,
-    scheduler: Scheduler = None,
+    scheduler: options.Scheduler = None,
     overwrite: options.Overwrite = False,
     prune: Prune = False,
+    append: Append = False,
 ) -> None:
     """Find the mentions in notes, and give them codes."""
-    from rebotica.batch.notes import Carried, Source
-    from rebotica.batch.run import Destination, Run
+    from rebotica.batch.exports import Destination
+    from rebotica.batch.notes import Carried
+    from rebotica.batch.run import Run
+    from rebotica.batch.source import Source
     from rebotica.batch.task import Task
     from rebotica.model import Options
 
     kind = format_for(out, kind)
-    carried = Carried(tuple(keep_column or ()), _one("patient", patient_column), _one("date", date_column))
-    notes = Source(source, _one("id", id_column), _one("text", text_column), carried, encoding, resume_from is not None)
+    carried = Carried(
+        tuple(keep_column or ()), options.one_column("patient", patient_column), options.one_column("date", date_column)
+    )
+    notes = Source(
+        source,
+        options.one_column("id", id_column),
+        options.one_column("text", text_column),
+        carried,
+        encoding,
+        with_ann=resume_from is not None,
+        with_documents=documents,
+        markup=markup,
+        date_order=date_order,
+        needs_own_ids=append,
+    )
     facts = facts or kind.needs_facts
     chosen = Options.of(model, terminology, semantic_tag, gazetteer, threshold, layers, facts, medicines, cues)
     task = Task(chosen, as_rows=kind != Format.BRAT, with_stages=stages is not None, resume=resume_from)
-    destination = Destination(out, kind, stages, overwrite, prune, vocabulary, identifier_system)
+    destination = Destination(out, kind, stages, overwrite, prune, vocabulary, identifier_system, append=append)
     _conclude(Run(notes, destination, task)(workers, scheduler))
 
 
@@ -89,15 +112,18 @@ def link(
     recode: Annotated[bool, Option("--recode", help="Replace the codes and facts that a person set, too.")] = False,
     kind: Kind = None,
     vocabulary: Vocabulary = None,
+    identifier_system: options.IdentifierSystem = None,
     encoding: options.Encoding = None,
     workers: options.Workers = None,
-    scheduler: Scheduler = None,
+    scheduler: options.Scheduler = None,
     overwrite: options.Overwrite = False,
     prune: Prune = False,
+    append: Append = False,
 ) -> None:
     """Give codes to the mentions that brat files already have."""
-    from rebotica.batch.notes import Source
-    from rebotica.batch.run import Destination, Run
+    from rebotica.batch.exports import Destination
+    from rebotica.batch.run import Run
+    from rebotica.batch.source import Source
     from rebotica.batch.task import Task
     from rebotica.model import Options
 
@@ -106,7 +132,8 @@ def link(
     facts = facts or kind.needs_facts
     chosen = Options.of(model, terminology, semantic_tag, None, threshold, layers, facts, medicines, cues)
     task = Task(chosen, link_only=True, as_rows=kind != Format.BRAT, recode=recode)
-    _conclude(Run(notes, Destination(out, kind, None, overwrite, prune, vocabulary), task)(workers, scheduler))
+    destination = Destination(out, kind, None, overwrite, prune, vocabulary, identifier_system, append=append)
+    _conclude(Run(notes, destination, task)(workers, scheduler))
 
 
 def lookup(
@@ -156,13 +183,6 @@ def examples(folder: Annotated[Path, Argument(help="Where to put them.")]) -> No
         raise ReboticaError(f"{folder}: already holds something. Give a new folder.")
     shutil.copytree(bundled.EXAMPLES, folder, dirs_exist_ok=True)
     log.info("Next: rebotica annotate %s annotated", folder)
-
-
-def _one(role: str, headings: list[str] | None) -> str | None:
-    """The parser would keep the last of a repeated option, without a word."""
-    if len(set(headings or ())) > 1:
-        raise ReboticaError(f"--{role}-column is given twice, and takes one column. --keep-column carries others.")
-    return headings[0] if headings else None
 
 
 def _conclude(tally: "Tally") -> None:

@@ -8,9 +8,8 @@ from typing import Annotated
 from typer import Argument, Exit, Option
 
 from rebotica.cli import options
-from rebotica.cli.annotating import Scheduler, _one
 from rebotica.errors import ReboticaError
-from rebotica.formats.writers.results import Format
+from rebotica.formats.writers.registry import Format
 
 
 class RecordFormat(StrEnum):
@@ -25,8 +24,10 @@ _FILE_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xl
 def patients(
     source: Annotated[Path, Argument(metavar="IN", help="A table of notes, or a run with its corrections.")],
     out: Annotated[Path, Argument(metavar="OUT", help="A folder, or an .xlsx file.")],
-    patient_column: Annotated[list[str] | None, Option(help="The heading of the patients' ids.")] = None,
-    date_column: Annotated[list[str] | None, Option(help="The heading of the notes' dates: day first, or ISO.")] = None,
+    patient_column: options.PatientColumn = None,
+    date_column: options.DateColumn = None,
+    date_order: options.OrderOfDates = None,
+    markup: options.NoteMarkup = None,
     as_of: Annotated[
         str | None, Option(metavar="DATE", help="The day of the records.", show_default="each patient's last note")
     ] = None,
@@ -34,8 +35,8 @@ def patients(
         RecordFormat | None, Option("--format", help="The form of the records.", show_default="csv, or OUT's suffix")
     ] = None,
     identifier_system: options.IdentifierSystem = None,
-    id_column: Annotated[list[str] | None, Option(help="The heading of a table's ids.")] = None,
-    text_column: Annotated[list[str] | None, Option(help="The heading of a table's notes.")] = None,
+    id_column: options.IdColumn = None,
+    text_column: options.TextColumn = None,
     encoding: options.Encoding = None,
     model: options.Model = None,
     terminology: options.Terminology = None,
@@ -46,24 +47,34 @@ def patients(
     medicines: options.Medicines = None,
     cues: options.Cues = None,
     workers: options.Workers = None,
-    scheduler: Scheduler = None,
+    scheduler: options.Scheduler = None,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Write what each patient takes, is allergic to and has. A person must check it before any use in care."""
-    from rebotica.batch.notes import Carried, Source
+    from rebotica.batch.exports import Destination
+    from rebotica.batch.notes import Carried
     from rebotica.batch.patients import RecordWriter
-    from rebotica.batch.run import Destination, Run
+    from rebotica.batch.run import Run
+    from rebotica.batch.source import Source
     from rebotica.batch.task import Task
     from rebotica.formats.writers.fhir import identifier_system_of
     from rebotica.model import ALL_LAYERS, Options
 
     form = _format_of(out, kind)
     writer = RecordWriter(form, _day(as_of), identifier_system_of(identifier_system, form == Format.FHIR))
-    carried = Carried((), _one("patient", patient_column), _one("date", date_column))
+    carried = Carried((), options.one_column("patient", patient_column), options.one_column("date", date_column))
     if is_run := source.is_dir():
         notes = Source(source, encoding=encoding, with_ann=True)
     else:
-        notes = Source(source, _one("id", id_column), _one("text", text_column), carried, encoding)
+        notes = Source(
+            source,
+            options.one_column("id", id_column),
+            options.one_column("text", text_column),
+            carried,
+            encoding,
+            markup=markup,
+            date_order=date_order,
+        )
     if is_run and not (notes.carries.patient and notes.carries.date):
         raise ReboticaError(
             f"{source}: its notes have no patient and date. Give the table of notes, or a run that "

@@ -1,6 +1,12 @@
-"""A lookup table that does not grow in memory."""
+"""Lookup tables that do not grow in memory."""
 
+import pickle
 import sqlite3
+import zlib
+from collections.abc import Iterator
+from typing import Generic, TypeVar
+
+T = TypeVar("T")
 
 
 def scratch_database(*tables: str) -> sqlite3.Connection:
@@ -21,8 +27,39 @@ class FirstSeen:
     def __del__(self) -> None:
         self._database.close()
 
-    def earlier(self, key: str | int, value: str) -> str | None:
+    def __contains__(self, key: object) -> bool:
+        return self._database.execute("SELECT 1 FROM seen WHERE key = ?", (key,)).fetchone() is not None
+
+    def add(self, key: str | int | bytes) -> None:
+        self.earlier(key, "")
+
+    def earlier(self, key: str | int | bytes, value: str) -> str | None:
         """The value that the key already has. If it has none, it is given this one."""
         if self._database.execute("INSERT OR IGNORE INTO seen VALUES (?, ?)", (key, value)).rowcount:
             return None
         return self._database.execute("SELECT value FROM seen WHERE key = ?", (key,)).fetchone()[0]
+
+
+class Shelf(Generic[T]):
+    """Values by key, in the order in which they were put. Only this process can reach the file that holds them."""
+
+    def __init__(self) -> None:
+        self._database = scratch_database()
+        self._database.execute("CREATE TABLE shelf (key UNIQUE, value)")
+        self.size = 0  # in bytes
+
+    def put(self, key: str | bytes, value: T) -> None:
+        packed = zlib.compress(pickle.dumps(value), 1)
+        self._database.execute("INSERT OR REPLACE INTO shelf VALUES (?, ?)", (key, packed))
+        self.size += len(packed)
+
+    def get(self, key: str | bytes) -> T | None:
+        found = self._database.execute("SELECT value FROM shelf WHERE key = ?", (key,)).fetchone()
+        return pickle.loads(zlib.decompress(found[0])) if found else None
+
+    def __iter__(self) -> Iterator[T]:
+        rows = self._database.execute("SELECT value FROM shelf ORDER BY rowid")
+        return (pickle.loads(zlib.decompress(packed)) for (packed,) in rows)
+
+    def close(self) -> None:
+        self._database.close()

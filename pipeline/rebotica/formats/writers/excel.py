@@ -6,14 +6,15 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from itertools import count
+from itertools import count, zip_longest
 from pathlib import Path
 from typing import IO, Any
 
-from openpyxl import Workbook
+from openpyxl import Workbook, load_workbook
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.styles import Font
 from openpyxl.utils import get_column_letter
+from openpyxl.utils.escape import unescape
 from openpyxl.writer.excel import ExcelWriter
 
 from rebotica.formats.writers.results import Row
@@ -22,7 +23,8 @@ ROWS_A_SHEET = 1_048_576  # Excel's limit, with the header
 _UNDATED = datetime(*zipfile.ZipInfo().date_time)
 # What XML cannot hold, and an underscore that Excel would take for the start of such a character.
 _TO_ESCAPE = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
-_WIDTHS = {"document": 22, "text": 30, "type": 20, "code": 21, "term": 34, "display": 30, "sentence": 90}
+_WIDTHS = {"document": 22, "type": 20, "code": 21, "broader_code": 21, "sentence": 90, "why": 40}
+_WIDTHS |= dict.fromkeys(["text", "term", "display", "broader_display", "reason", "adverse_effect"], 30)
 _USUAL_WIDTH = 14
 
 
@@ -30,6 +32,15 @@ def write_workbook(rows: Iterable[Row], file: IO[bytes], columns: Sequence[str])
     with workbook(file, {"mentions": columns}) as append:
         for row in rows:
             append("mentions", row)
+
+
+def read_workbook(path: Path) -> Iterator[Row]:
+    """The rows that `write_workbook` wrote, from all its sheets."""
+    with path.open("rb") as file:
+        for sheet in load_workbook(file, read_only=True).worksheets:
+            rows = ([unescape(cell) if isinstance(cell, str) else cell for cell in row] for row in sheet.values)
+            columns = next(rows, [])
+            yield from (dict(zip_longest(columns, row)) for row in rows)
 
 
 @contextmanager
@@ -49,7 +60,7 @@ def workbook(file: IO[bytes], headings: Mapping[str, Sequence[str]]) -> Iterator
 
 
 class _SheetTable:
-    """Past Excel's limit it goes on in another sheet."""
+    """A table that goes on in another sheet when it reaches Excel's limit of rows."""
 
     def __init__(self, book: Workbook, name: str, columns: Sequence[str]) -> None:
         self._book, self._columns = book, columns
@@ -98,7 +109,7 @@ def _escaped(text: str) -> str:
 
 
 class _UndatedArchive(zipfile.ZipFile):
-    """One result always gives the same bytes."""
+    """A zip file whose members have no dates, so that one result always gives the same bytes."""
 
     def writestr(self, zinfo_or_arcname: Any, data: Any, *_: Any, **__: Any) -> None:
         super().writestr(self._member(zinfo_or_arcname), data)

@@ -1,44 +1,25 @@
-"""Mentions as a table, a row each, written as they come."""
+"""What every writer is given, and the CSV cells that they share."""
 
 import csv
 import io
-import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from enum import StrEnum
-from itertools import islice
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
-from rebotica.document import NUMBER_COLUMNS
-from rebotica.errors import ReboticaError
+from rebotica.formats.quotes import LONGEST_CELL
+
+if TYPE_CHECKING:
+    from rebotica.formats.writers.athena import Vocabulary
+    from rebotica.model import Model
 
 Row = dict[str, Any]
 Opener = Callable[[str], IO[bytes]]  # gives the file of that name, the same one each time
 _FORMULA_START = re.compile(r"(?:^|(?<=;))(?=\s*[-=+@])")
+_BEFORE_FORMULA = re.compile(r"(?:^|(?<=;))'(?=\s*[-=+@])")
 _NEGATIVE_NUMBER = re.compile(r"-\d+(?:[.,]\d+)?")
-_ROWS_A_GROUP = 20_000
-_OTHER_TABLES = ("json", "tsv", "xls", "xlsm", "ods")
-
-
-class Format(StrEnum):
-    BRAT = "brat"
-    JSONL = "jsonl"
-    CSV = "csv"
-    PARQUET = "parquet"
-    XLSX = "xlsx"
-    OMOP = "omop"
-    FHIR = "fhir"
-
-    @property
-    def is_one_table(self) -> bool:
-        return self in (Format.JSONL, Format.CSV, Format.PARQUET, Format.XLSX)
-
-    @property
-    def needs_facts(self) -> bool:
-        return self in (Format.OMOP, Format.FHIR)
 
 
 @dataclass(frozen=True)
@@ -53,35 +34,28 @@ class NoteResult:
     date: str = ""
     processed: str = ""
     directions: Sequence[Sequence[Any]] = field(default=(), repr=False)  # those of its Document, for a record
+    time: str = ""  # HH:MM or HH:MM:SS, where its table gives one
 
 
-def format_for(out: Path, named: Format | None) -> Format:
-    """The format that the user named, or else the one that OUT's suffix implies."""
-    suffix = "" if out.is_dir() else out.suffix.lower().removeprefix(".")
-    implied = next((kind for kind in Format if kind == suffix and kind.is_one_table), None)
-    if named and named.needs_facts and (implied or suffix in (*_OTHER_TABLES, "ndjson")):
-        raise ReboticaError(f"{out}: --format {named} writes several files. Give a folder for them.")
-    if suffix in _OTHER_TABLES or (implied and named and implied != named):
-        raise ReboticaError(
-            f"{out}: results cannot have that suffix. Use .csv, .jsonl, .parquet or .xlsx, to match --format."
-        )
-    return named or implied or Format.BRAT
+@dataclass(frozen=True)
+class EarlierResults:
+    """The files that a run appends to, and the ids of the notes and patients that this run writes."""
+
+    paths: Mapping[str, Path]
+    new_notes: Container[str]
+    new_patients: Container[str]
 
 
-def write_rows(rows: Iterable[Row], kind: Format, file: IO[bytes], columns: Sequence[str]) -> None:
-    if kind == Format.PARQUET:
-        _write_parquet(rows, file, columns)
-    elif kind == Format.XLSX:
-        from rebotica.formats.writers.excel import write_workbook
+@dataclass(frozen=True)
+class ExportSettings:
+    """All that a writer needs besides the notes."""
 
-        write_workbook(rows, file, columns)
-    elif kind == Format.CSV:
-        # Excel reads a CSV as UTF-8 only if it starts with a byte-order mark.
-        with csv_writer(file, "utf-8-sig") as writer:
-            writer.writerow(map(as_plain_cell, columns))
-            writer.writerows([as_plain_cell(row[column]) for column in columns] for row in rows)
-    else:
-        file.writelines(f"{json.dumps(row, ensure_ascii=False)}\n".encode() for row in rows)
+    model: "Model"
+    columns: Sequence[str]  # the keys of each row
+    carried: Sequence[str] = ()  # the keys of each note's `kept`
+    vocabulary: "Vocabulary | None" = None
+    identifier_system: str = ""
+    earlier: EarlierResults | None = None
 
 
 @contextmanager
@@ -93,6 +67,13 @@ def csv_writer(file: IO[bytes], encoding: str = "utf-8") -> Iterator[Any]:
         text.detach()
 
 
+def csv_rows(path: Path) -> Iterator[list[str]]:
+    """The rows of a file that `csv_writer` wrote."""
+    csv.field_size_limit(LONGEST_CELL)
+    with path.open(encoding="utf-8-sig", newline="") as text:
+        yield from csv.reader(text, strict=True)
+
+
 def as_plain_cell(value: object) -> object:
     """An apostrophe stops a spreadsheet from running a cell. A Spanish Excel also starts one after each semicolon."""
     if not isinstance(value, str) or _NEGATIVE_NUMBER.fullmatch(value):
@@ -101,12 +82,6 @@ def as_plain_cell(value: object) -> object:
     return _FORMULA_START.sub("'", value) if may_be_formula else value
 
 
-def _write_parquet(rows: Iterable[Row], file: IO[bytes], columns: Sequence[str]) -> None:
-    import pyarrow
-    import pyarrow.parquet
-
-    schema = pyarrow.schema((column, NUMBER_COLUMNS.get(column, "string")) for column in columns)
-    pending = iter(rows)
-    with pyarrow.parquet.ParquetWriter(file, schema) as writer:
-        while group := list(islice(pending, _ROWS_A_GROUP)):
-            writer.write_table(pyarrow.Table.from_pylist(group, schema))
+def from_plain_cell(cell: str) -> str:
+    """The text that `as_plain_cell` was given."""
+    return _BEFORE_FORMULA.sub("", cell) if "'" in cell else cell
