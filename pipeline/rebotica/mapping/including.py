@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from rebotica.mapping.reading import BODY, CONTRARY, DENIAL, FILLER, MODIFIER, Phrase, Reader
+from rebotica.mapping.reading import BODY, CONJUNCTION, CONTRARY, DENIAL, FILLER, MODIFIER, Phrase, Reader
 
 # What a name gains by explaining a sense of the mention. A site decides a code more often than a histology does.
 _WORTH = {BODY: 1.5, FILLER: 0.3, MODIFIER: 0.7}
@@ -11,6 +11,7 @@ _IMPLIED_SHARE = 0.8
 _COST_OF_POSITION = 0.01
 _COST_OF_RANK = 0.15
 _MOST_PHRASES = 4
+_CHRONIC = "chronic"
 
 
 class ListedName(NamedTuple):
@@ -53,12 +54,10 @@ class IncludingNames:
         """The names that explain the first phrase's head, the one that explains most first."""
         phrases = phrases[:_MOST_PHRASES]
         found = [inclusion for name in self._within(phrases) if (inclusion := self._inclusion(name, phrases))]
-        found.sort(key=lambda inclusion: -inclusion.worth)
-        if found and found[0].length > 1:
-            # 'Enfermedad renal poliquística' leaves out the 'crónica' of 'enfermedad renal crónica por poliquistosis'.
-            needed = next((inclusion.name.senses for inclusion in found if inclusion.length == 1), frozenset())
-            return [inclusion for inclusion in found if needed.isdisjoint(inclusion.unexplained)]
-        return found
+        # 'Enfermedad renal poliquística' would lose the first diagnosis of 'enfermedad renal crónica por poliquistosis'.
+        if any(inclusion.length == 1 and _CHRONIC in inclusion.name.senses for inclusion in found):
+            found = [inclusion for inclusion in found if inclusion.length == 1 or _CHRONIC in inclusion.name.senses]
+        return sorted(found, key=lambda inclusion: -inclusion.worth)
 
     def _within(self, phrases: Sequence[Phrase]) -> Iterator[ListedName]:
         implied = self._reader.implied
@@ -78,6 +77,12 @@ class IncludingNames:
         unexplained: list[str] = []
         worth = -_COST_OF_RANK * name.rank
         for length, phrase in enumerate(phrases, 1):
+            if (
+                length > 1
+                and phrase.joint == CONJUNCTION
+                and any(kinds.get(sense) != MODIFIER for sense in unexplained)
+            ):
+                return None  # 'insuficiencia mitral y tricuspídea' has two names
             lacking = []
             for position, sense in enumerate(phrase.senses):
                 if sense in name.senses:

@@ -6,7 +6,7 @@ from functools import cached_property
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
-from rebotica.linking.clinical.senses import plain_words
+from rebotica.linking.clinical.senses import plain_words, root, stem
 from rebotica.mapping.cie10.stored import StoredCoder
 from rebotica.mapping.including import IncludingNames, Inclusion
 from rebotica.mapping.reading import BODY, CONJUNCTION, DENIAL, LINK, MODIFIER, NORMAL, REASSURING, Phrase, Reader
@@ -98,9 +98,9 @@ class Coder:
         return self._stored.sides[code].split()[_SIDES.index(stated[0])].split("+")
 
     def _meant(self, word: str) -> str:
+        if self._reader.senses.by_word([word])[0].split()[-1:] != [root(stem(word))]:
+            return word  # it has a listed sense or ending, so it is no slip
         known = self._vocabulary.get(word[0], ())
-        if word in self._reader.senses.tables.words:
-            return word
         near = process.extract(word, known, scorer=OSA.distance, score_cutoff=1, limit=2)
         return near[0][0] if near and (len(near) == 1 or not near[0][1]) else word
 

@@ -24,7 +24,7 @@ from rebotica.training.linking.clinical.words import (
     read_spanish_names,
     sense_tables,
 )
-from rebotica.training.mapping.names import agreed, first_of_each, lines_by_sense, listed_names, without_redundant
+from rebotica.training.mapping.names import agreed, first_of_each, lines_by_sense, listed_names
 from rebotica.training.mapping.tabular import TabularList, codes_of_sides, english_names, read_tabular_list
 from rebotica.training.sources import Several, SourceRow, read_table
 
@@ -60,20 +60,20 @@ def build(job: BuildJob) -> list[Data]:
     tables = sense_tables(rows, read_table(CLINICAL_RESOURCES / "senses.tsv", SenseRow))
     reader = Reader(Senses(tables), {row.senses: list(row.implies) for row in rows if row.implies})
     wordings = [(code, text) for code, texts in classification.wordings.items() for text in texts]
-    categories = list(_category_wordings(classification.names))
+    wordings.sort(key=lambda pair: len(pair[1]))
     names = first_of_each(
         [
             *agreed(listed_names(wordings, reader, rank=0)),
             *agreed(listed_names(_bare_eponyms(wordings), reader, rank=0)),
             *agreed(listed_names(english_names(tabular), reader, rank=2)),
-            *agreed(listed_names(categories, reader, rank=1)),
+            *agreed(listed_names(_category_wordings(classification.names), reader, rank=1)),
         ]
     )
     stored = StoredCoder(
         senses=reader.senses.tables,
         implied=dict(reader.implied),
-        spellings={spelling_of(text): code for code, text in [*categories, *wordings]},
-        names=lines_by_sense(without_redundant(names, reader)),
+        spellings={spelling_of(text): code for code, text in wordings},
+        names=lines_by_sense(names),
         general=_general_names(reader),
         sides=codes_of_sides(tabular.titles),
         of_concepts={},
@@ -120,8 +120,8 @@ def _add_concepts(stored: StoredCoder, reader: Reader, data: Path) -> int:
         terms = dict(read_source([data / GLOBAL_PATIENT_SET], SemanticTags(tags)).terms[::-1])
         count += len(terms)
         for code, term in terms.items() if kind == "finding" else ():
-            text = spanish[code][0] if code in spanish else term
-            if codes := coder.codes(plain_words(text), reader.phrases(text)):
+            coded = (coder.codes(plain_words(text), reader.phrases(text)) for text in (*spanish.get(code, ()), term))
+            if codes := next(filter(None, coded), None):
                 stored.of_concepts[code] = "+".join(codes)
         named = [(code, text) for code in sorted(terms.keys() & spanish.keys()) for text in spanish[code]]
         names = _unambiguous(named, reader)

@@ -6,11 +6,10 @@ from os.path import commonprefix
 
 from rebotica.mapping.cie10.coder import CATEGORY
 from rebotica.mapping.including import ListedName
-from rebotica.mapping.reading import BODY, FILLER, MODIFIER, Reader
+from rebotica.mapping.reading import BODY, DENIAL, FILLER, MODIFIER, Reader
 
 _MOST_SENSES = 7
 # Many words share each of these senses, so a name that has one would include mentions that it does not name.
-_IDLE = (MODIFIER, FILLER, "")  # the kinds of sense that a name may do without
 _EPISODE = "episode"
 _LOOSE_SENSES = frozenset(("focus", _EPISODE, "antecedent", "uncomplicated"))
 
@@ -35,8 +34,8 @@ def _names_something(name: ListedName, reader: Reader) -> bool:
     kinds = [reader.kinds.get(sense, "") for sense in name.senses if len(sense) > 1 and not sense.isdecimal()]
     telling = [kind for kind in kinds if kind not in (MODIFIER, FILLER)]
     if name.rank:
-        return "" in telling or (len(telling) > 1 and set(telling) != {BODY})
-    return bool(telling) and (telling != [BODY] or len(name.senses) > 1)
+        return DENIAL not in name.senses and ("" in telling or (len(telling) > 1 and set(telling) != {BODY}))
+    return bool(telling) and (len(name.senses) > 1 or telling[0] not in (BODY, "result"))
 
 
 def agreed(names: Iterable[ListedName]) -> list[ListedName]:
@@ -44,14 +43,19 @@ def agreed(names: Iterable[ListedName]) -> list[ListedName]:
     codes = defaultdict(list)
     for name in names:
         codes[name.senses, name.rank].append(name.code)
-    shared = {key: _shared_code(alike) for key, alike in codes.items()}
+    shared = {(senses, rank): _shared_code(alike, rank) for (senses, rank), alike in codes.items()}
     return [ListedName(code, senses, rank) for (senses, rank), code in shared.items() if len(code) >= CATEGORY]
 
 
-def _shared_code(codes: Sequence[str]) -> str:
-    """A code stands for those under it: 'Asthma' and 'Unspecified asthma' have the second's."""
-    longest = max(codes, key=len)
-    return longest if all(map(longest.startswith, codes)) else commonprefix(codes).rstrip(".X")  # noqa: RUF071
+def _shared_code(codes: Sequence[str], rank: int) -> str:
+    """A code stands for those under it: 'Asthma' and 'Unspecified asthma' have the second's.
+
+    Of written wordings of one category, the first is the plainest, and decides.
+    """
+    longest, shared = max(codes, key=len), commonprefix(codes).rstrip(".X")  # noqa: RUF071
+    if not rank and len(shared) >= CATEGORY:
+        return codes[0]
+    return longest if all(map(longest.startswith, codes)) else shared
 
 
 def first_of_each(names: Iterable[ListedName]) -> list[ListedName]:
@@ -59,17 +63,6 @@ def first_of_each(names: Iterable[ListedName]) -> list[ListedName]:
     for name in names:
         first.setdefault(name.senses, name)
     return list(first.values())
-
-
-def without_redundant(names: Sequence[ListedName], reader: Reader) -> list[ListedName]:
-    """Leaves out a name if all those with one sense less have its code: 'neumonía nosocomial', beside 'neumonía'."""
-    codes = {name.senses: name.code for name in names}
-    kept = []
-    for name in names:
-        shorter = {sense: codes[name.senses - {sense}] for sense in name.senses if name.senses - {sense} in codes}
-        if set(shorter.values()) != {name.code} or any(reader.kinds.get(sense, "") not in _IDLE for sense in shorter):
-            kept.append(name)
-    return kept
 
 
 def lines_by_sense(names: Sequence[ListedName]) -> dict[str, str]:

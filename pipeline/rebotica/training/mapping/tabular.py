@@ -17,9 +17,10 @@ _UNSTATED = re.compile(r"\bunspecified(?: (?:site|side|eye|ear|type|organism|par
 _NO_NAME = re.compile(r"\b(?:other|certain|right|left|bilateral|classified|any|conditions?|code)\b", re.IGNORECASE)
 _SIDE = re.compile(r"\b(?:right|left|bilateral)\b", re.IGNORECASE)
 _BESIDE_SIDE = re.compile(r"\b(?:right|left|(?:bi|uni)lateral|unspecified|side|site|eyes?|ears?|limbs?|of|in|the)\b")
-# The titles of these chapters name circumstances, and their notes are not to be read without them.
-_CIRCUMSTANCES = "VWXYZ"
-_NOTES_NEED_TITLE = "OPST" + _CIRCUMSTANCES
+# The titles of circumstances and of ill-defined sites are no names of diagnoses.
+_UNNAMED = (*"VWXYZ", "C76")
+# The notes of these chapters leave out what their titles say: that it is in pregnancy, of a newborn, or an injury.
+_NOTES_NEED_TITLE = (*"OPST", *_UNNAMED)
 
 
 class TabularList(NamedTuple):
@@ -43,8 +44,8 @@ def read_tabular_list() -> TabularList:
 def english_names(tabular: TabularList) -> Iterator[tuple[str, str]]:
     """Each code with the names that can stand alone."""
     for code, title in tabular.titles.items():
-        titles = [] if code[0] in _CIRCUMSTANCES else [title]
-        for name in titles + ([] if code[0] in _NOTES_NEED_TITLE else tabular.notes[code]):
+        titles = [] if code.startswith(_UNNAMED) else [title]
+        for name in titles + ([] if code.startswith(_NOTES_NEED_TITLE) else tabular.notes[code]):
             name = _UNSTATED.sub("", _DEFAULT.sub("", _ASIDE.sub("", name))).strip()
             if not _NO_NAME.search(name) and not name.isupper():
                 yield code, name.replace(",", "")
