@@ -11,13 +11,12 @@ from pathlib import Path
 
 import rebotica
 from rebotica import bundled
-from rebotica.abbreviations.definitions import find_abbreviations
+from rebotica.abbreviations.stage import shipped_abbreviations
 from rebotica.document import Document, Mention
 from rebotica.evaluation.scores import Case, Cases, Counts, as_set, coded_only, counts_by_label
 from rebotica.formats.corpus import read_corpus
 from rebotica.linking.clinical.storage import load_clinical_linker
 from rebotica.parts import read_part
-from rebotica.text.sentences import segment
 
 LAYERS = {"diseases": "ENFERMEDAD", "symptoms": "SINTOMA", "procedures": "PROCEDIMIENTO"}
 THRESHOLDS = (0.3, 0.4, 0.5, 0.7, 0.9)
@@ -52,7 +51,7 @@ def on_gold_mentions(gold: Sequence[Document], model: Path) -> None:
     linkers = {
         label: load_clinical_linker(read_part(model / f"{name}-linker"), (), ())[0] for name, label in LAYERS.items()
     }
-    prepared = [find_abbreviations(segment(document)) for document in gold]
+    prepared = [shipped_abbreviations().read(document) for document in gold]
     run, outcomes = [], []
     started = time.process_time()
     for document in prepared:

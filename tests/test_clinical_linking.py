@@ -1,19 +1,16 @@
-"""The linkers of diseases, symptoms and procedures, their training, and the choice among competing readings."""
+"""The linkers of diseases, symptoms and procedures, their training."""
 
 import shutil
-from dataclasses import replace
 from functools import cache
 from random import Random
 
 import pytest
 
 from rebotica import bundled
-from rebotica.document import SNOMED_CT, Abbreviation, Concept, Document, Mention
+from rebotica.abbreviations.stage import shipped_abbreviations
+from rebotica.document import SNOMED_CT, Concept, Document, Mention
 from rebotica.errors import ReboticaError
-from rebotica.layers import Layer, Layers, in_order
-from rebotica.linking.clinical.finder import find_short_forms
 from rebotica.linking.clinical.storage import load_clinical_linker, seen_in_training
-from rebotica.linking.readings import choose_readings
 from rebotica.parts import read_part
 from rebotica.terminology.codes import check_digit, fault
 from rebotica.terminology.terms import Term, Terminology
@@ -36,7 +33,9 @@ def linked(linker, marked, **fields):
     """The one mention of a text, which stands between bars."""
     before, text, after = marked.split("|") if "|" in marked else ("", marked, "")
     mention = Mention(len(before), len(before + text), "X", text)
-    return linker(Document("", before + text + after, mentions=(mention,), **fields)).mentions[0]
+    return linker(
+        shipped_abbreviations().read(Document("", before + text + after, mentions=(mention,), **fields))
+    ).mentions[0]
 
 
 def display(layer, marked, **fields):
@@ -102,8 +101,7 @@ def test_an_undecided_abbreviation_offers_each_reading():
 
 
 def test_a_definition_outweighs_the_list():
-    defined = (Abbreviation("FA", "fisura anal", 0, 0),)
-    assert display("diseases", "FA", abbreviations=defined) == "fisura anal"
+    assert display("diseases", "Fisura anal (FA). La |FA| sangra.") == "fisura anal"
 
 
 def test_a_side_or_a_result_is_never_its_opposite():
@@ -210,7 +208,7 @@ def test_a_missing_code_means_unknown(tmp_path):
 @pytest.mark.slow
 def test_an_abbreviation_that_meant_something_else_is_not_learnt_as_the_list_has_it(tmp_path):
     documents = [coded("CCR", "KIDNEY"), coded("hipernefroma", "KIDNEY"), coded("EPOC", "LUNG")]
-    linker = trained(tmp_path, documents, short_form_kinds=("E",))
+    linker = trained(tmp_path, documents, semantic_tags=("disorder",))
     assert linked(linker, "cáncer colorrectal").concept is None
     assert linked(linker, "enfermedad pulmonar obstructiva crónica").code == "LUNG"
 
@@ -232,73 +230,3 @@ def test_a_large_corpus_fits_its_own_ranker(tmp_path):
 def test_the_lists_hold_sound_codes():
     assert not [code for code in read_spanish_names() if fault(code)]
     assert read_corpus_names().keys().isdisjoint(read_spanish_names())
-
-
-def with_mentions(text, *readings, **fields):
-    mentions = [
-        Mention(text.index(words), text.index(words) + len(words), LABELS.get(layer, "PROTEINAS"), words, layer=layer)
-        for layer, words in readings
-    ]
-    return Document("", text, mentions=in_order(mentions), **fields)
-
-
-@pytest.mark.parametrize(
-    ("text", "winner"),
-    [
-        ("HTA, FA y dislipemia", "diseases"),
-        ("FA 2015, cardiovertida", "diseases"),
-        ("FA a 130 lpm", "diseases"),
-        ("GOT 30, FA 112 U/l", "substances"),
-        ("Elevación de GGT y FA", "substances"),
-        ("PCR 12 mg/l", "substances"),
-        ("Sufre PCR presenciada y se inicia RCP", "diseases"),
-        ("PCR de gripe negativa", "procedures"),
-    ],
-)
-def test_one_reading_of_an_abbreviation_wins(text, winner):
-    form = "PCR" if "PCR" in text else "FA"
-    layers = ("substances", "diseases", "procedures") if form == "PCR" else ("substances", "diseases")
-    chosen = choose_readings(with_mentions(text, *((layer, form) for layer in layers)))
-    assert [mention.layer for mention in chosen.mentions] == [winner]
-
-
-def test_a_longer_mention_competes_and_a_definition_decides():
-    longer = with_mentions("FA paroxística", ("substances", "FA"), ("diseases", "FA paroxística"))
-    assert [mention.text for mention in choose_readings(longer).mentions] == ["FA paroxística"]
-    bare = with_mentions("Seguimos la FA.", ("substances", "FA"), ("diseases", "FA"))
-    defined = replace(bare, abbreviations=(Abbreviation("FA", "fosfatasa alcalina", 0, 0),))
-    assert [choose_readings(document).mentions[0].layer for document in (bare, defined)] == ["diseases", "substances"]
-
-
-@pytest.mark.parametrize(
-    ("text", "readings"),
-    [
-        ("infusión de heparina", [("procedures", "infusión de heparina"), ("substances", "heparina")]),
-        ("elevación de FA", [("symptoms", "elevación de FA"), ("substances", "FA")]),
-        ("toma AINE", [("procedures", "AINE"), ("substances", "AINE")]),
-        ("con FA", [("diseases", "FA"), ("symptoms", "FA")]),
-    ],
-)
-def test_true_overlaps_stay(text, readings):
-    document = with_mentions(text, *readings)
-    assert choose_readings(document) == document
-
-
-@pytest.mark.parametrize("layer", ["diseases", "symptoms"])
-def test_a_substance_is_also_a_finding_only_with_a_code(layer):
-    document = with_mentions("Toma cocaína", ("substances", "cocaína"), (layer, "cocaína"))
-    coded = replace(document, mentions=tuple(replace(m, concept=Concept("78267003")) for m in document.mentions))
-    assert [mention.layer for mention in choose_readings(document).mentions] == ["substances"]
-    assert choose_readings(coded) == coded
-
-
-def test_abbreviations_that_the_network_missed_are_added():
-    layers = Layers([Layer(name, frozenset([label]), None, shipped(name)) for name, label in LABELS.items()])
-    text = "HTA, EPOC grave, TCA alta, IgG-ERC. Pido ETT. FA 90."
-    defined = (Abbreviation("TCA", "tiempo de coagulación activado", 0, 0),)
-    found = find_short_forms(with_mentions(text, ("diseases", "EPOC grave"), abbreviations=defined), layers)
-    assert [(mention.text, mention.label) for mention in found.mentions] == [
-        ("HTA", "ENFERMEDAD"),
-        ("EPOC grave", "ENFERMEDAD"),
-        ("ETT", "PROCEDIMIENTO"),
-    ]

@@ -8,6 +8,7 @@ import pytest
 
 from rebotica import Document, bundled
 from rebotica.abbreviations.definitions import find_abbreviations
+from rebotica.abbreviations.stage import shipped_abbreviations
 from rebotica.linking.storage import load_linker
 from rebotica.linking.terms.matcher import Matcher
 from rebotica.parts import read_part
@@ -47,7 +48,7 @@ def trained(documents=(), lists=(), *, calibrate=False, given=(), medicines=None
 
 def code_of(linker, text, *written, label="DRUG"):
     mentions = tuple(mention_in(text, name, label) for name in written or [text])
-    return linker(find_abbreviations(segment(Document("", text, mentions=mentions)))).mentions[0].code
+    return linker(shipped_abbreviations().read(Document("", text, mentions=mentions))).mentions[0].code
 
 
 @both_linkers
@@ -126,7 +127,7 @@ def test_an_edit_of_the_packages_translations_changes_only_new_models(monkeypatc
     given = [write("terms.tsv", f"{A}\tquilor salt\n")]
     assert code_of(trained(given=given), "zorbo salt") is None
     shutil.move("part", "earlier")
-    write("resources/translations.tsv", "quilor\tzorbo\n")
+    write("resources/translations.tsv", "spanish\tenglish\nquilor\tzorbo\n")
     assert code_of(trained(given=given), "zorbo salt") == A  # so the cached index was not used
     assert code_of(load_linker(read_part(Path("earlier")), given, (), None)[0], "zorbo salt") is None
 
@@ -134,7 +135,7 @@ def test_an_edit_of_the_packages_translations_changes_only_new_models(monkeypatc
 def test_a_corpus_gives_its_own_codes_to_an_abbreviations_meanings():
     documents = [case("FA paroxística.", "FA", A), case("FA 200 U/L.", "FA", B)]
     linker = trained(documents, method="features", glossary=True)
-    found = [code_of(linker, text, "FA") for text in ("FA a 150 lpm", "GGT 30, FA 90", "Con FA.")]
+    found = [code_of(linker, text, "FA") for text in ("FA a 150 lpm", "GGT 30, FA 90", "FA de 3 cm, fontanela")]
     assert found == [A, B, None]
     assert code_of(linker, "fibrilación auricular") == A
 
@@ -155,6 +156,9 @@ class Register:
 
     def lookup(self, text):
         return self if text == "Quilex" else None
+
+    def is_unlike(self, label):
+        return False
 
     def is_known_drug(self, text):
         return text == "marteoprazina"
@@ -213,13 +217,15 @@ def test_a_known_drug_is_no_typo_of_another():
 
 @pytest.mark.slow
 def test_cross_validation_sets_the_threshold_that_earns_most():
-    from rebotica.training.linking.substances.trials import Trial, Trials
+    from rebotica.training.linking.substances.trials import TermTrial, TermTrials
 
     def threshold(real_are_right):
         rows = [[{"similarity": step / 10}] for step in range(10)]
-        made_up = [Trial(row, [place % 10 > turn], False) for place, row in enumerate(rows) for turn in range(10)] * 20
-        real = [Trial(row, [real_are_right], True) for row in rows]
-        return Trials(made_up + real).calibration()["threshold"]
+        made_up = [
+            TermTrial(row, [place % 10 > turn], False) for place, row in enumerate(rows) for turn in range(10)
+        ] * 20
+        real = [TermTrial(row, [real_are_right], True) for row in rows]
+        return TermTrials(made_up + real).calibration()["threshold"]
 
     assert threshold(True) <= 0.1 and threshold(False) >= 0.85
 

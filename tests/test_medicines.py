@@ -11,14 +11,20 @@ from hypothesis import strategies as st
 
 import rebotica
 from rebotica import bundled
+from rebotica.abbreviations.stage import shipped_abbreviations
 from rebotica.document import SUBSTANCES, Concept, Document, Mention, Sentence
 from rebotica.errors import ReboticaError
+from rebotica.layers import Layer, Layers
+from rebotica.manifest import open_model
 from rebotica.medicines.storage import load_medicines
 from rebotica.parts import read_part
 from rebotica.text.sentences import segment
 from rebotica.training.medicines.translating import Translator
 
 PART = bundled.DEFAULT_MODEL / "medicines"
+LAYERS = Layers(
+    [Layer(SUBSTANCES, frozenset(["NORMALIZABLES"]), None, None)], kind_of=open_model(PART.parent).manifest.kind_of
+)
 HEADER = ["Nº Registro", "Medicamento", "Cód. ATC", "Principios Activos"]
 EXPORT = [
     ["1", "ZORVALEX 10 mg COMPRIMIDOS", "C09XX99", "QUIMBRASENTAN HIDROCLORURO"],
@@ -31,11 +37,19 @@ def medicines():
     return load_medicines(read_part(PART))
 
 
-def found(medicines, text, *by_network):
+def prepared(text):
+    return shipped_abbreviations().read(Document("", text))
+
+
+def described(medicines, document):
+    return medicines.map_atc(medicines.describe(document, LAYERS)).mentions
+
+
+def found(medicines, text, *by_network, with_broad_names=True):
     """The stages alone, after a network that found `by_network`."""
     spans = [(text.index(words), text.index(words) + len(words)) for words in by_network]
     mentions = tuple(Mention(start, end, "NORMALIZABLES", text[start:end], layer=SUBSTANCES) for start, end in spans)
-    return medicines.describe(medicines.find(replace(segment(Document("", text)), mentions=mentions))).mentions
+    return described(medicines, medicines.find(replace(prepared(text), mentions=mentions), LAYERS, with_broad_names))
 
 
 @pytest.mark.parametrize(
@@ -99,10 +113,11 @@ def test_a_doubtful_name_counts_beside_a_sure_one(medicines):
     assert [m.text for m in found(medicines, "vanco + mero. Cr 2,1 U 98")] == ["vanco", "mero", "Cr", "U"]
 
 
-def test_a_broad_class_counts_in_a_note_but_not_in_a_case_report(medicines):
-    sentence = "Recibió antibióticos. "
-    assert [m.text for m in found(medicines, sentence)] == ["antibióticos"]
-    assert found(medicines, sentence + "La evolución posterior fue favorable. " * 30) == ()
+@pytest.mark.parametrize("filling", ["", "La evolución posterior fue favorable. " * 30, "Sigue bien.\n" * 30])
+def test_a_broad_class_counts_on_request_whatever_the_text_looks_like(medicines, filling):
+    text = "Recibió antibióticos. " + filling
+    assert [m.text for m in found(medicines, text)] == ["antibióticos"]
+    assert found(medicines, text, with_broad_names=False) == ()
 
 
 def test_the_network_is_overruled_only_where_it_means_less(medicines):
@@ -141,7 +156,7 @@ def test_every_code_of_the_linker_has_a_display(medicines):
 def test_a_reviewed_code_decides_the_ingredients(medicines):
     concept = Concept(medicines.lookup("paracetamol").code, source="corrections")
     document = Document("", "Nolotil", mentions=(Mention(0, 7, "NORMALIZABLES", "Nolotil", concept),))
-    assert medicines.describe(document).mentions[0].ingredients == ("paracetamol",)
+    assert described(medicines, document)[0].ingredients == ("paracetamol",)
 
 
 PIECES = ["Adiro", "ácido", "fólico", "al·lopurinol", "Na", "Lp(a)", "de", "sulfato", "5 mg", "Plus", "e\u0301", "½"]
@@ -209,6 +224,6 @@ def test_the_pipeline_gives_a_brand_its_facts():
 def test_a_name_ends_with_its_sentence_but_not_at_its_own_dot(medicines):
     whole = segment(Document("", "Toma naproxeno sódico"))
     cut = replace(whole, sentences=(Sentence(0, 2), Sentence(2, 3)))
-    assert [mention.text for mention in medicines.find(whole).mentions] == ["naproxeno sódico"]
-    assert [mention.text for mention in medicines.find(cut).mentions] == ["naproxeno"]
+    assert [mention.text for mention in medicines.find(whole, LAYERS, False).mentions] == ["naproxeno sódico"]
+    assert [mention.text for mention in medicines.find(cut, LAYERS, False).mentions] == ["naproxeno"]
     assert [mention.text for mention in found(medicines, "Trop. I 40 ng/l")] == ["Trop. I"]

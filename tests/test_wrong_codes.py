@@ -146,14 +146,6 @@ def test_another_wording_has_the_same_code(code, written, other):
     assert code(f"{{{written}}}") == code(f"{{{other}}}") is not None
 
 
-def test_an_abbreviation_that_is_no_substance_here_can_be_dropped(pipeline):
-    text = "Tiene FA paroxística. Se mide la PCR. Ayer, CK 300 U/L."
-    mentions = tuple(mention_in(text, written, "PROTEINAS") for written in ("FA", "PCR", "CK"))
-    linked = pipeline.link(Document("", text, mentions=mentions))
-    kept = pipeline._model.layers.chosen[0].linker.without_other_meanings(linked).mentions
-    assert len(linked.mentions) == 3 and [mention.text for mention in kept] == ["PCR", "CK"]
-
-
 def test_confidence_grows_with_the_evidence(pipeline):
     often, listed, by_synonym = (pipeline.lookup(name)[0].confidence for name in ("prednisona", "rasagilina", "AcHBe"))
     assert often > listed > by_synonym > pipeline.lookup("FA")[0].confidence

@@ -107,6 +107,25 @@ class Abbreviation(NamedTuple):
     end: int
 
 
+class AbbreviationSense(NamedTuple):
+    """What a short form may stand for. `wording` replaces the form inside a longer mention, unless it is empty."""
+
+    long_form: str
+    kind: str
+    probability: float
+    wording: str = ""
+    needs: int = 3  # what the form needs before it is taken for a mention: see abbreviations/inventory.py
+    is_backed: bool = False  # by a figure, by cues or by the note's definition
+
+
+class ShortForm(NamedTuple):
+    """The abbreviation `text[start:end]` and its senses, the likeliest first."""
+
+    start: int
+    end: int
+    senses: tuple[AbbreviationSense, ...]
+
+
 class Section(NamedTuple):
     """A heading, `text[start:heading_end]`, with all that stands under it, up to `end`."""
 
@@ -232,6 +251,7 @@ class Document:
     clauses: tuple[Clause, ...] = field(default=(), repr=False)
     has_facts: bool = field(default=False, repr=False)
     directions: tuple[Direction, ...] = field(default=(), repr=False)
+    short_forms: tuple[ShortForm, ...] = field(default=(), repr=False)
     quantities: "NoteQuantities | None" = field(default=None, repr=False, compare=False)  # only between stages
 
     def to_rows(self) -> list[dict[str, Any]]:

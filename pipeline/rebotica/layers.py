@@ -1,10 +1,10 @@
 """A layer is a set of labels with its recognizer and its linker. Mentions of different layers may overlap."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from rebotica.document import Concept, Document, Mention
+from rebotica.document import Concept, Document, Kind, Mention
 
 
 class Recognizer(Protocol):
@@ -31,6 +31,7 @@ class Layer:
     labels: frozenset[str]
     recognizer: Recognizer
     linker: Linker
+    semantic_tags: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,7 @@ class Layers:
 
     chosen: Sequence[Layer]
     runners_up: bool = True
+    kind_of: Callable[[str], Kind] = lambda label: "other"
 
     def recognize(self, documents: Sequence[Document]) -> list[Document]:
         """A network that several layers share runs once."""
@@ -63,6 +65,10 @@ class Layers:
 
     def of(self, label: str) -> Layer:
         return next((layer for layer in self.chosen if label in layer.labels), self.chosen[0])
+
+    def of_kind(self, kind: Kind) -> Layer:
+        """The first layer with mentions of that kind, or else the first of all."""
+        return next((layer for layer in self.chosen if kind in map(self.kind_of, layer.labels)), self.chosen[0])
 
 
 def in_order(mentions: Sequence[Mention]) -> tuple[Mention, ...]:

@@ -19,6 +19,7 @@ POS_TAGGER, MEDICINES, FACTS, CORRECTIONS = "pos-tagger", "medicines", "facts", 
 QUANTITIES, MEASUREMENTS = "quantities", "measurements"
 PATIENTS = "patients"
 CIE10 = "cie10"
+ABBREVIATIONS = "abbreviations"
 
 
 FhirType = Literal["Condition", "Procedure", "Observation", "DeviceUseStatement"]

@@ -10,11 +10,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rebotica import bundled
+from rebotica.abbreviations.inventory import StoredInventory
+from rebotica.abbreviations.stage import Abbreviations, load_abbreviations
 from rebotica.document import SUBSTANCES, Concept, Document, Kind, Mention
 from rebotica.errors import ReboticaError
 from rebotica.layers import Layer, Layers, Recognizer
 from rebotica.linking.storage import load_linker
 from rebotica.manifest import (
+    ABBREVIATIONS,
     CIE10,
     CORRECTIONS,
     FACTS,
@@ -26,6 +29,7 @@ from rebotica.manifest import (
     ModelFolder,
     open_model,
 )
+from rebotica.medicines.medicine import Contents
 from rebotica.parts import Part, checksum
 from rebotica.recognizers.lists.gazetteer import GazetteerRecognizer
 from rebotica.recognizers.lists.word_lists import WordLists
@@ -118,7 +122,8 @@ class Model:
         self.medicines = None
         if self.finds_medicines or (options.facts and SUBSTANCES in names):
             self.medicines = self._load_medicines()
-        self.layers = Layers([self._load_layer(name) for name in names], options.runners_up)
+        self.abbreviations, self.finds_short_forms = self._load_abbreviations()
+        self.layers = Layers([self._load_layer(name) for name in names], options.runners_up, self._kind_of_label)
         check_indexes(self.terminologies)
         self.word_lists = WordLists(options.gazetteer, self.layers) if options.gazetteer else None
         self.formulary = self._load_formulary()
@@ -150,6 +155,25 @@ class Model:
     def load_diagnoses(self) -> "Diagnoses":
         """For a search of CIE-10 in any run. Where the run has no need of it, it is no part of the fingerprint."""
         return self.diagnoses or self._diagnoses_of(self._owner_of(CIE10).part(CIE10))
+
+    def describe(self, document: Document) -> Document:
+        """With each substance's ingredients and Spanish name, and the ATC groups of each class of drugs."""
+        if self.medicines and self.formulary:
+            return self.formulary.describe(document, self.medicines)
+        return self.medicines.describe(document, self.layers) if self.medicines else document
+
+    def map_atc(self, document: Document) -> Document:
+        """With the ATC codes that follow from each drug's ingredients and route."""
+        if self.medicines and self.formulary:
+            return self.formulary.map_atc(document, self.medicines)
+        return self.medicines.map_atc(document) if self.medicines else document
+
+    def contents_of(self, code: str, route: str | None = None) -> Contents:
+        """The ingredients and ATC codes that follow from a code, as when a person has changed a mention's."""
+        if not self.medicines:
+            return Contents()
+        listed = self.formulary and self.formulary.contents_of_code(code, self.medicines, route)
+        return listed or self.medicines.contents_of_code(code, route)
 
     def name_of(self, code: str) -> str:
         knowing = [self.formulary, *(layer.linker for layer in self.layers.chosen), self.corrections]
@@ -215,11 +239,28 @@ class Model:
         if entry.recognizer not in self._recognizers:
             self._recognizers[entry.recognizer] = load_recognizer(self._part(entry.recognizer))
         medicines = self.medicines if name == SUBSTANCES and self.finds_medicines else None
-        linker, given = load_linker(self._part(entry.linker), options.terminologies, options.semantic_tags, medicines)
+        part = self._part(entry.linker)
+        linker, given = load_linker(part, options.terminologies, options.semantic_tags, medicines, self.abbreviations)
         self.terminologies += given
         if options.threshold is not None:
             linker.threshold = options.threshold
-        return Layer(name, frozenset(entry.labels), self._recognizers[entry.recognizer], linker)
+        tags = entry.semantic_tags or part.record.settings.get("semantic_tags", ())  # where release 2 kept them
+        return Layer(name, frozenset(entry.labels), self._recognizers[entry.recognizer], linker, tuple(tags))
+
+    def _load_abbreviations(self) -> tuple[Abbreviations, bool]:
+        """With them, whether they are the model's own. Borrowed ones add no mention to what its corpus taught it."""
+        manifest = self.stored.manifest
+        if self.stored.format_1_identity:
+            return Abbreviations(StoredInventory()), False
+        if ABBREVIATIONS not in manifest.parts:
+            from rebotica.linking.release_2 import migrated_inventory
+
+            linkers = [self.stored.part(entry.linker) for entry in manifest.layers.values()]
+            if inventory := migrated_inventory(
+                linkers, self.stored.part(MEDICINES) if MEDICINES in manifest.parts else None
+            ):
+                return Abbreviations(inventory), True
+        return load_abbreviations(self._own_or_default_part(ABBREVIATIONS)), ABBREVIATIONS in manifest.parts
 
     def _load_measurements(self, name: str, label: str) -> Layer:
         from rebotica.measurements.layer import MeasurementLinker, MeasurementRecognizer

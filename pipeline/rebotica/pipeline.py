@@ -5,29 +5,28 @@ from dataclasses import replace
 from functools import lru_cache, partial
 
 from rebotica.abbreviations.definitions import find_abbreviations
-from rebotica.document import SUBSTANCES, Concept, Document
+from rebotica.abbreviations.mentions import ShortFormMentions
+from rebotica.document import Concept, Document
 from rebotica.errors import ReboticaError
-from rebotica.linking.substances.linker import GuardedLinker
 from rebotica.model import Model, Options
 from rebotica.stage import Fills, Stage
 from rebotica.text.quantities import with_quantities
 from rebotica.text.sentences import segment
 
 
-def stages_of(model: Model) -> Iterator[Stage]:
+def stages_of(model: Model, with_facts: bool = True) -> Iterator[Stage]:
     """In the order in which they run. A stage is there only if the model has its part and the run asks for it."""
     yield Stage.each("segment", Fills.TOKENS, segment)
     yield Stage.each("quantities", Fills.QUANTITIES, partial(with_quantities, grammar=model.grammar))
     if model.pos_tagger:
         yield Stage.each("parts of speech", Fills.PARTS_OF_SPEECH, model.pos_tagger)
     yield Stage.each("abbreviations", Fills.ABBREVIATIONS, find_abbreviations)
+    yield Stage.each("senses", Fills.SENSES, model.abbreviations)
     yield Stage("recognize", Fills.MENTIONS, model.layers.recognize)
-    if any(layer.name != SUBSTANCES for layer in model.layers.chosen):
-        from rebotica.linking.clinical.finder import find_short_forms
-
-        yield Stage.each("hospital abbreviations", Fills.MENTIONS, partial(find_short_forms, layers=model.layers))
+    yield Stage.each("short forms", Fills.MENTIONS, ShortFormMentions(model.layers, model.finds_short_forms))
     if model.medicines and model.finds_medicines:
-        yield Stage.each("registered names", Fills.MENTIONS, model.medicines.find)
+        find = partial(model.medicines.find, layers=model.layers, with_broad_names=with_facts and model.options.facts)
+        yield Stage.each("registered names", Fills.MENTIONS, find)
     if model.formulary:
         yield Stage.each("formulary names", Fills.MENTIONS, model.formulary.find)
     if model.word_lists:
@@ -39,18 +38,8 @@ def stages_of(model: Model) -> Iterator[Stage]:
         yield Stage.each("formulary codes", Fills.CODES, model.formulary.code)
     if model.corrections:
         yield Stage.each("corrected codes", Fills.CODES, model.corrections.mend_codes)
-    for layer in model.layers.chosen:
-        if isinstance(layer.linker, GuardedLinker):
-            yield Stage.each("other meanings", Fills.MENTIONS, layer.linker.without_other_meanings)
-    if len(model.layers.chosen) > 1:
-        from rebotica.linking.readings import choose_readings
-
-        yield Stage.each("competing readings", Fills.MENTIONS, choose_readings)
     if model.medicines and model.options.facts:
-        describe = model.medicines.describe
-        if model.formulary:
-            describe = partial(model.formulary.describe, describe=describe)
-        yield Stage.each("medicines", Fills.FACTS, describe)
+        yield Stage.each("ingredients", Fills.FACTS, model.describe)
     if model.facts:
         yield Stage.each("sections", Fills.FACTS, model.facts.sections)
         yield Stage.each("role", Fills.FACTS, model.facts.role)
@@ -60,6 +49,8 @@ def stages_of(model: Model) -> Iterator[Stage]:
         yield Stage.each("LOINC", Fills.FACTS, model.loinc)
     if model.facts and model.corrections:
         yield Stage.each("corrected facts", Fills.FACTS, model.corrections.mend_facts)
+    if model.medicines and model.options.facts:
+        yield Stage.each("ATC", Fills.FACTS, model.map_atc)
     if model.diagnoses:
         yield Stage.each("diagnoses", Fills.FACTS, partial(model.diagnoses, kind_of=model.kind_of))
     if model.patients:
@@ -69,7 +60,7 @@ def stages_of(model: Model) -> Iterator[Stage]:
 def run_stages(model: Model, documents: Sequence[Document], given: Collection[Fills] = ()) -> list[Document]:
     """`given` is what no stage may change: the documents have it already, or are to go without it."""
     batch = list(documents)
-    for stage in stages_of(model):
+    for stage in stages_of(model, Fills.FACTS not in given):
         if stage.fills not in given:
             batch = stage.run(batch)
     has_facts = model.facts is not None and Fills.FACTS not in given

@@ -14,6 +14,7 @@ class Fills(Enum):
     QUANTITIES = auto()
     PARTS_OF_SPEECH = auto()
     ABBREVIATIONS = auto()
+    SENSES = auto()
     MENTIONS = auto()
     CODES = auto()
     FACTS = auto()

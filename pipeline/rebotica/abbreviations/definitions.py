@@ -15,6 +15,7 @@ _SHORT_FORM_LENGTHS = range(2, 11)
 _MOST_TOKENS = 12
 _MOST_WORDS = 6
 _UNSAFE_FOR_AB3P = re.compile("[^A-Za-z0-9]")
+_AFTER_LONG_FORM = re.compile(r"\s*[)\]]|\s*[(\[]\s*[^\s,;:=]{1,12}\s*(?:[)\]]|[,;]\s*(?:por|del?|en)\s)")
 _CLAUSE_MARKS = frozenset(".,;:()[]=")
 
 
@@ -28,6 +29,12 @@ def find_abbreviations(document: Document) -> Document:
                 found.append(Abbreviation(short_form, _written(long), long[0].start, long[-1].end))
                 break
     return replace(document, abbreviations=tuple(found))
+
+
+def defined_forms(document: Document) -> list[tuple[str, str]]:
+    """Each short form with its long form. 'Hormonas tiroideas (TSH: 4, T4: 1)' opens a list, and defines nothing."""
+    found = document.abbreviations
+    return [(each.short_form, each.long_form) for each in found if _AFTER_LONG_FORM.match(document.text, each.end)]
 
 
 def _brackets(tokens: Sequence[Token]) -> Iterator[tuple[Sequence[Token], Sequence[Token]]]:

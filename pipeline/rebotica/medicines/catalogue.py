@@ -7,11 +7,14 @@ from functools import cached_property, lru_cache
 
 from rapidfuzz.distance import OSA
 
+from rebotica.abbreviations.inventory import ANALYTE, DEFINED, DRUG, SUBSTANCE_KINDS, Needs
+from rebotica.abbreviations.senses import chosen_sense, short_form_at
+from rebotica.document import AbbreviationSense, Document, Mention
 from rebotica.medicines import medicine as kinds
-from rebotica.medicines.medicine import CONTEXT, EXACT, NETWORK, NOTHING, SPELLING, STRONG_CONTEXT, TYPO, Medicine
+from rebotica.medicines.medicine import EXACT, SPELLING, TYPO, Medicine
 from rebotica.medicines.salts import Salts
 from rebotica.medicines.spelling import key_of, plain, sound, sound_of, with_accents, words_of
-from rebotica.medicines.stored import Entry, Meaning, StoredNames
+from rebotica.medicines.stored import KnownSubstance, NameEntry, StoredNames
 from rebotica.medicines.typos import Typos
 from rebotica.text.folding import CACHED_WORDS, clean, fold
 
@@ -27,39 +30,62 @@ _NUMBERS_IN_A_ROW = re.compile(r"\d\W+\d")
 _STRENGTH = re.compile(r"(?<=[^\W\d_]{4})[\s®]*\d[\d\s.,/]*(?:mg|g|mcg|ui|%)?$", re.IGNORECASE)
 
 
-class Catalogue:
+class MedicineCatalogue:
     def __init__(self, stored: StoredNames) -> None:
         self.stored = stored
-        self.wording = stored.wording
-        self.salts = Salts(self.wording)
+        self.words = stored.wording
+        self.salts = Salts(self.words)
         self.senses = lru_cache(CACHED_WORDS)(self._senses)
-        self._stems = tuple(ending for stem in sorted(self.wording.stems) for ending in _endings_of(stem))
-        self._antibody_stems = tuple(self.wording.antibody_stems)
-        self._beside_names = self.wording.forms | self.wording.qualifiers | self.wording.makers
-        self._beside_names |= self.wording.brand_endings - self.wording.variants
+        self._of_long_form = lru_cache(CACHED_WORDS)(self._senses_of_long_form)
+        self._stems = tuple(ending for stem in sorted(self.words.stems) for ending in _endings_of(stem))
+        self._antibody_stems = tuple(self.words.antibody_stems)
+        self._beside_names = self.words.forms | self.words.qualifiers | self.words.makers
+        self._beside_names |= self.words.brand_endings - self.words.variants
 
-    def meaning(self, name: str) -> Meaning:
-        return Meaning(*self.stored.meanings.get(name, Meaning()))
+    def meaning(self, name: str) -> KnownSubstance:
+        return KnownSubstance(*self.stored.meanings.get(name, KnownSubstance()))
+
+    def senses_at(self, document: Document, mention: Mention) -> Sequence[Medicine]:
+        """What a mention may stand for. A short form has the one sense that was chosen for it."""
+        form = short_form_at(document, mention.start, mention.end)
+        if form is None:
+            return self.senses(mention.text)
+        chosen = chosen_sense(form)
+        if chosen and (senses := self.senses_of(chosen)):
+            return senses
+        if chosen and chosen.kind == DEFINED:
+            return self.senses(mention.text) if mention.concept else ()
+        is_another_listed = any(sense.kind in SUBSTANCE_KINDS for sense in form.senses if sense is not chosen)
+        return () if is_another_listed else self.senses(mention.text)
+
+    def senses_of(self, sense: AbbreviationSense) -> Sequence[Medicine]:
+        """What a short form stands for in the sense that was chosen for it."""
+        is_substance = sense.kind in SUBSTANCE_KINDS or sense.kind == DEFINED
+        return self._of_long_form(sense.long_form, sense.kind, sense.needs) if is_substance else ()
+
+    def of_ingredients(self, ingredients: Sequence[str]) -> Medicine:
+        name = self._combinations.get(frozenset(ingredients), "+".join(ingredients))
+        return self.medicine(NameEntry(name, kinds.GENERIC, name))
 
     def listed(self, text: str, words: Sequence[str]) -> list[Medicine]:
         """The senses of a name that the tables hold, as it is or as it sounds."""
         senses = self._with_same_letters(text, words)
         if not senses or not _NUMBERS_IN_A_ROW.search(text):
             return senses
-        # Keys have no gaps, so that of 'vitamina B1/2' is vitamin B12's.
+        # Keys have no gaps, so 'vitamina B1/2' has the key of vitamin B12 and must be turned away.
         joined = _NUMBER.findall(key_of(words))
         return [sense for sense in senses if _NUMBER.findall(sense.name) != joined]
 
     def _with_same_letters(self, text: str, words: Sequence[str]) -> list[Medicine]:
         key = key_of(words)
         if entries := self.stored.entries.get(key):
-            senses = (self._as_written(Entry(*entry), text, key) for entry in entries)
+            senses = (self._as_written(NameEntry(*entry), text, key) for entry in entries)
             return sorted(filter(None, senses), key=lambda sense: (sense.needs, sense.kind != kinds.ANALYTE))
         if key in self.stored.ordinary_words:
             return []
         senses_of_sound = self._of_sound(sound_of(words), SPELLING)
         is_long = len(key) >= _SHORTEST_SURE_SPELLING
-        is_familiar = self.stored.sounds.get(sound_of(words)) in self.wording.familiar_brands
+        is_familiar = self.stored.sounds.get(sound_of(words)) in self.words.familiar_brands
         sure = [sense for sense in senses_of_sound if is_long and (is_familiar or _is_hard_to_mistake(sense))]
         return sure or [_doubted(sense) for sense in senses_of_sound]
 
@@ -72,7 +98,7 @@ class Catalogue:
         names = self._typos.nearest(spelt) or self._with_one_more_letter(spelt + plain(word)[-1])
         near = [sense for name in names for sense in self._of_sound(name, TYPO)[:1] if self._may_be_meant(name, spelt)]
         meant = [sense for sense in near if sense.kind != kinds.BRAND] or near
-        if len({sense.name for sense in meant}) == 1 and not meant[0].is_broad and meant[0].needs != NETWORK:
+        if len({sense.name for sense in meant}) == 1 and not meant[0].is_broad and meant[0].needs != Needs.RECOGNIZER:
             return replace(meant[0], needs=max(meant[0].needs, _needs_of_typo(word, meant[0])))
         return self._by_stem(word, is_own_name=not near)
 
@@ -80,14 +106,18 @@ class Catalogue:
         ingredients = list(dict.fromkeys(name for part in parts for name in part.ingredients))
         name = self._combinations.get(frozenset(ingredients), "+".join(ingredients))
         match = max((part.match for part in parts), key=(EXACT, SPELLING, TYPO).index)
-        return self.medicine(Entry(name, parts[0].kind, name, min(part.needs for part in parts)), match)
+        return self.medicine(NameEntry(name, parts[0].kind, name, min(part.needs for part in parts)), match)
 
     def is_sold_together(self, parts: Sequence[Medicine]) -> bool:
         ingredients = frozenset(name for part in parts for name in part.ingredients)
         return ingredients in self._combinations and all(part.ingredients for part in parts)
 
-    def ingredient(self, name: str) -> Medicine:
-        return self.medicine(Entry(name, kinds.GENERIC, name), EXACT)
+    def _senses_of_long_form(self, long_form: str, kind: str, needs: int) -> Sequence[Medicine]:
+        senses = [sense for sense in self.senses(long_form) if sense.match != TYPO or kind == DEFINED]
+        if kind not in (DRUG, ANALYTE):
+            return senses
+        fitting = [sense for sense in senses if (sense.kind == kinds.ANALYTE) == (kind == ANALYTE)][:1]
+        return [replace(sense, needs=needs, kind=kinds.SHORTHAND if sense.is_drug else sense.kind) for sense in fitting]
 
     @cached_property
     def _combinations(self) -> dict[frozenset[str], str]:
@@ -95,7 +125,7 @@ class Catalogue:
 
     @cached_property
     def _typos(self) -> Typos:
-        return Typos(self.stored.sounds, self.wording.prefixes)
+        return Typos(self.stored.sounds, self.words.prefixes)
 
     def _senses(self, text: str) -> tuple[Medicine, ...]:
         """Of a whole mention, the surest first."""
@@ -108,8 +138,9 @@ class Catalogue:
 
     def _of_one_name(self, text: str) -> list[Medicine]:
         words = words_of(text)
-        if not words or (senses := self.listed(text, words)):
-            return senses if words else []
+        senses = self.listed(text, words) if words else []
+        if senses or not words:
+            return senses
         if key_of(words) in self.stored.entries or re.search("[/+]", text):
             return []
         bare = [word for word in words if plain(word) not in self._beside_names] or words
@@ -137,7 +168,7 @@ class Catalogue:
         """Atenolol Gador: a short proper name that is no medicine's."""
         if len(words) != 2 or not words[1].istitle() or not 3 < len(words[1]) < _SHORTEST_SURE_SPELLING:
             return []
-        if self._of_one_name(words[1]) or plain(words[1]) in self.wording.variants:
+        if self._of_one_name(words[1]) or plain(words[1]) in self.words.variants:
             return []
         senses = self.listed(words[0], words[:1])
         return [replace(sense, match=SPELLING) for sense in senses[:1] if sense.kind == kinds.GENERIC and sense.atc]
@@ -149,7 +180,7 @@ class Catalogue:
             if parts and len(parts) == len(names):
                 if self.is_sold_together(parts):
                     return [self.combination(parts)]
-                if any(part.needs == NOTHING and part.name not in self._analytes for part in parts):
+                if any(part.needs == Needs.NOTHING and part.name not in self._analytes for part in parts):
                     return [self.combination(parts)]
         return []
 
@@ -167,14 +198,14 @@ class Catalogue:
         key = self.stored.sounds[name]
         is_brand = any(kind == kinds.BRAND for _, kind, *_ in self.stored.entries.get(key, ()))
         is_slip = abs(len(name) - len(spelt)) == 1 and OSA.distance(name, spelt) == 1
-        return not is_brand or key in self.wording.familiar_brands or is_slip or sorted(name) == sorted(spelt)
+        return not is_brand or key in self.words.familiar_brands or is_slip or sorted(name) == sorted(spelt)
 
     def _of_sound(self, spelt: str, match: str) -> list[Medicine]:
         entries = self.stored.entries.get(self.stored.sounds.get(spelt, ""), ())
-        return [self.medicine(Entry(*entry), match) for entry in entries]
+        return [self.medicine(NameEntry(*entry), match) for entry in entries]
 
-    def _as_written(self, entry: Entry, text: str, key: str) -> Medicine | None:
-        """In a short name the spaces and the case count: Na, NA and n/a."""
+    def _as_written(self, entry: NameEntry, text: str, key: str) -> Medicine | None:
+        """In a short name, spaces and letter case count: 'a as' is not AAS, and 'alt' needs more context than ALT."""
         is_short = len(key) <= _LONGEST_ACRONYM and entry.kind != kinds.GENERIC
         is_split = entry.written.isalnum() and re.search(r"[\s/+(]", text.rstrip("+"))
         if is_split and (is_short or min(map(len, text.split())) < _SHORTEST_BEFORE_STEM) and entry.written.isalpha():
@@ -183,13 +214,13 @@ class Catalogue:
             return self.medicine(entry)
         typed, usual = ("".join(words_of(name)) for name in (text, entry.written))
         is_as_usual = typed == usual or (usual[1:].islower() and typed.capitalize() == typed)
-        is_as_usual |= entry.kind == kinds.ANALYTE and typed.isupper() and key != "mg"
+        is_as_usual |= entry.kind == kinds.ANALYTE and typed.isupper()
         if not is_as_usual and (entry.needs or key in self.stored.ordinary_words or len(key) <= 2):
-            entry = entry._replace(needs=max(entry.needs, min(entry.needs + 1, STRONG_CONTEXT)))
+            entry = entry._replace(needs=max(entry.needs, min(entry.needs + 1, Needs.FIGURE)))
         return self.medicine(entry, EXACT)
 
     def _by_stem(self, word: str, is_own_name: bool) -> Medicine | None:
-        """A word that may be a typo of several names is a drug, but nobody knows which."""
+        """A word with a drug's stem is its own ingredient, unless it may be a typo of several known ones."""
         spelt = plain(word)
         if not spelt.endswith(self._stems + self._antibody_stems):
             return None
@@ -202,7 +233,7 @@ class Catalogue:
         label = kinds.PROTEIN if stem in self._antibody_stems else kinds.CHEMICAL
         return Medicine(name, kinds.GENERIC, (name,) if is_own_name else (), label=label, match=SPELLING)
 
-    def medicine(self, entry: Entry, match: str = EXACT) -> Medicine:
+    def medicine(self, entry: NameEntry, match: str = EXACT) -> Medicine:
         whole = self.meaning(entry.meaning)
         names = tuple(entry.meaning.split("+")) if entry.meaning else ()
         parts = [self.meaning(name) for name in names]
@@ -236,9 +267,9 @@ def _needs_of_typo(word: str, meant: Medicine) -> int:
     """Thousands of words are a slip away from some brand, and hardly any from a long generic."""
     is_inflected = _INFLECTED.search(plain(word))
     if meant.kind == kinds.GENERIC and meant.atc and not is_inflected:
-        return NOTHING if len(word) >= _SHORTEST_SURE_TYPO else CONTEXT
-    return CONTEXT if len(word) >= _SHORTEST_SURE_SPELLING and not is_inflected else STRONG_CONTEXT
+        return Needs.NOTHING if len(word) >= _SHORTEST_SURE_TYPO else Needs.CONTEXT
+    return Needs.CONTEXT if len(word) >= _SHORTEST_SURE_SPELLING and not is_inflected else Needs.FIGURE
 
 
 def _doubted(medicine: Medicine) -> Medicine:
-    return replace(medicine, needs=max(medicine.needs, CONTEXT))
+    return replace(medicine, needs=max(medicine.needs, Needs.CONTEXT))

@@ -1,148 +1,153 @@
-"""What the words around a name say that it is."""
+"""What the words and figures around a name say that it is."""
 
 import re
+from bisect import bisect_left
+from collections.abc import Iterator, Set
+from functools import cached_property
+from operator import attrgetter
 
+from rebotica.document import Document
 from rebotica.medicines.spelling import plain
-from rebotica.medicines.stored import Wording
+from rebotica.medicines.stored import MedicineWords
+from rebotica.text.quantities import quantities_of
 
-_REACH = 48  # characters
-_WORD = re.compile(r"[^\W\d_]+")
-_NUMBER = r"\d+(?:[.,']\d+)*"
-_PER_VOLUME = r"\s?/\s?[dm]?l\b"
-_DOSE_UNIT = r"(?:mgs?|mcgr?|[µμu]gr?|grs?|g|m?ui|u|meq|ml|cc|amp\w*|comp\w*|cp|caps?|gotas|puffs?|inh\w*|gammas?)\b"
-_DOSE = re.compile(
-    rf"[ \t®:(]*(?:(?:a|de|al)\s+)?(?:{_NUMBER}(?:\s?[/-]\s?{_NUMBER})*\s?{_DOSE_UNIT}(?!{_PER_VOLUME})"
-    r"|(?<=\ba )0[.,]\d+"
-    rf"|(?:{_NUMBER}(?:/{_NUMBER})?\s*)?\(?(?:[\d½]-[\d½]-[\d½](?!\d)|(?:c/|cada\s|/)\s?\d+\s?(?:h|d[ií]a)))",
-    re.IGNORECASE,
-)
-_BEFORE_RESULT = r"\+{0,2}(?:[ \t:=.(]|\b(?:de|en|s[eé]ric[oa]|basal|actual|control|hoy|total|pico)\b){0,24}[<>≤≥]?\s?"
-_ACRONYM = re.compile(r"[A-Z]{2,4}\b")
-_RESULT = re.compile(rf"{_BEFORE_RESULT}(?>{_NUMBER})", re.IGNORECASE)
-_LAB_UNIT = re.compile(r"[\s*]*[mµμunpk]?(?:g|gr|mol|eq|ui?)\s?/\s?[dm]?l\b", re.IGNORECASE)
-_OTHER_UNIT = re.compile(
-    rf"[-/]\d+[-/]\d|[ºª°]|\)\s*\w|\.-|\s?(?:[lr]pm|x'|kg|[cm]m|años|d[ií]as|meses|semanas|veces|horas|h)\b"
-    rf"|\s?(?!u \d){_DOSE_UNIT}(?!\s?/)",
-    re.IGNORECASE,
-)
-_YEAR = re.compile(r"\b(?:19|20)\d\d$")
-_VITAL_SIGN = re.compile(r"\b(?:TA|FC|Sat\w*|SpO2|Tª|talla|peso)\b", re.IGNORECASE)
-_BETWEEN_RESULTS = re.compile(
-    rf"{_BEFORE_RESULT}(?:{_NUMBER}[\s*]*(?:%|\w{{1,4}}/\w{{1,2}})?)?[\s,;./)(-]*(?:[yi]\s)?", re.IGNORECASE
-)
-_BETWEEN_DRUGS = re.compile(
-    rf"®?(?:\s*{_NUMBER}\s?\w{{0,3}}(?:/\d*\s?\w{{1,3}})?)?[ \t]*(?:[,;+/(]|\s(?:y|e|i|o|ni|por|m[aá]s)\s)[ \t]*",
-    re.IGNORECASE,
-)
-_LINKING_WORDS = frozenset({"a", "al", "amb", "con", "de", "habitual", "actual", "en"})
-_BEFORE_NOUN = frozenset({"al", "con", "de", "del", "ni", "por", "sin", "su", "un", "una"})
-_ARTICLES = frozenset({"el", "la", "los", "las", "l"})
-_AFTER_NAME = frozenset(
-    {
-        "a",
-        "al",
-        "amb",
-        "con",
-        "desde",
-        "durante",
-        "e",
-        "en",
-        "hasta",
-        "i",
-        "ni",
-        "o",
-        "para",
-        "per",
-        "por",
-        "si",
-        "tras",
-        "y",
-        "x",
-    }
-)
+_MOST_TOKENS = 10
+_LONGEST_GAP = 60  # characters between two items of a list
+_LONGEST_CLIPPED_CUE = 3
+_WORDS_BEFORE, _WORDS_AFTER = 2, 3
+_ROUTE = re.compile(r"[\s®]+(?:\d+\s+)?(?:en\s+)?([^\W\d_](?:\.?[^\W\d_])+)")
+_LIST_SIGNS = frozenset(",;+/(")
+_ITEM_ENDS = frozenset(",;.+")
+_start = attrgetter("start")
 
 
-class Context:
-    """Each question is about `text[start:end]`."""
+class NameContext:
+    """Each question is about the name `text[start:end]` of one document."""
 
-    def __init__(self, wording: Wording) -> None:
-        self._wording = wording
-        self._given_as = (
-            wording.routes
-            | wording.qualifiers
-            | (wording.forms - {"sobre", "liquido", "oral", "nasal", "rectal", "vaginal"})
+    def __init__(self, document: Document, words: MedicineWords) -> None:
+        self.text, self._tokens, self._sentences = document.text, document.tokens, document.sentences
+        self._quantities, self._words = quantities_of(document), words
+
+    def has_dose(self, end: int) -> bool:
+        """An infusion's rate counts without its unit: 'NA a 0,2'."""
+        quantity = self._quantities.after(end)
+        if quantity is None:
+            return False
+        is_rate = not quantity.unit and 0 < (quantity.amount or 0) < 1 and self._word_after(end) in self._words.linking
+        return is_rate or self._quantities.dose_follows(end)
+
+    def has_result(self, end: int) -> bool:
+        return self._quantities.result_follows(end)
+
+    def has_result_with_unit(self, end: int) -> bool:
+        quantity = self._quantities.after(end)
+        return bool(quantity and quantity.unit and quantity.unit.use == "level")
+
+    def has_route(self, end: int) -> bool:
+        following = _ROUTE.match(self.text, end, end + _LONGEST_GAP)
+        is_route = following and plain(following[1]).replace(".", "") in self._words.given_as
+        return bool(is_route) or self.text.startswith("®", end)
+
+    def has_cue(self, start: int, past_article: bool = True) -> bool:
+        skipped = self._words.linking | self._words.articles if past_article else self._words.linking
+        return self._word_before(start, skipped) in self._words.cues
+
+    def is_noun(self, start: int) -> bool:
+        """True of 'el betabloqueante', and not of 'tratamiento betabloqueante'."""
+        previous = self._word_before(start)
+        return not previous or previous in self._words.articles or previous in self._words.before_noun
+
+    def stands_alone(self, end: int) -> bool:
+        """Whether it ends its phrase, which 'leve' in 'inicia leve mejoría' does not."""
+        following = self._word_after(end)
+        return not following.isalpha() or following in self._words.after_name
+
+    def is_dose_form(self, start: int, end: int) -> bool:
+        """The inh of '1 inh/24 h' is not isoniazid, nor the MG of '20 MG' magnesium."""
+        if plain(self.text[start:end]) not in self._words.given_as:
+            is_counted = end - start == 2 and self.text[start:end].isupper() and self._word_before(start).isdecimal()
+            amount = self._quantities.ending_at(end) if is_counted else None
+            return bool(amount and amount.is_dose)
+        return (self.text[start].islower() or self._word_before(start).isdecimal()) and not self._has_amount(end)
+
+    def follows_title(self, start: int) -> bool:
+        """'DNA' is not 'Dña.', and an acronym after a relative is no name: 'hermano HLA compatible'."""
+        place = self._place(start)
+        before = [token.form for token in self._tokens[max(place - 3, 0) : place] if token.form not in ".,:"]
+        if not before or place == len(self._tokens) or plain(title := before[-1].rstrip("ª")) not in self._words.titles:
+            return False
+        name = self._tokens[place].form
+        return title != "DNA" and not (title.islower() and name.isupper() and 1 < len(name) < 5)
+
+    def is_among_vital_signs(self, start: int) -> bool:
+        place = self._place(start)
+        return any(plain(token.form) in self._words.vital_signs for token in self._tokens[max(place - 7, 0) : place])
+
+    def joins_results(self, end: int, next_start: int) -> bool:
+        """Whether only a result and signs stand between two names."""
+        between = self._between(end, next_start)
+        return between is not None and all(
+            not term.isalpha() or term in self._words.linking_results for term in between
         )
 
-    def has_dose(self, text: str, end: int) -> bool:
-        return bool(_DOSE.match(text, end, end + _REACH))
+    def joins_drugs(self, end: int, next_start: int) -> bool:
+        """Whether only a dose and a list's comma or conjunction stand between two names."""
+        between = self._between(end, next_start)
+        return bool(between) and all(term in _LIST_SIGNS or term in self._words.conjunctions for term in between or ())
 
-    def has_route(self, text: str, end: int) -> bool:
-        following = re.match(r"[ ®]+(?:\d+ )?(?:en )?([^\W\d_](?:\.?[^\W\d_])+)", text[end : end + _REACH])
-        return bool(following and plain(following[1]).replace(".", "") in self._given_as) or text.startswith("®", end)
+    def words_beside(self, start: int, end: int) -> list[str]:
+        """Those of the name, the three after it and the two before it, short of any other item of a list."""
+        first, stop = self._place(start), self._place(end)
+        own = [plain(token.form) for token in self._tokens[first:stop]]
+        before = list(self._words_of_item(range(first - 1, max(first - _MOST_TOKENS, -1), -1)))
+        after = list(self._words_of_item(range(stop, min(stop + _MOST_TOKENS, len(self._tokens)))))
+        return [*own, *after[:_WORDS_AFTER], *before[:_WORDS_BEFORE]]
 
-    def has_cue(self, text: str, start: int, with_article: bool = True) -> bool:
-        skipped = _LINKING_WORDS | _ARTICLES if with_article else _LINKING_WORDS
-        return _word_before(text, start, skipped) in self._wording.cues
+    def _words_of_item(self, places: range) -> Iterator[str]:
+        for place in places:
+            token, following = self._tokens[place], self._tokens[min(place + 1, len(self._tokens) - 1)]
+            is_decimal_point = following.glued and following.form.isdecimal()
+            if place + (places.step < 0) in self._sentence_starts or (
+                token.form in _ITEM_ENDS and not is_decimal_point
+            ):
+                return
+            if (word := plain(token.form)) in self._words.conjunctions:
+                return
+            if word.isalpha():
+                yield word
 
-    def has_warning(self, text: str, start: int) -> bool:
-        return _word_before(text, start, _LINKING_WORDS | _ARTICLES) in self._wording.warnings
+    def _between(self, end: int, next_start: int) -> list[str] | None:
+        """The words and signs that are no quantity, or None if the names lie far apart."""
+        if not 0 <= next_start - end <= _LONGEST_GAP:
+            return None
+        return [term for _, _, term, quantity in self._quantities.terms(end, next_start) if not quantity]
 
-    def is_noun(self, text: str, start: int) -> bool:
-        """El betabloqueante, but not tratamiento betabloqueante."""
-        previous = _word_before(text, start, frozenset())
-        return previous in _ARTICLES or previous in _BEFORE_NOUN or not previous
+    def _has_amount(self, end: int) -> bool:
+        quantity = self._quantities.after(end)
+        return bool(quantity and quantity.unit and quantity.unit.use == "dose")
 
-    def is_unit(self, text: str, start: int, end: int) -> bool:
-        """The inh of "1 inh/24 h" is not isoniazid."""
-        word = plain(text[start:end])
-        is_counted = text[max(start - 2, 0) : start].strip().isdecimal()
-        return word in self._given_as and (is_counted or text[start].islower()) and not self.has_amount(text, end)
+    def _word_before(self, start: int, skipped: Set[str] = frozenset()) -> str:
+        """In the same sentence, though the full stop of 'tto.' ends none."""
+        first, tokens = self._place(start), self._tokens
+        for place in range(first - 1, max(first - _MOST_TOKENS, -1), -1):
+            word = plain(tokens[place].form)
+            if word == ".":
+                clipped = plain(tokens[place - 1].form)
+                return clipped if len(clipped) <= _LONGEST_CLIPPED_CUE and clipped in self._words.cues else ""
+            if word == ";" or place + 1 in self._sentence_starts:
+                return ""
+            if word.isalnum() and word not in skipped:
+                is_catalan = place > 1 and tokens[place - 1].form == "·"  # al·lèrgia
+                return plain(tokens[place - 2].form) + word if is_catalan else word
+        return ""
 
-    def has_amount(self, text: str, end: int) -> bool:
-        return bool(re.match(r" \d+ ?mg", text[end : end + _REACH], re.IGNORECASE))
+    def _word_after(self, end: int) -> str:
+        place = self._place(end)
+        return "" if place == len(self._tokens) or place in self._sentence_starts else plain(self._tokens[place].form)
 
-    def follows_title(self, text: str, start: int) -> bool:
-        previous = re.search(r"([^\W\d_]+)[.,:ª]{0,2} $", text[max(start - 14, 0) : start])
-        if not previous or previous[1] == "DNA":  # which without accents is also Dña.
-            return False
-        is_acronym = previous[1].islower() and _ACRONYM.match(text, start)  # hermano HLA compatible
-        return not is_acronym and plain(previous[1]) in self._wording.titles
+    def _place(self, offset: int) -> int:
+        return bisect_left(self._tokens, offset, key=_start)
 
-    def stands_alone(self, text: str, end: int) -> bool:
-        """Whether it ends its phrase, which "leve" in "inicia leve mejoría" does not."""
-        following = re.match(r" +([^\W\d_]+)", text[end : end + _REACH])
-        return not following or plain(following[1]) in _AFTER_NAME
-
-    def has_result(self, text: str, end: int) -> bool:
-        result = _RESULT.match(text, end, end + _REACH)
-        if not result or re.match(r"\.\s+\d", result[0]):
-            return False
-        after = text[result.end() : result.end() + _REACH]
-        return bool(_LAB_UNIT.match(after)) or not (_OTHER_UNIT.match(after) or _YEAR.search(result[0]))
-
-    def has_lab_unit(self, text: str, end: int) -> bool:
-        result = _RESULT.match(text, end, end + _REACH)
-        return bool(result and _LAB_UNIT.match(text, result.end(), result.end() + _REACH))
-
-    def is_among_vital_signs(self, text: str, start: int) -> bool:
-        return bool(_VITAL_SIGN.search(text[max(start - _REACH // 2, 0) : start]))
-
-    def joins_results(self, text: str, end: int, next_start: int) -> bool:
-        return 0 <= next_start - end <= _REACH and bool(_BETWEEN_RESULTS.fullmatch(text, end, next_start))
-
-    def joins_drugs(self, text: str, end: int, next_start: int) -> bool:
-        return 0 <= next_start - end <= _REACH and bool(_BETWEEN_DRUGS.fullmatch(text, end, next_start))
-
-    def words_beside(self, text: str, start: int, end: int) -> set[str]:
-        """Those of the name, the two before it and the three after it, short of any other item of a list."""
-        before = re.split(r"[\n,;.+]| y ", text[max(start - _REACH, 0) : start])[-1]
-        after = re.split(r"[\n;+]|[,.](?!\d)| y | con ", text[end : end + _REACH])[0]
-        words = [*_WORD.findall(before)[-2:], *_WORD.findall(text[start:end]), *_WORD.findall(after)[:3]]
-        return set(map(plain, words))
-
-
-def _word_before(text: str, start: int, skipped: frozenset[str]) -> str:
-    """In the same sentence and line."""
-    before = re.split(r"[\n;]|(?<!tto)(?<!adm)\.", text[max(start - _REACH, 0) : start].lower())[-1]
-    words = map(plain, reversed(re.findall(r"\w+", before.replace("·", ""))))
-    return next((word for word in words if word not in skipped), "")
+    @cached_property
+    def _sentence_starts(self) -> set[int]:
+        return {first for first, _ in self._sentences}

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from rebotica.medicines.editing import Editor
-from rebotica.medicines.medicine import BRAND, CONTEXT, GENERIC, NETWORK, NOTHING
+from rebotica.abbreviations.inventory import Needs
+from rebotica.medicines.editing import NamesEditor
+from rebotica.medicines.medicine import BRAND, GENERIC
 from rebotica.medicines.register import Product
 from rebotica.medicines.salts import Salts
 from rebotica.medicines.spelling import key_of, plain, with_accents, words_of
-from rebotica.medicines.stored import Entry
+from rebotica.medicines.stored import NameEntry
 from rebotica.text.folding import fold
 
 _MOST_INGREDIENTS = 5
@@ -35,7 +36,7 @@ class _Sale(NamedTuple):
     atc: str
 
 
-def add_products(editor: Editor, products: Sequence[Product], accented: Mapping[str, str] | None = None) -> None:
+def add_products(editor: NamesEditor, products: Sequence[Product], accented: Mapping[str, str] | None = None) -> None:
     """What the tables already hold stays, except where these products tell otherwise of a brand that they sell."""
     ingredients = _Ingredients(editor, accented or {})
     # A generic's name gives a combination's usual order, which the column of ingredients does not.
@@ -58,7 +59,7 @@ def usual_atc(codes: Iterable[str]) -> list[str]:
 
 
 class _Ingredients:
-    def __init__(self, editor: Editor, accented: Mapping[str, str]) -> None:
+    def __init__(self, editor: NamesEditor, accented: Mapping[str, str]) -> None:
         self._editor, self._accented = editor, accented
         self._wording = editor.stored.wording
         self._salts = Salts(self._wording)
@@ -108,7 +109,7 @@ class _Ingredients:
             return ""
         name = " ".join(self._spelt(word) for word in base)
         is_word = base[0] in self._wording.not_ingredients or (len(base) == 1 and self._salts.is_salt(base[0]))
-        self._editor.add_ingredient(name, NETWORK if is_word else NOTHING)
+        self._editor.add_ingredient(name, Needs.RECOGNIZER if is_word else Needs.NOTHING)
         return name
 
     def _spelt(self, word: str) -> str:
@@ -126,14 +127,14 @@ def _place_in(title: str, ingredient: str) -> int:
     return place if place >= 0 else len(title)
 
 
-def _first_words(name: str, editor: Editor) -> tuple[str, ...]:
+def _first_words(name: str, editor: NamesEditor) -> tuple[str, ...]:
     """Those before the strength or the form."""
     first, *rest = map(plain, words_of(name))
     forms = editor.stored.wording.forms
     return (first, *takewhile(lambda word: word.isalpha() and word not in forms, rest))
 
 
-def _add_atc(editor: Editor, sales: Sequence[_Sale]) -> None:
+def _add_atc(editor: NamesEditor, sales: Sequence[_Sale]) -> None:
     codes: dict[str, list[str]] = defaultdict(list)
     for sale in sales:
         codes[sale.meaning].append(sale.atc)
@@ -145,7 +146,7 @@ def _add_atc(editor: Editor, sales: Sequence[_Sale]) -> None:
             editor.amend(meaning, atc=chosen, other_atc=" ".join(others))
 
 
-def _brands(editor: Editor, sales: Sequence[_Sale]) -> Iterator[Entry]:
+def _brands(editor: NamesEditor, sales: Sequence[_Sale]) -> Iterator[NameEntry]:
     """A product's first word, and its first two or three where they stand for something else."""
     wording, salts = editor.stored.wording, Salts(editor.stored.wording)
     by_start: dict[tuple[str, ...], list[_Sale]] = defaultdict(list)
@@ -167,17 +168,24 @@ def _brands(editor: Editor, sales: Sequence[_Sale]) -> Iterator[Entry]:
         if says_no_more and (start[-1] in wording.makers or start[-1] in wording.qualifiers):
             continue
         codes = usual_atc(sale.atc for sale in named if sale.meaning == meaning or not is_agreed)
-        atc = codes[0] if codes and (meanings[start] or len(codes) == 1) else ""
+        atc = _atc_of_brand(editor, meanings[start], codes)
         is_doubtful = len(key_of(start)) <= _LONGEST_DOUBTFUL_BRAND or key_of(start) in wording.common_brands
-        needs = NETWORK if says_no_more else CONTEXT if is_doubtful else NOTHING
-        yield Entry(" ".join(start).capitalize(), BRAND, meanings[start], needs, atc)
+        needs = Needs.RECOGNIZER if says_no_more else Needs.CONTEXT if is_doubtful else Needs.NOTHING
+        yield NameEntry(" ".join(start).capitalize(), BRAND, meanings[start], needs, atc)
 
 
-def _add_brand(editor: Editor, entry: Entry) -> None:
+def _atc_of_brand(editor: NamesEditor, meaning: str, codes: Sequence[str]) -> str:
+    """Its ingredient's usual code if any of its products has that: most products of Ventolin are not inhaled."""
+    if meaning and (usual := editor.meaning(meaning).atc) in codes:
+        return usual
+    return codes[0] if codes and (meaning or len(codes) == 1) else ""
+
+
+def _add_brand(editor: NamesEditor, entry: NameEntry) -> None:
     earlier = next((sense for sense in editor.entries(entry.written) if sense.kind in (BRAND, GENERIC)), None)
     if earlier is None:
         is_word = key_of(words_of(entry.written)) in editor.stored.ordinary_words
-        editor.add(entry._replace(needs=CONTEXT) if is_word and not entry.needs else entry)
+        editor.add(entry._replace(needs=Needs.CONTEXT) if is_word and not entry.needs else entry)
     elif earlier.kind == BRAND and entry.meaning and (earlier.atc or earlier.meaning == entry.meaning):
         # A brand without an ATC code of its own is from the lists, which know better where the register is unclear.
         editor.add(earlier._replace(meaning=entry.meaning, atc=entry.atc), replace=True)

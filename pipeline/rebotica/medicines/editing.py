@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from rebotica.medicines.medicine import ANALYTE, CHEMICAL, GENERIC, MIXTURE, NETWORK, NOTHING, PROTEIN, SHORTHAND
+from rebotica.abbreviations.inventory import Needs
+from rebotica.medicines.medicine import ANALYTE, CHEMICAL, GENERIC, MIXTURE, PROTEIN, SHORTHAND
 from rebotica.medicines.spelling import key_of, openings_of, sound_of, words_of
-from rebotica.medicines.stored import Entry, Meaning, StoredNames
+from rebotica.medicines.stored import KnownSubstance, NameEntry, StoredNames
 
 SHORTEST_SOUND = 5
 # PharmaCoNER labels antibodies, peptide hormones and blood's proteins as proteins, and other peptide drugs not.
@@ -21,26 +22,26 @@ def label_of(ingredient: str) -> str:
     return PROTEIN if _PROTEIN.search(ingredient) else CHEMICAL
 
 
-class Editor:
+class NamesEditor:
     def __init__(self, stored: StoredNames) -> None:
         self.stored = stored
         self._openings = set(stored.openings)
         self._combinations = {frozenset(name.split("+")): name for name in stored.meanings if "+" in name}
 
-    def entries(self, name: str) -> list[Entry]:
-        return [Entry(*entry) for entry in self.stored.entries.get(key_of(words_of(name)), ())]
+    def entries(self, name: str) -> list[NameEntry]:
+        return [NameEntry(*entry) for entry in self.stored.entries.get(key_of(words_of(name)), ())]
 
     def generic(self, words: Sequence[str]) -> str | None:
         """The ingredient that has this name, or one that sounds like it."""
         words = words_of(" ".join(words))
         for key in (key_of(words), self.stored.sounds.get(sound_of(words), "")):
-            for entry in map(Entry._make, self.stored.entries.get(key, ())):
+            for entry in map(NameEntry._make, self.stored.entries.get(key, ())):
                 if entry.kind == GENERIC:
                     return entry.meaning
         return None
 
-    def meaning(self, name: str) -> Meaning:
-        return Meaning(*self.stored.meanings.get(name, Meaning()))
+    def meaning(self, name: str) -> KnownSubstance:
+        return KnownSubstance(*self.stored.meanings.get(name, KnownSubstance()))
 
     def amend(self, name: str, **fields: str) -> None:
         self.stored.meanings[name] = self.meaning(name)._replace(**fields)
@@ -49,43 +50,43 @@ class Editor:
         """The name of these together. Its ingredients keep the order in which they were first given."""
         distinct = list(dict.fromkeys(ingredients))
         name = self._combinations.setdefault(frozenset(distinct), "+".join(distinct))
-        self.stored.meanings.setdefault(name, Meaning())
+        self.stored.meanings.setdefault(name, KnownSubstance())
         return name
 
-    def add_ingredient(self, name: str, needs: int = NOTHING) -> None:
+    def add_ingredient(self, name: str, needs: int = Needs.NOTHING) -> None:
         self.amend(name, label=self.meaning(name).label or label_of(name))
-        self.add(Entry(name, GENERIC, name, needs))
+        self.add(NameEntry(name, GENERIC, name, needs))
 
-    def add(self, entry: Entry, replace: bool = False) -> None:
+    def add(self, entry: NameEntry, replace: bool = False) -> None:
         """A name has one sense as an analyte and one as a medicine; only shorthand has more. The first given stays."""
         words = words_of(entry.written)
         senses = self.stored.entries.setdefault(key_of(words), [])
-        rivals = [sense for sense in senses if _are_rivals(Entry(*sense), entry)]
+        rivals = [sense for sense in senses if _are_rivals(NameEntry(*sense), entry)]
         if rivals and not replace:
             return
         senses[:] = [*(sense for sense in senses if sense not in rivals), entry]
-        if entry.needs != NETWORK:
+        if entry.needs != Needs.RECOGNIZER:
             self._openings.update(openings_of(words))
         elif len(words) > 1:
             return
-        if entry.kind != SHORTHAND and entry.needs in (NOTHING, NETWORK):
+        if entry.kind != SHORTHAND and entry.needs in (Needs.NOTHING, Needs.RECOGNIZER):
             self._add_sound(sound_of(words), key_of(words), entry)
 
     def finish(self) -> StoredNames:
         self.stored.openings = frozenset(self._openings)
         return self.stored
 
-    def _add_sound(self, spelt: str, key: str, entry: Entry) -> None:
+    def _add_sound(self, spelt: str, key: str, entry: NameEntry) -> None:
         if len(spelt) < SHORTEST_SOUND:
             return
         earlier = self.stored.sounds.setdefault(spelt, key)
-        senses = [Entry(*sense) for sense in self.stored.entries.get(earlier, ())]
+        senses = [NameEntry(*sense) for sense in self.stored.entries.get(earlier, ())]
         # An ingredient keeps its sound against a brand.
         if senses and all(sense.meaning != entry.meaning and sense.kind == entry.kind for sense in senses):
             self.stored.sounds[spelt] = ""
 
 
-def _are_rivals(one: Entry, other: Entry) -> bool:
+def _are_rivals(one: NameEntry, other: NameEntry) -> bool:
     if SHORTHAND in (one.kind, other.kind) and one.needs and other.needs and one.meaning != other.meaning:
         return False
     return (one.kind == ANALYTE) == (other.kind == ANALYTE)

@@ -1,17 +1,22 @@
 """What a name stands for."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
+
+from rebotica.abbreviations.inventory import Needs
 
 GENERIC, BRAND, SHORTHAND, CLASS, REGIMEN, ANALYTE = "generic", "brand", "shorthand", "class", "regimen", "analyte"
 DRUG_KINDS = (GENERIC, BRAND, SHORTHAND, REGIMEN)
 EXACT, SPELLING, TYPO = "exact", "spelling", "typo"
+# The labels that this part gives to the names that it adds.
 CHEMICAL, PROTEIN, MIXTURE = "NORMALIZABLES", "PROTEINAS", "UNCLEAR"
 
-# What a name needs before it counts as a mention.
-NOTHING = 0
-CONTEXT = 1  # a drug: a dose, a cue or a drug beside it. An analyte: a result
-STRONG_CONTEXT = 2  # a drug: a dose. An analyte: a result, with a unit or another result beside it
-NETWORK = 3  # it is understood once found, but never looked for
+
+class Contents(NamedTuple):
+    """The cells that follow from a drug's name or code."""
+
+    ingredients: tuple[str, ...] = ()
+    atc: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,14 +30,23 @@ class Medicine:
     code: str | None = None
     label: str = CHEMICAL
     match: str = EXACT
-    needs: int = NOTHING
-    is_broad: bool = False  # PharmaCoNER's guidelines leave it out: antibióticos, glucemia
+    needs: int = Needs.NOTHING
+    is_broad: bool = False  # PharmaCoNER's guidelines leave such a name out: antibióticos, glucemia
 
     @property
     def ambiguous(self) -> bool:
         """Whether it is also a word, a surname or another abbreviation."""
-        return self.needs in (CONTEXT, STRONG_CONTEXT)
+        return self.needs in (Needs.CONTEXT, Needs.FIGURE)
 
     @property
     def is_drug(self) -> bool:
         return self.kind in DRUG_KINDS
+
+    @property
+    def is_own_name(self) -> bool:
+        """Whether it is a drug's name as the lists have it, and nothing else's."""
+        return self.is_drug and self.match != TYPO and not self.ambiguous
+
+    def is_unlike(self, label: str) -> bool:
+        """Whether a recognizer took for a protein what is none."""
+        return label == PROTEIN != self.label

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from rebotica.medicines.spelling import sound
-from rebotica.medicines.stored import Wording
+from rebotica.medicines.stored import MedicineWords
 
 
 class Salts:
     """Words are compared by sound, so that sódico, sódica and sòdic are one."""
 
-    def __init__(self, wording: Wording) -> None:
+    def __init__(self, wording: MedicineWords) -> None:
         self._hydrates = set(map(sound, wording.hydrates))
         self._anions = {sound(anion): anion for anion in sorted(wording.anions)}
         self._bases = set(map(sound, wording.bases))

@@ -1,142 +1,159 @@
 """The places in a note where a name may stand, before their context is weighed."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
-from typing import NamedTuple
+from operator import attrgetter
 
-from rebotica.document import Document, Token
-from rebotica.medicines.catalogue import Catalogue
-from rebotica.medicines.medicine import BRAND, GENERIC, NETWORK, Medicine
-from rebotica.medicines.spelling import plain, sound, sound_of, words_of
+from rebotica.abbreviations.inventory import ANALYTE, DRUG, SUBSTANCE_KINDS, Needs
+from rebotica.abbreviations.senses import chosen_sense
+from rebotica.document import Document, ShortForm, Token
+from rebotica.medicines.catalogue import MedicineCatalogue
+from rebotica.medicines.choosing import PossibleName
+from rebotica.medicines.medicine import BRAND, GENERIC, Medicine
+from rebotica.medicines.spelling import OF, plain, sound, sound_of, words_of
 from rebotica.text.folding import CACHED_WORDS, FUNCTION_WORDS, RECENT_WORDS
+from rebotica.text.phrase_index import PhraseIndex, is_inside_word, places_where
 
 _SHORTEST_GUESS = 6
 _LONGEST_WORD = 40
 _LONGEST_ACRONYM = 5
 _MOST_TOKENS = 16
 _LONGEST_ABBREVIATED = 4
-_INSIDE_NAME = re.compile(r"[ \xa0]{0,2}(?:[-‐‑–/+][ \xa0]?)?|[ \xa0]?\r?\n|[·•.'’]")
+_INSIDE_NAME = re.compile(r"\s*(?:[-‐‑–/+][ \xa0]?)?|[·•.'’]")
 _DOUBLE_L = re.compile(r"l[·•.]l[^\W\d_]", re.IGNORECASE)
-_BEFORE_MORE = ("de", "De", "DE", "d")
+_RAISED_DOT = re.compile(r"[·•.](?<=[lL].)[lL][^\W\d_]")
 _JOINED = re.compile(r" ?/ ?|-")
 
 
-class Candidate(NamedTuple):
-    start: int
-    end: int
-    senses: Sequence[Medicine]
+class NameScanner:
+    def __init__(self, catalogue: MedicineCatalogue) -> None:
+        self._catalogue, self._stored = catalogue, catalogue.stored
+        self._index: PhraseIndex[None] = PhraseIndex(gap="", openings=self._stored.openings)
+        self._may_start = lru_cache(4 * CACHED_WORDS)(self._may_start_name)
+        self._senses = lru_cache(RECENT_WORDS)(self._senses_of_name)
+        self._sound = lru_cache(CACHED_WORDS)(lambda word: sound_of(words_of(word)))
 
-
-class Scanner:
-    def __init__(self, catalogue: Catalogue) -> None:
-        self._catalogue = catalogue
-        self._stored = catalogue.stored
-        self._may_start = lru_cache(2 * CACHED_WORDS)(self._may_start_name)
-        self._read = lru_cache(RECENT_WORDS)(self._read_name)
-
-    def __call__(self, document: Document) -> list[Candidate]:
-        text, tokens = document.text, document.tokens
-        # A name ends with its sentence, unless the splitter took the name's own dot for a full stop: Trop. I.
-        cuts = [first for first, _ in document.sentences[1:] if tokens[first - 1].form != "."]
-        stretches = (tokens[first:stop] for first, stop in pairwise([0, *cuts, len(tokens)]))
-        return [name for stretch in stretches for name in self._names(text, stretch)]
-
-    def _names(self, text: str, tokens: Sequence[Token]) -> list[Candidate]:
+    def __call__(self, document: Document) -> list[PossibleName]:
         """The longest name at each place, with its salt. The drugs of a fixed combination are one name."""
-        found: list[Candidate] = []
-        may_start = self._may_start
-        for place in [place for place, token in enumerate(tokens) if may_start(token.form)]:
-            if (found and tokens[place].start < found[-1].end) or self._leads_nowhere(tokens, place):
+        text, tokens = document.text, document.tokens
+        forms = {_place_of(tokens, form.start): form for form in document.short_forms if _may_be_substance(form)}
+        # Catalan's raised dot cuts a word in two: al·lopurinol.
+        cut_words = (_place_of(tokens, cut.start() - 1) for cut in _RAISED_DOT.finditer(text) if tokens)
+        starts = {*places_where(self._may_start, tokens), *cut_words}
+        # A name ends with its sentence, unless the splitter took the name's own dot for a full stop: Trop. I.
+        stops = [*(first for first, _ in document.sentences[1:] if tokens[first - 1].form != "."), len(tokens)]
+        found: list[PossibleName] = []
+        for first in sorted(starts.union(forms)):
+            if found and tokens[first].start < found[-1].end:
                 continue
-            if name := self._name_at(text, tokens, place):
-                candidate = self._with_its_words(text, tokens, place, *name)
-                if found and candidate.start < found[-1].end:
+            stop = stops[bisect_right(stops, first)]
+            name = self._listed_at(text, tokens, first, stop) if first in starts else None
+            form = forms.get(first)
+            if form and not (name and name.end > form.end):
+                name = self._of_short_form(text, form, name)
+            if name:
+                if found and name.start < found[-1].end:
                     found.pop()
-                found.append(candidate)
+                found.append(name)
                 self._join_last(text, found)
         return found
+
+    def _of_short_form(self, text: str, form: ShortForm, listed: PossibleName | None) -> PossibleName | None:
+        """The sense that was chosen for it decides. `listed` is what the same letters are in our own tables."""
+        chosen = chosen_sense(form)
+        if not chosen or chosen.kind not in SUBSTANCE_KINDS or _is_after_prefix(text, form.start):
+            return None
+        if chosen.kind not in (DRUG, ANALYTE):
+            return listed
+        senses = [sense for sense in self._catalogue.senses_of(chosen) if sense.needs != Needs.RECOGNIZER]
+        return PossibleName(form.start, form.end, senses) if senses else None
 
     def _may_start_name(self, form: str) -> bool:
         if not form[0].isalnum() or len(form) > _LONGEST_WORD:
             return False
         key = plain(form)
         if key in FUNCTION_WORDS and not form.isupper():
-            return key == "al"  # al·lopurinol
+            return False
         if key in self._stored.entries or sound(form) in self._stored.openings:
             return True
         if key in self._stored.ordinary_words or not form.isalpha():
             return False
-        may_be_cut = key.endswith("l")  # by Catalan's raised dot
-        return may_be_cut or bool(self._read(form)[0])
+        return bool(self._senses(form))
 
-    def _leads_nowhere(self, tokens: Sequence[Token], place: int) -> bool:
-        """A quick way out for the many common words that are only the start of some name."""
-        first, second = tokens[place].form, tokens[min(place + 1, len(tokens) - 1)].form
-        if first == "mg":
-            return True
-        if self._read(first)[0] or second in _BEFORE_MORE or not second[0].isalnum():
-            return False
-        spelt, stored = sound(first) + sound(second), self._stored
-        is_known = spelt in stored.openings or spelt in stored.sounds or plain(first) + plain(second) in stored.entries
-        return not is_known and not plain(second).endswith("l")
+    def _listed_at(self, text: str, tokens: Sequence[Token], first: int, stop: int) -> PossibleName | None:
+        start = tokens[first].start
+        ends: list[int] = []
+        self._index.reach(self._sounds(text, tokens, _word_ends(text, tokens, first, stop), start, ends))
+        for last in reversed(ends):
+            if (senses := self._senses(text[start : tokens[last].end])) and not _is_part_of_code(
+                text, tokens, first, last
+            ):
+                return self._with_its_words(text, tokens, first, last, stop, senses)
+        return None
 
-    def _name_at(self, text: str, tokens: Sequence[Token], first: int) -> tuple[int, Sequence[Medicine]] | None:
-        """The place of its last token, and its senses."""
-        start, longest = tokens[first].start, None
-        for last in _word_ends(text, tokens, first):
-            senses, may_go_on = self._read(text[start : tokens[last].end])
-            if senses and not _is_part_of_code(tokens, first, last):
-                longest = last, senses
-            if not may_go_on:
-                break
-        return longest
+    def _sounds(
+        self, text: str, tokens: Sequence[Token], word_ends: Iterator[int], start: int, ends: list[int]
+    ) -> Iterator[str]:
+        """The sound of each word but 'de'. The place at which it ends is added to `ends` as it is read."""
+        for last in word_ends:
+            word, start = text[start : tokens[last].end], tokens[last].end
+            if not ends or tokens[last].form.lower() not in OF:
+                ends.append(last)
+                yield self._sound(word)
 
-    def _read_name(self, name: str) -> tuple[Sequence[Medicine], bool]:
-        """Its senses, and whether a longer name starts with it."""
+    def _senses_of_name(self, name: str) -> Sequence[Medicine]:
         words = words_of(name)
-        if not words:
-            return (), False
-        senses = self._catalogue.listed(name, words)
+        senses = self._catalogue.listed(name, words) if words else []
         if not senses and len(words) == 1 and len(name) >= _SHORTEST_GUESS:
             senses = list(filter(None, [self._catalogue.guessed(words[0])]))
-        may_go_on = sound_of(words) in self._stored.openings or (len(words) > 1 and plain(words[-1]) in ("de", "d"))
-        return [sense for sense in senses if sense.needs != NETWORK], may_go_on
+        return [sense for sense in senses if sense.needs != Needs.RECOGNIZER]
 
     def _with_its_words(
-        self, text: str, tokens: Sequence[Token], first: int, last: int, senses: Sequence[Medicine]
-    ) -> Candidate:
-        """Sulfato de morfina, naproxeno sódico, Adalat Oros, Lp(a)."""
-        kinds, wording, salts = {sense.kind for sense in senses}, self._stored.wording, self._catalogue.salts
+        self, text: str, tokens: Sequence[Token], first: int, last: int, stop: int, senses: Sequence[Medicine]
+    ) -> PossibleName:
+        """The name with its salt, its brand's ending or its bracket: sulfato de morfina, Adalat Oros, Lp(a)."""
+        kinds, salts = {sense.kind for sense in senses}, self._catalogue.salts
         start, end = tokens[first].start, tokens[last].end
-        if kinds == {GENERIC} and first >= 2 and tokens[first - 1].form.lower() == "de":
+        if kinds == {GENERIC} and first >= 2 and tokens[first - 1].form.lower() in OF:
             start = tokens[first - 2].start if salts.is_anion(tokens[first - 2].form) else start
-        if last + 1 < len(tokens) and text[end : tokens[last + 1].start] == " ":
-            word = plain(tokens[last + 1].form)
-            is_salt = kinds == {GENERIC} and salts.is_salt(word) and word not in wording.metals and word != "base"
-            if is_salt or (kinds == {BRAND} and word in wording.brand_endings):
-                end = tokens[last + 1].end
+        if last + 1 < stop and not tokens[last + 1].glued and self._ends_name(plain(tokens[last + 1].form), kinds):
+            end = tokens[last + 1].end
         if "(" in text[start:end]:
             end += text.startswith(")", end)
-        return Candidate(start, end, senses)
+        return PossibleName(start, end, senses)
 
-    def _join_last(self, text: str, found: list[Candidate]) -> None:
+    def _ends_name(self, word: str, kinds: set[str]) -> bool:
+        if kinds == {GENERIC}:
+            return self._catalogue.salts.is_salt(word) and word not in self._catalogue.words.metals and word != "base"
+        return kinds == {BRAND} and word in self._catalogue.words.brand_endings
+
+    def _join_last(self, text: str, found: list[PossibleName]) -> None:
         for count in (2, 3):
             parts = found[-count:]
-            gaps = [text[one.end : other.start] for one, other in pairwise(parts)]
-            if len(parts) < count or not all(map(_JOINED.fullmatch, gaps)):
+            if len(parts) < count or not all(_JOINED.fullmatch(text, a.end, b.start) for a, b in pairwise(parts)):
                 return
             drugs = [next((sense for sense in part.senses if sense.is_drug), part.senses[0]) for part in parts]
             if self._catalogue.is_sold_together(drugs) and any(part.senses[0].is_drug for part in parts):
-                found[-count:] = [Candidate(parts[0].start, parts[-1].end, [self._catalogue.combination(drugs)])]
+                found[-count:] = [PossibleName(parts[0].start, parts[-1].end, [self._catalogue.combination(drugs)])]
                 return
 
 
-def _word_ends(text: str, tokens: Sequence[Token], first: int) -> Iterator[int]:
+def _place_of(tokens: Sequence[Token], offset: int) -> int:
+    """The place of the token that holds the character."""
+    return max(bisect_right(tokens, offset, key=attrgetter("start")) - 1, 0)
+
+
+def _may_be_substance(form: ShortForm) -> bool:
+    return any(sense.kind in SUBSTANCE_KINDS for sense in form.senses)
+
+
+def _word_ends(text: str, tokens: Sequence[Token], first: int, stop: int) -> Iterator[int]:
     """The places of the words that one name could run through."""
     previous = None
-    for place in range(first, min(first + _MOST_TOKENS, len(tokens))):
+    for place in range(first, min(first + _MOST_TOKENS, stop)):
         token = tokens[place]
         if not token.form[0].isalnum():
             continue
@@ -148,23 +165,25 @@ def _word_ends(text: str, tokens: Sequence[Token], first: int) -> Iterator[int]:
 
 
 def _is_inside_name(text: str, word: Token, following: Token) -> bool:
-    """A bracket is, only around a letter: Lp(a)."""
+    """Whether what parts two words may stand inside a name. A bracket may only around a letter: Lp(a)."""
     gap = text[word.end : following.start]
-    is_bracket = gap.strip() == "(" and len(following.form) == 1
+    is_bracket = gap.strip() == "(" and len(following.form) == 1 and text.startswith(")", following.end)
     return is_bracket or bool(_INSIDE_NAME.fullmatch(gap)) or (gap == "," and following.form.isdecimal())
 
 
 def _ends_in_dot(text: str, word: Token, following: Token) -> bool:
-    """Ác. úrico, vit. D."""
+    """True of the first word of 'ác. úrico' and of 'vit. D'."""
     is_short = len(word.form) <= _LONGEST_ABBREVIATED and word.form.isalpha()
     return is_short and text[word.end : following.start] == ". " and not following.form.isdecimal()
 
 
-def _is_part_of_code(tokens: Sequence[Token], first: int, last: int) -> bool:
-    """CK7, pT4N1, and the insulin of anti-insulina."""
-    if first >= 2 and tokens[first].glued and plain(tokens[first - 2].form) == "anti":
-        return True
-    if first and tokens[first].glued and tokens[first - 1].form[0].isalnum():
+def _is_part_of_code(text: str, tokens: Sequence[Token], first: int, last: int) -> bool:
+    """True of the CK of CK7, the T4 of pT4N1, and the insulin of anti-insulina."""
+    if is_inside_word(tokens, first) or _is_after_prefix(text, tokens[first].start):
         return True
     is_short = tokens[last].end - tokens[first].start < _LONGEST_ACRONYM
-    return is_short and last + 1 < len(tokens) and tokens[last + 1].glued and tokens[last + 1].form[0].isalnum()
+    return is_short and last + 1 < len(tokens) and is_inside_word(tokens, last + 1)
+
+
+def _is_after_prefix(text: str, start: int) -> bool:
+    return text[max(start - 5, 0) : start].lower() == "anti-"

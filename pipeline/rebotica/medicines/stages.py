@@ -1,33 +1,26 @@
-"""The medicines part in memory: two stages, and the look-ups that the substances' linker makes."""
+"""The medicines part in memory: three stages, and the look-ups that other parts make."""
 
 from collections.abc import Callable
 from functools import cached_property
 
-from rebotica.document import Document
-from rebotica.medicines.catalogue import Catalogue
-from rebotica.medicines.context import Context
+from rebotica.medicines.atc import AtcMapper
+from rebotica.medicines.catalogue import MedicineCatalogue
 from rebotica.medicines.describing import Describer
-from rebotica.medicines.finding import Finder
-from rebotica.medicines.medicine import TYPO, Medicine
+from rebotica.medicines.finding import NameFinder
+from rebotica.medicines.medicine import ANALYTE, CLASS, TYPO, Contents, Medicine
 from rebotica.medicines.stored import StoredNames
 
 
 class Medicines:
     def __init__(self, stored: StoredNames, read_displays: Callable[[], dict[str, str]]) -> None:
-        self.catalogue = Catalogue(stored)
+        self.catalogue = MedicineCatalogue(stored)
         self._read_displays = read_displays
-        context = Context(stored.wording)
-        self._finder = Finder(self.catalogue, context)
-        self._describer = Describer(self.catalogue, context, self._finder, self.display_of)
-
-    def find(self, document: Document) -> Document:
-        return self._finder(document)
-
-    def describe(self, document: Document) -> Document:
-        return self._describer(document)
+        self.find = NameFinder(self.catalogue)
+        self.describe = Describer(self.catalogue, self.display_of)
+        self.map_atc = AtcMapper(self.catalogue)
 
     def senses(self, text: str) -> tuple[Medicine, ...]:
-        """All that a name may stand for, the surest first: Na is sodium before it is noradrenaline."""
+        """All that a name may stand for, the surest first."""
         return self.catalogue.senses(text)
 
     def lookup(self, text: str) -> Medicine | None:
@@ -36,7 +29,26 @@ class Medicines:
     def is_known_drug(self, text: str) -> bool:
         """Whether this is a drug's own name, so that it must not take the code of one that looks like it."""
         medicine = self.lookup(text)
-        return bool(medicine and medicine.is_drug and medicine.match != TYPO and not medicine.ambiguous)
+        return bool(medicine and medicine.is_own_name)
+
+    def contents_of_code(self, code: str, route: str | None = None) -> Contents:
+        """What follows from a SNOMED CT id alone, as when a person has changed a mention's code."""
+        return self._contents(self.describe.of_code(code), "", route)
+
+    def contents_of_name(self, name: str, route: str | None = None) -> Contents:
+        drugs = (sense for sense in self.senses(name) if sense.kind != ANALYTE and sense.match != TYPO)
+        return self._contents(next(drugs, None), name, route)
+
+    def atc_of(self, ingredient: str) -> tuple[str, ...]:
+        """Its usual code, and then those of its other routes and uses."""
+        known = self.catalogue.meaning(ingredient)
+        return tuple(filter(None, [*known.atc.split("+"), *known.other_atc.split()]))
+
+    def classes(self) -> dict[str, tuple[str, ...]]:
+        """By the Spanish name of each class of drugs: the ATC groups and codes that its members' codes begin with."""
+        entries = (entry for senses in self.catalogue.stored.entries.values() for entry in senses)
+        names = sorted({name for _, kind, name, *_ in entries if kind == CLASS})
+        return {name: groups for name in names if (groups := self.atc_of(name))}
 
     def display_of(self, code: str) -> str:
         """A concept's one Spanish name, or nothing. Codes joined by + give names joined by +."""
@@ -46,6 +58,11 @@ class Medicines:
     def codes(self) -> dict[str, str]:
         """The substance's id for each Spanish name of an ingredient, a class or an analyte that has one."""
         return {name: code for name, (code, *_) in self.catalogue.stored.meanings.items() if code}
+
+    def _contents(self, medicine: Medicine | None, name: str, route: str | None) -> Contents:
+        if not medicine or not medicine.ingredients:
+            return Contents((), medicine.atc if medicine else ())
+        return Contents(medicine.ingredients, self.map_atc.of(medicine.ingredients, name, route))
 
     @cached_property
     def _displays(self) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """The files of a medicines part. Model folders store these, so a new field needs a default that changes nothing."""
 
+from functools import cached_property
 from typing import Annotated, NamedTuple
 
 from pydantic import BaseModel, BeforeValidator, PlainSerializer
@@ -15,7 +16,7 @@ Words = Annotated[
 ]
 
 
-class Entry(NamedTuple):
+class NameEntry(NamedTuple):
     """One sense of a name."""
 
     written: str
@@ -26,7 +27,7 @@ class Entry(NamedTuple):
     is_broad: bool = False
 
 
-class Meaning(NamedTuple):
+class KnownSubstance(NamedTuple):
     """What is known of an ingredient, a combination, a class or an analyte."""
 
     code: str = ""
@@ -35,8 +36,18 @@ class Meaning(NamedTuple):
     other_atc: str = ""  # of its other uses, the commonest first
 
 
-class Wording(BaseModel):
-    """The words around a name. resources/medicines/wording.toml says what each list is for."""
+class AtcRoute(BaseModel):
+    """A route, the words that tell it, and how it chooses among a drug's ATC codes."""
+
+    name: str
+    words: Words
+    groups: tuple[str, ...] = ()  # the codes of this route begin with one of these, the likeliest first
+    never: tuple[str, ...] = ()  # a code that begins so is not of this route
+    exceptions: dict[str, str] = {}  # by ingredient
+
+
+class MedicineWords(BaseModel):
+    """The words around a name. resources/sources/medicines/wording.tsv says what each list is for."""
 
     hydrates: Words
     anions: Words
@@ -53,20 +64,33 @@ class Wording(BaseModel):
     not_ingredients: Words
     ordinary_words: Words
     cues: Words
-    warnings: Words
     routes: Words
     titles: Words
     prefixes: Words
     stems: Words
     antibody_stems: Words
-    uses: dict[str, Words]
     vaccines: dict[str, str]
+    # Release 2 did not store the rest, so its folders borrow them from the default model.
+    atc_routes: list[AtcRoute] = []
+    linking: Words = frozenset()
+    linking_results: Words = frozenset()
+    conjunctions: Words = frozenset()
+    articles: Words = frozenset()
+    before_noun: Words = frozenset()
+    after_name: Words = frozenset()
+    vital_signs: Words = frozenset()
+    everyday_forms: Words = frozenset()
+
+    @cached_property
+    def given_as(self) -> frozenset[str]:
+        """The words that show, after a name, that it is a drug's."""
+        return self.routes | self.qualifiers | (self.forms - self.everyday_forms)
 
 
 class StoredNames(BaseModel):
-    """Plain tuples stand for `Entry` and `Meaning`, because they load several times faster."""
+    """Plain tuples stand for `NameEntry` and `KnownSubstance`, because they load several times faster."""
 
-    wording: Wording
+    wording: MedicineWords
     entries: dict[str, list[tuple[str, str, str, int, str, bool]]] = {}  # by key
     meanings: dict[str, tuple[str, str, str, str]] = {}
     sounds: dict[str, str] = {}  # to a key, or to nothing where different medicines sound alike

@@ -126,12 +126,7 @@ class Catalogue:
 
     def _described(self, document: Document) -> tuple[Mention, ...]:
         """With ingredients and ATC codes. These need the note: eye drops have another code than tablets."""
-        medicines, formulary = self.model.medicines, self.model.formulary
-        if not medicines:
-            return document.mentions
-        return (
-            formulary.describe(document, medicines.describe) if formulary else medicines.describe(document)
-        ).mentions
+        return self.model.map_atc(self.model.describe(document)).mentions
 
     def _display(self, code: str) -> str:
         """A clinical linker names its own concepts, and the medicines part names substances."""

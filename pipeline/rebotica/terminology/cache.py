@@ -23,7 +23,7 @@ from rebotica.terminology.terms import Listed, Term, report_problems
 
 log = logging.getLogger("rebotica")
 # Raise it with any change to the readers or the arrays, and every cached index is built again.
-_LAYOUT = 2
+_LAYOUT = 3
 
 
 def load_indexes(paths: Sequence[Path], tags: SemanticTags, keys: Keys = FIRST_KEYS) -> list[TermIndex]:
@@ -45,6 +45,11 @@ def own_lists(indexes: Sequence[TermIndex]) -> list[tuple[str, list[Listed]]]:
     """The name and the rows of each list of the user's own, once."""
     own = [views[0] for views in _by_origin(indexes) if views[0].own]
     return [(index.source, [Listed(*row) for row in _unpack(index, "listed")]) for index in own]
+
+
+def side_rows(indexes: Sequence[TermIndex], system: str) -> list[Listed]:
+    """The rows of the user's tables whose codes are of CIE-10 or of LOINC."""
+    return [row for _, rows in own_lists(indexes) for row in rows if row.system == system]
 
 
 def _by_origin(indexes: Sequence[TermIndex]) -> list[list[TermIndex]]:

@@ -23,10 +23,6 @@ _GENERIC_WORDS = (
 )
 
 
-def read_groups(text: str) -> list[list[str]]:
-    return [line.split("\t") for line in text.splitlines() if line and not line.startswith("#")]
-
-
 class Keys:
     """Makes one model's keys.
 

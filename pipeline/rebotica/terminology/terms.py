@@ -63,7 +63,7 @@ class Term(NamedTuple):
 
 
 class Listed(NamedTuple):
-    """A row of a user's own list. Its first name is the one to show, and `layer` is empty unless the list says."""
+    """A row of a user's own list. Its first name is shown. `layer` is a layer's name or semantic tag, if given."""
 
     code: str
     system: str

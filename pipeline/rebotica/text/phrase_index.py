@@ -4,9 +4,10 @@ In a phrase, `a|b` is either word, `stem*` any word that starts so, `[word]` may
 of a named set.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import lru_cache
-from itertools import product
+from itertools import compress, count, product
+from operator import attrgetter
 from typing import Generic, NamedTuple, TypeVar
 
 from rebotica.document import Document, Token
@@ -178,6 +179,11 @@ class Phrases:
             return None
         closes = "(" in signs and ")" not in signs and following and following[0].form == ")"
         return Phrase(tokens[first].start, tokens[last + bool(closes)].end, key)
+
+
+def places_where(may_start: Callable[[str], bool], tokens: Sequence[Token]) -> Iterator[int]:
+    """The places of the tokens whose forms pass a cached test. This runs on every word, so it has no Python loop."""
+    return compress(count(), map(may_start, map(attrgetter("form"), tokens)))
 
 
 def is_inside_word(tokens: Sequence[Token], place: int) -> bool:

@@ -1,18 +1,19 @@
 """The stage that gives diseases, symptoms and procedures their codes, or declines to."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
-from rebotica.document import NO_CONCEPT, Concept, Document
+from rebotica.abbreviations.senses import spell_out
+from rebotica.abbreviations.stage import Abbreviations
+from rebotica.document import NO_CONCEPT, Concept, Document, Mention
 from rebotica.linking.clinical.features import CONJUNCTIONS, opposed_to
 from rebotica.linking.clinical.given import GivenTerms
 from rebotica.linking.clinical.inventory import Inventory
 from rebotica.linking.clinical.ranker import Ranker
 from rebotica.linking.clinical.search import find_candidates
 from rebotica.linking.clinical.senses import Senses, spelling_of
-from rebotica.linking.clinical.short_forms import ShortForms, definitions_in
 from rebotica.linking.clinical.stored import Name, StoredConcepts, StoredRanker
 
 TRAINING = "training data"
@@ -30,9 +31,15 @@ class Answer(NamedTuple):
 
 class ClinicalLinker:
     def __init__(
-        self, senses: Senses, short_forms: ShortForms, concepts: StoredConcepts, ranker: StoredRanker, given: GivenTerms
+        self,
+        senses: Senses,
+        concepts: StoredConcepts,
+        ranker: StoredRanker,
+        given: GivenTerms,
+        abbreviations: Abbreviations,
+        tags: Sequence[str] = (),
     ) -> None:
-        self.senses, self.short_forms, self.given = senses, short_forms, given
+        self.senses, self.given, self._abbreviations, self._tags = senses, given, abbreviations, tags
         self.inventory = Inventory(concepts, senses.tables)
         self.ranker = Ranker(ranker)
         self.threshold = ranker.threshold
@@ -42,13 +49,9 @@ class ClinicalLinker:
         self._single = lru_cache(_CACHED_MENTIONS)(self._single_afresh)
 
     def __call__(self, document: Document, runners_up: bool = True) -> Document:
-        defined = definitions_in(document)
         linked = []
         for mention in document.mentions:
-            if mention.fragments:
-                answers = self.rank(mention.text, 0, len(mention.text), defined)
-            else:
-                answers = self.rank(document.text, mention.start, mention.end, defined)
+            answers = self.rank(document, mention)
             is_sure = bool(answers) and answers[0].confidence >= self.threshold
             concept = self._concept(answers[0]) if is_sure else None
             others = answers[is_sure:][:_RUNNERS_UP] if runners_up else ()
@@ -56,11 +59,12 @@ class ClinicalLinker:
         return replace(document, mentions=tuple(linked))
 
     def lookup(self, term: str) -> list[Concept]:
-        return [self._concept(answer) for answer in self.rank(term, 0, len(term), {})]
+        document = self._abbreviations.of_name(term)
+        return [self._concept(answer) for answer in self.rank(document, document.mentions[0])]
 
-    def rank(self, text: str, start: int, end: int, defined: Mapping[str, str]) -> Sequence[Answer]:
-        """An answer for each code that `text[start:end]` may have, the likeliest first."""
-        wordings = self.short_forms.spell_out(text, start, end, defined)
+    def rank(self, document: Document, mention: Mention) -> Sequence[Answer]:
+        """An answer for each code that the mention may have, the likeliest first."""
+        wordings = spell_out(document, mention, self._tags)
         if len(wordings) == 1 and wordings[0].share == 1:
             return self._answers(spelling_of(wordings[0].text))
         answers = [

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
+from rebotica.abbreviations.stage import Abbreviations, shipped_abbreviations
 from rebotica.errors import ReboticaError
 from rebotica.formats.records import read_record, write_record
 from rebotica.linking.clinical import stored
@@ -14,7 +15,6 @@ from rebotica.linking.clinical.features import FEATURES
 from rebotica.linking.clinical.given import GivenTerms
 from rebotica.linking.clinical.linker import ClinicalLinker
 from rebotica.linking.clinical.senses import Senses
-from rebotica.linking.clinical.short_forms import ShortForms
 from rebotica.linking.clinical.stored import ClinicalLayout, StoredConcepts, StoredRanker, StoredWords
 from rebotica.parts import Part, seal_part
 from rebotica.terminology.cache import load_indexes
@@ -31,7 +31,7 @@ _TAG_FAMILIES = (
 
 
 def load_clinical_linker(
-    part: Part, terminologies: Sequence[Path], semantic_tags: Sequence[str]
+    part: Part, terminologies: Sequence[Path], semantic_tags: Sequence[str], abbreviations: Abbreviations | None = None
 ) -> tuple[ClinicalLinker, Sequence[TermIndex]]:
     """The linker, and the indexes of the user's terminologies that it searches."""
     layout = part.settings(ClinicalLayout)
@@ -42,9 +42,9 @@ def load_clinical_linker(
         return load_indexes(terminologies, SemanticTags(tags, takes_drug_lists=False), senses) if tags else []
 
     given = GivenTerms(*map(indexes, searched_tags(layout, semantic_tags)))
-    short_forms = ShortForms(words, layout.short_form_kinds)
     concepts = _read_packed(part.folder / stored.CONCEPTS_FILE, StoredConcepts)
-    return ClinicalLinker(senses, short_forms, concepts, read_ranker(part), given), given.indexes
+    abbreviations, tags = abbreviations or shipped_abbreviations(), layout.semantic_tags + layout.further_tags
+    return ClinicalLinker(senses, concepts, read_ranker(part), given, abbreviations, tags), given.indexes
 
 
 def searched_tags(layout: ClinicalLayout, asked: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:

@@ -13,7 +13,6 @@ class ClinicalLayout(BaseModel):
 
     semantic_tags: tuple[str, ...] = ()
     further_tags: tuple[str, ...] = ()
-    short_form_kinds: tuple[str, ...] = ()  # of abbreviations.txt: the layer's own, then those that are akin to it
 
 
 class SenseTables(BaseModel):
@@ -28,21 +27,8 @@ class SenseTables(BaseModel):
     kinds: dict[str, str] = {}  # by sense: body, disorder, result, …
 
 
-class Reading(NamedTuple):
-    """One meaning of an abbreviation."""
-
-    short_form: str
-    is_case_bound: bool
-    kind: str
-    long_form: str
-    clues: tuple[str, ...]
-    is_default: bool
-
-
 class StoredWords(BaseModel):
     senses: SenseTables = SenseTables()
-    readings: list[Reading] = []
-    sure_forms: dict[str, str] = {}  # abbreviations that are the layer's mentions wherever they stand, spelt out
 
 
 class Name(NamedTuple):

@@ -1,6 +1,5 @@
 """The rows of users' own lists by the drug that they name, and the choice among one drug's rows."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +10,7 @@ from rapidfuzz.distance import OSA
 
 from rebotica.document import Concept
 from rebotica.linking.formulary.presentations import Presentation, split_name
+from rebotica.linking.formulary.words import NOT_ONLY_PRODUCTS
 from rebotica.terminology.keys import near_miss, term_key
 from rebotica.terminology.systems import is_local
 from rebotica.terminology.terms import Listed
@@ -21,20 +21,10 @@ from rebotica.text.phrase_index import phrase_key
 WHOLE_NAME, PART_OF_PRESENTATION, ONLY_PRODUCT, UNDECIDED = 0.99, 0.9, 0.75, 0.3
 _SHORTEST_MISSPELT = 8
 _SYMBOL_LENGTH = 3
-# A note also measures these, or has them as everyday words, so the name alone does not mean a product.
-_NOT_ONLY_PRODUCTS = frozenset(
-    re.findall(
-        r"\w+",
-        "aceite acido agua aire albumina alcohol bicarbonato calcio carbon cloro cloruro cobre complejo contraste "
-        "crema dieta enema etanol factor fibra fibrinogeno folato fosfato fosforo gel glucosa hierro leche magnesio "
-        "oxigeno pasta plasma polvo potasio proteina proteinas sal sangre selenio sodio solucion suero urea vacuna "
-        "vitamina vitaminas yodo zinc",
-    )
-)
 
 
 @dataclass(frozen=True)
-class Name:
+class ListedName:
     """One name of a row. `drug` is what a note must say, and `rest` what it may add."""
 
     entry: Listed
@@ -59,7 +49,7 @@ class Name:
 
     def is_backed_by(self, said: Presentation) -> bool:
         """An everyday word stands for a product only with its strength or form."""
-        is_doubtful = bool(self.rest) and fold(self.drug) in _NOT_ONLY_PRODUCTS
+        is_doubtful = bool(self.rest) and fold(self.drug) in NOT_ONLY_PRODUCTS
         return not is_doubtful or (said.shared_with(self.presentation) > 0 and not said.rules_out(self.presentation))
 
 
@@ -72,7 +62,7 @@ class Choice(NamedTuple):
 
 class ListedNames:
     def __init__(self, lists: Sequence[tuple[str, Sequence[Listed]]]) -> None:
-        self.by_drug: dict[str, list[Name]] = {}
+        self.by_drug: dict[str, list[ListedName]] = {}
         self.entries: dict[tuple[str, str], Listed] = {}
         for source, entries in lists:
             for entry in entries:
@@ -81,12 +71,12 @@ class ListedNames:
                     self.by_drug.setdefault(phrase_key(name.drug), []).append(name)
         self.by_drug.pop("", None)
 
-    def of(self, drug: str) -> list[Name]:
-        """The names with this drug or, of local rows, with its plural or its English spelling."""
+    def of(self, drug: str) -> list[ListedName]:
+        """The names with this drug. Failing those, the local ones with its plural or its English spelling."""
         names = self.by_drug.get(phrase_key(drug)) or self._by_cognate.get(term_key(drug), [])
         return [name for name in names if name.is_written_as(drug)]
 
-    def misspelt_as(self, drug: str) -> list[Name]:
+    def misspelt_as(self, drug: str) -> list[ListedName]:
         key = term_key(drug)
         if len(key) < _SHORTEST_MISSPELT:
             return []
@@ -94,14 +84,14 @@ class ListedNames:
         is_clear = len(close) == 1 and close[0][0][0] == key[0] and not near_miss(key, close[0][0])
         return self._by_cognate[close[0][0]] if is_clear else []
 
-    def like(self, drug: str, most: int) -> list[Name]:
-        """For a person to choose from."""
+    def like(self, drug: str, most: int) -> list[ListedName]:
+        """The names that resemble the drug's, for a person to choose from."""
         close = process.extract(term_key(drug), self._cognate_keys, score_cutoff=80, limit=most)
         return [name for key, _, _ in close for name in self._by_cognate[key]][:most]
 
     @cached_property
-    def _by_cognate(self) -> dict[str, list[Name]]:
-        found: dict[str, list[Name]] = {}
+    def _by_cognate(self) -> dict[str, list[ListedName]]:
+        found: dict[str, list[ListedName]] = {}
         for names in self.by_drug.values():
             if local := [name for name in names if is_local(name.entry.system)]:
                 found.setdefault(term_key(local[0].drug), []).extend(local)
@@ -112,16 +102,16 @@ class ListedNames:
         return list(self._by_cognate)
 
 
-def _names_of(entry: Listed, source: str) -> Iterator[Name]:
+def _names_of(entry: Listed, source: str) -> Iterator[ListedName]:
     for text in entry.names:
         drug, rest = split_name(text)
-        yield Name(entry, source, text, drug, rest)
+        yield ListedName(entry, source, text, drug, rest)
     if entry.ingredient and entry.ingredient not in entry.names and is_local(entry.system):
         _, rest = split_name(entry.names[0])
-        yield Name(entry, source, entry.ingredient, split_name(entry.ingredient)[0], rest, is_ingredient=True)
+        yield ListedName(entry, source, entry.ingredient, split_name(entry.ingredient)[0], rest, is_ingredient=True)
 
 
-def choose(names: Sequence[Name], said: Presentation) -> Choice:
+def choose(names: Sequence[ListedName], said: Presentation) -> Choice:
     """The row that a note means, by the strength and form that it gives. Never one of several by chance."""
     possible = [name for name in names if not said.rules_out(name.presentation) and name.is_backed_by(said)]
     possible = [name for name in possible if not name.is_ingredient] or possible

@@ -3,18 +3,21 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple
 
 from rebotica.document import NO_CONCEPT, Mention
 from rebotica.linking.terms.candidates import Retriever
 from rebotica.linking.terms.look_alikes import differs_in_an_affix
 from rebotica.linking.terms.queries import Glossary, Query
+from rebotica.medicines.medicine import BRAND, TYPO
 from rebotica.text.tokens import words
+
+if TYPE_CHECKING:
+    from rebotica.medicines.stages import Medicines
 
 MEDICINES_SOURCE = "register of medicines"
 # Its ingredients' codes describe a combination but are not its concept, so they are offered and not given.
 _COMPOSITE_SHARE = 0.45
-_PROTEIN = "PROTEINAS"
 _LONGEST_INITIALS = 3
 _SHORTEST_MISSPELT = 8
 
@@ -35,7 +38,7 @@ class Route(StrEnum):
 FROM_REGISTER = (Route.REGISTER, Route.BRAND, Route.TYPO)
 
 
-class Answer(NamedTuple):
+class CodeAnswer(NamedTuple):
     """`share` is its part of the evidence, where the name has several readings or was searched for."""
 
     code: str
@@ -45,36 +48,16 @@ class Answer(NamedTuple):
     share: float = 1.0
 
 
-class Medicine(Protocol):
-    @property
-    def name(self) -> str: ...
-    @property
-    def kind(self) -> str: ...
-    @property
-    def code(self) -> str | None: ...
-    @property
-    def match(self) -> str: ...
-    @property
-    def label(self) -> str: ...
-    @property
-    def ambiguous(self) -> bool: ...
-
-
-class Medicines(Protocol):
-    def lookup(self, text: str) -> Medicine | None: ...
-    def is_known_drug(self, text: str) -> bool: ...
-
-
 @dataclass(frozen=True)
 class DirectCodes:
     """`spelt` answers for a spelling that training or a user's own table has."""
 
-    spelt: Callable[[str], Sequence[Answer]]
+    spelt: Callable[[str], Sequence[CodeAnswer]]
     retriever: Retriever
     glossary: Glossary
-    medicines: Medicines | None
+    medicines: "Medicines | None"
 
-    def __call__(self, name: str) -> Answer | None:
+    def __call__(self, name: str) -> CodeAnswer | None:
         return self._as_written(name) or self._by_synonym(name) or self._as_medicine(name)
 
     def is_own_name(self, name: str) -> bool:
@@ -88,21 +71,21 @@ class DirectCodes:
         medicine = self.medicines.lookup(mention.text) if self.medicines else None
         if not medicine or has_dose:
             return False
-        if medicine.match != "typo":
+        if medicine.match != TYPO:
             return medicine.ambiguous and len(mention.text) <= _LONGEST_INITIALS
         # Thousands of brands leave many a word one letter from one of them: plasmina, Plasimine.
-        if medicine.kind == "brand" or (mention.label == _PROTEIN != medicine.label):
+        if medicine.kind == BRAND or medicine.is_unlike(mention.label):
             return True
         acronyms = {word for word in words(mention.text) if word.isupper() and not mention.text.isupper()}
         return len(mention.text) < _SHORTEST_MISSPELT or not acronyms <= set(words(medicine.name))
 
-    def _as_written(self, name: str) -> Answer | None:
+    def _as_written(self, name: str) -> CodeAnswer | None:
         if spelt := self.spelt(name):
             return spelt[0]
         found = self.retriever.with_same_name(Query.of(name, self.glossary.keys))
-        return Answer(found.term.code, found.term.text, found.terminology.source, Route.LISTED) if found else None
+        return CodeAnswer(found.term.code, found.term.text, found.terminology.source, Route.LISTED) if found else None
 
-    def _by_synonym(self, name: str) -> Answer | None:
+    def _by_synonym(self, name: str) -> CodeAnswer | None:
         groups = self.glossary.groups(Query.of(name, self.glossary.keys))
         if len(groups) != 1:
             return None
@@ -111,14 +94,14 @@ class DirectCodes:
         found = next((answer for answer in answers if answer.code != NO_CONCEPT), None)
         return found._replace(route=Route.GLOSSARY) if found else None
 
-    def _as_medicine(self, name: str) -> Answer | None:
+    def _as_medicine(self, name: str) -> CodeAnswer | None:
         medicine = self.medicines.lookup(name) if self.medicines else None
         if not medicine:
             return None
         keys = self.glossary.keys
-        if medicine.match == "typo" and differs_in_an_affix(keys.of(name), keys.of(medicine.name)):
+        if medicine.match == TYPO and differs_in_an_affix(keys.of(name), keys.of(medicine.name)):
             return None
-        route = Route.TYPO if medicine.match == "typo" else Route.BRAND if medicine.kind == "brand" else Route.REGISTER
+        route = Route.TYPO if medicine.match == TYPO else Route.BRAND if medicine.kind == BRAND else Route.REGISTER
         # By its generic name first, so that a brand and its generic have one code.
         found = self._as_written(medicine.name) or self._by_synonym(medicine.name)
         if found and found.code != NO_CONCEPT and not self.retriever.is_ambiguous(medicine.name):
@@ -126,4 +109,4 @@ class DirectCodes:
         if not medicine.code:
             return None
         share = _COMPOSITE_SHARE if "+" in medicine.code else 1.0
-        return Answer(medicine.code, medicine.name, MEDICINES_SOURCE, route, share)
+        return CodeAnswer(medicine.code, medicine.name, MEDICINES_SOURCE, route, share)

@@ -24,7 +24,7 @@ _SYNONYMS_A_CONCEPT = 5
 _CACHED_CODES = 1 << 14
 
 
-class Candidate(NamedTuple):
+class TermCandidate(NamedTuple):
     query: Query
     term: Entry
     terminology: TermIndex
@@ -55,7 +55,7 @@ class Retriever:
         self._releases = [index for index in indexes if len(index.arrays["inactive"])]
         self._standing = lru_cache(_CACHED_CODES)(self._standing_afresh)
 
-    def __call__(self, queries: Sequence[Query]) -> list[Candidate]:
+    def __call__(self, queries: Sequence[Query]) -> list[TermCandidate]:
         """The most similar first."""
         found = [candidate for query in queries for candidate in self._matches(query) if self._is_usable(candidate)]
         found = self._distinct(sorted(found, key=lambda candidate: -candidate.similarity))
@@ -63,17 +63,17 @@ class Retriever:
             found = self._distinct([*found[: self.size], *self._synonyms(found)])
         return found if self.synonyms else found[: self.size]
 
-    def with_same_name(self, query: Query) -> Candidate | None:
+    def with_same_name(self, query: Query) -> TermCandidate | None:
         """The code with the best claim to this very name."""
         terms = [(term, index) for index in self.indexes for term in index.with_key(query.key)]
-        found = [Candidate(query, term, index, 1.0) for term, index in terms if same_name(query.key, term.key)]
+        found = [TermCandidate(query, term, index, 1.0) for term, index in terms if same_name(query.key, term.key)]
         usable = [candidate for candidate in found if self._is_usable(candidate) and not self.is_retired(candidate)]
         return self._distinct(usable)[0] if usable else None
 
     def is_ambiguous(self, text: str) -> bool:
         return bool(self.ambiguous) and spelling(text) in self.ambiguous
 
-    def is_retired(self, candidate: Candidate) -> bool:
+    def is_retired(self, candidate: TermCandidate) -> bool:
         """A learnt code is still given when it is inactive, but a listed one is not."""
         return not candidate.is_learnt and self.is_inactive(candidate.term.code)
 
@@ -83,16 +83,16 @@ class Retriever:
     def is_inactive(self, code: str) -> bool:
         return any(index.is_inactive(code) for index in self._releases)
 
-    def _matches(self, query: Query) -> Iterator[Candidate]:
+    def _matches(self, query: Query) -> Iterator[TermCandidate]:
         for index in self.indexes:
             if query.origin == Origin.GLOSSARY:
                 terms = index.with_key(query.key)
             else:
                 terms = index.shortlist(query.key, int(self.size * _SHORTLIST_FACTOR), _LEAST_SHARED * self._is_guarded)
             for term in terms:
-                yield Candidate(query, term, index, similarity(query.key, term.key))
+                yield TermCandidate(query, term, index, similarity(query.key, term.key))
 
-    def _is_usable(self, candidate: Candidate) -> bool:
+    def _is_usable(self, candidate: TermCandidate) -> bool:
         """That one name has no concept says nothing of a similar one."""
         if candidate.is_learnt and self.is_ambiguous(candidate.term.text):
             return False
@@ -100,7 +100,7 @@ class Retriever:
             candidate.query.origin == Origin.MENTION and same_name(candidate.query.key, candidate.term.key)
         )
 
-    def _synonyms(self, found: Sequence[Candidate]) -> Iterator[Candidate]:
+    def _synonyms(self, found: Sequence[TermCandidate]) -> Iterator[TermCandidate]:
         """The other terms of the closest concepts, which the paper's STS2 adds."""
         closest: dict[str, Query] = {}
         for candidate in found:
@@ -109,12 +109,12 @@ class Retriever:
         for code, query in closest.items():
             terms = [(term, index) for index in self.indexes for term in index.with_code(code)]
             for term, index in terms[:_SYNONYMS_A_CONCEPT]:
-                yield Candidate(query, term, index, similarity(query.key, term.key))
+                yield TermCandidate(query, term, index, similarity(query.key, term.key))
 
-    def _distinct(self, found: Sequence[Candidate]) -> list[Candidate]:
+    def _distinct(self, found: Sequence[TermCandidate]) -> list[TermCandidate]:
         """One candidate for each code under each name. Where codes share a name, the best claim comes first."""
         room = self.size + self.synonyms * _CONCEPTS_WITH_SYNONYMS * _SYNONYMS_A_CONCEPT
-        by_name: dict[tuple[str, bool], dict[str, list[Candidate]]] = {}
+        by_name: dict[tuple[str, bool], dict[str, list[TermCandidate]]] = {}
         for candidate in found:
             name = (unordered(candidate.term.key), candidate.query.origin == Origin.MENTION)
             if name in by_name or len(by_name) < room:
@@ -125,7 +125,7 @@ class Retriever:
             distinct += [same[0]._replace(outranked=True) if place else same[0] for place, same in enumerate(ranked)]
         return distinct
 
-    def _claim(self, same: Sequence[Candidate]) -> tuple[float, ...]:
+    def _claim(self, same: Sequence[TermCandidate]) -> tuple[float, ...]:
         is_own = any(candidate.terminology.own for candidate in same)
         if self._is_guarded:
             # DrugCentral gives a name to its product, its substance and its salt. Another list tells which is meant.

@@ -9,7 +9,7 @@ from rebotica.linking.terms import lexicon
 from rebotica.linking.terms.candidates import Retriever
 from rebotica.linking.terms.matcher import Matcher
 from rebotica.linking.terms.queries import DocumentQueries, Glossary, Query
-from rebotica.linking.terms.ranking import Ranker
+from rebotica.linking.terms.ranking import TermRanker
 from rebotica.linking.terms.stored import LinkerLayout, StoredLinker
 from rebotica.terminology.index import TermIndex
 from rebotica.terminology.keys import same_name, spelling
@@ -18,7 +18,7 @@ CACHED_MENTIONS = 8192
 _RUNNERS_UP = 9
 
 
-class Linker:
+class TermLinker:
     """A spelling that training has seen keeps its code. Any other is matched against all the terms.
 
     Release 1's models and the papers' methods run on this class as it is, so what it answers must not change.
@@ -41,7 +41,7 @@ class Linker:
         # A list that the model knows and the user gives again would only be searched twice.
         searched = [*given, *(index for index in held if not any(map(index.repeats, given)))]
         self.retriever = Retriever(searched, stored.substance_shares, settings)
-        self.ranker = Ranker(settings, stored.weights, self.retriever, self.lexicon.labels, matcher, self.keys)
+        self.ranker = TermRanker(settings, stored.weights, self.retriever, self.lexicon.labels, matcher, self.keys)
         self._search = lru_cache(CACHED_MENTIONS)(self._search_afresh)
         self._name = lru_cache(CACHED_MENTIONS)(self._name_afresh)
         self._known = lru_cache(CACHED_MENTIONS)(self._known_afresh)

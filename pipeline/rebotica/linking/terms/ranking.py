@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from rapidfuzz.distance import OSA
 
-from rebotica.linking.terms.candidates import Candidate, Retriever
+from rebotica.linking.terms.candidates import Retriever, TermCandidate
 from rebotica.linking.terms.look_alikes import is_look_alike
 from rebotica.linking.terms.matcher import Matcher
 from rebotica.linking.terms.queries import Origin
@@ -22,7 +22,7 @@ Features = dict[str, float]
 
 
 @dataclass(frozen=True)
-class Ranker:
+class TermRanker:
     """Without weights, only the same name counts."""
 
     layout: LinkerLayout
@@ -32,7 +32,7 @@ class Ranker:
     matcher: Matcher | None
     keys: Keys
 
-    def __call__(self, candidates: Sequence[Candidate], label: str) -> list[tuple[Candidate, float]]:
+    def __call__(self, candidates: Sequence[TermCandidate], label: str) -> list[tuple[TermCandidate, float]]:
         """The best candidate of each code, with its confidence, the likeliest first."""
         if self.layout.guarded and all(map(self.is_ruled_out, candidates[:_COMPARED])):
             scored = [(candidate, 0.0) for candidate in candidates[:_COMPARED]]
@@ -41,12 +41,12 @@ class Ranker:
             scored = [(candidate, self._confidence(candidate, features)) for candidate, features in described]
         else:
             scored = [(candidate, float(_is_same(candidate) and not candidate.outranked)) for candidate in candidates]
-        best: dict[str, tuple[Candidate, float]] = {}
+        best: dict[str, tuple[TermCandidate, float]] = {}
         for candidate, confidence in sorted(scored, key=lambda pair: (-pair[1], pair[0].outranked)):
             best.setdefault(candidate.term.code, (candidate, confidence))
         return list(best.values())
 
-    def describe(self, candidates: Sequence[Candidate], label: str) -> list[tuple[Candidate, Features]]:
+    def describe(self, candidates: Sequence[TermCandidate], label: str) -> list[tuple[TermCandidate, Features]]:
         if self.layout.method in ("features", "mix"):
             candidates = candidates[:_COMPARED]
             rows = [self._features(candidate, candidates, label) for candidate in candidates]
@@ -61,7 +61,7 @@ class Ranker:
                 row["bpool"] = 0.0 if is_settled else min(value, _SURE) / _SURE
         return list(zip(candidates, rows, strict=True))
 
-    def is_ruled_out(self, candidate: Candidate) -> bool:
+    def is_ruled_out(self, candidate: TermCandidate) -> bool:
         if candidate.outranked or self.retriever.is_retired(candidate):
             return True
         if self.layout.guarded:
@@ -70,10 +70,10 @@ class Ranker:
         cores = self.keys.core(candidate.query.key), self.keys.core(candidate.term.key)
         return self.layout.method in ("features", "mix") and near_miss(*cores)
 
-    def _confidence(self, candidate: Candidate, features: Features) -> float:
+    def _confidence(self, candidate: TermCandidate, features: Features) -> float:
         return 0.0 if self.is_ruled_out(candidate) else probability(self.weights, features)
 
-    def _features(self, candidate: Candidate, others: Sequence[Candidate], label: str) -> Features:
+    def _features(self, candidate: TermCandidate, others: Sequence[TermCandidate], label: str) -> Features:
         query, term, is_same = candidate.query, candidate.term, _is_same(candidate)
         rivals = [other for other in others if other.term.code != term.code and not other.outranked]
         own_core, term_core = self.keys.core(query.key), self.keys.core(term.key)
@@ -106,7 +106,7 @@ def probability(weights: Mapping[str, float], features: Features) -> float:
     return float(1 / (1 + np.exp(-odds)))
 
 
-def _is_same(candidate: Candidate) -> bool:
+def _is_same(candidate: TermCandidate) -> bool:
     return same_name(candidate.query.key, candidate.term.key)
 
 

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
-from rebotica.linking.substances.meanings import Inventory
 from rebotica.linking.terms.lexicon import Sense
 from rebotica.terminology.first_translations import FIRST_TRANSLATIONS
 from rebotica.terminology.index import TermIndex
-from rebotica.terminology.keys import Keys
+from rebotica.terminology.keys import Keys, spelling
 from rebotica.terminology.terms import Term, Terminology
 
 LINKER_FILE = "linker.json"
@@ -46,7 +46,8 @@ class StoredLinker(BaseModel):
     lists: list[TermList] = []  # only in format 1, which stored no indexes
     glossary: list[list[str]] = []
     glossary_entries: dict[str, list[int]] = {}  # the groups under each key, which take time to work out
-    inventory: Inventory = Inventory()
+    # The spellings whose sense the abbreviations' scorer chooses, each with the codes that training gave its senses.
+    sense_codes: dict[str, dict[str, str]] = {}
     translations: tuple[tuple[str, str], ...] = FIRST_TRANSLATIONS
     rewrites: tuple[tuple[str, str], ...] = ()
     substance_shares: dict[str, float] = {}
@@ -54,6 +55,17 @@ class StoredLinker(BaseModel):
     threshold: float = 0.5
     lexicon_precision: float = 1.0  # how often a learnt spelling had its learnt code in held-out documents
     direct_weights: dict[str, float] = {}  # for the confidence of a code that needed no search
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_release_2(cls, fields: Any) -> Any:
+        """It kept these codes in an inventory of its own."""
+        meanings = fields.get("inventory", {}).get("meanings", ()) if isinstance(fields, dict) else ()
+        for meaning in meanings:
+            for spelt in map(spelling, meaning["forms"]):
+                codes = fields.setdefault("sense_codes", {}).setdefault(spelt, {})
+                codes |= {meaning["name"]: meaning["codes"][spelt]} if spelt in meaning["codes"] else {}
+        return fields
 
     @cached_property
     def keys(self) -> Keys:

@@ -9,28 +9,27 @@ from pathlib import Path
 from rebotica.errors import ReboticaError
 from rebotica.formats.headers import HEADER_WITHIN, Fit, find_header
 from rebotica.terminology import codes
-from rebotica.terminology.readers.rows import Row, is_workbook, usual_width
+from rebotica.terminology.readers.rows import TableRow, is_workbook, usual_width
 from rebotica.terminology.terms import FORMATS
 from rebotica.text.folding import FUNCTION_WORDS, fold
 
 _SAMPLE = 1000
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _LETTERS = re.compile(r"[^\W\d_]+")
-_CODE_WORD = re.compile(r"cod.*|.*code|snomed.*|sct.*|conceptid|id|identif.*|cn|ref|referencia|clave|cie|icd")
-_SNOMED_WORD = re.compile(r"snomed.*|sct.*")
+_CODE_WORD = re.compile(r"cod.*|.*code|snomed.*|sct.*|conceptid|id|identif.*|cn|ref|referencia|clave|cie|icd|loinc")
 _SYSTEM_HEADING = re.compile(r"(?:code ?|coding ?)?system(?: ur[il])?|(?:ur[il] )?sistema(?: codi\w+| ur[il])?")
 _LAYER_HEADING = re.compile(r"layer|capa")
 _ACTIVE_HEADING = re.compile(r"activ[eoa]|actiu|vigente")
 _INGREDIENT_HEADING = re.compile(r"(?:nombre )?(?:principi\w* ?(?:acti\w+)?|(?:active ?)?ingredient\w*(?: activos?)?)")
-_LAYER_WORDS = {
-    "diseases": re.compile(r"diagnos\w+|enfermedad\w*|diseases?|trastornos?|disorders?"),
-    "symptoms": re.compile(r"sintomas?|symptoms?|hallazgos?|findings?"),
-    "procedures": re.compile(r"procedimientos?|procedures?"),
+_WORDS_OF_TAG = {
+    "disorder": re.compile(r"diagnos\w+|enfermedad\w*|diseases?|trastornos?|disorders?"),
+    "finding": re.compile(r"sintomas?|symptoms?|hallazgos?|findings?"),
+    "procedure": re.compile(r"procedimientos?|procedures?"),
 }
 _TERM_WORD = re.compile(
-    r"(?:preferred)?term(?:s|e|es|inos?)?|(?:drug)?names?|nom|nombres?|descrip\w*|denominaci\w+|display|fsn|literal"
+    r"(?:preferred)?term(?:s|e|es|inos?)?|(?:drug)?names?|nom|nombres?|descrip\w*|denominaci\w+|display|fsn|literal|component\w*|pruebas?"
     r"|s[iy]non[iy]m\w*|alias|abreviaturas?|sub?stanc\w+|farmacs?|farmacos?|medicament\w*|concepto?s?|drugs?"
-    r"|medicines?|medications?|medicacion|" + "|".join(words.pattern for words in _LAYER_WORDS.values())
+    r"|medicines?|medications?|medicacion|" + "|".join(words.pattern for words in _WORDS_OF_TAG.values())
 )
 # These name the terms only where no other column does.
 _WEAK_TERM_WORD = re.compile(r"product\w*|articulos?|especialidad|presentacion|item|label|texto?|marca|brand")
@@ -38,7 +37,7 @@ _WEAK_TERM_WORD = re.compile(r"product\w*|articulos?|especialidad|presentacion|i
 _QUALIFIER = re.compile(
     r"prefer\w+|comercial\w*|generic\w*|trade|complet\w+|full\w*|specified|cort[oa]|short|larg[oa]|long|local|oficial"
     r"|otr[oa]s?|other|alternativ\w+|principal|main|es|ca|us|gb|espanol|castellano|catalan?|ingles|spanish|english"
-    r"|snomed|ct|sct|dci|inn|activ[oae]|of|the|farmaceutic[oa]|" + _WEAK_TERM_WORD.pattern
+    r"|snomed|ct|sct|dci|inn|activ[oae]|common|of|the|farmaceutic[oa]|" + _WEAK_TERM_WORD.pattern
 )
 _OTHER_THING = re.compile(
     r"precio|price|coste?|planta|ward|servicio|unidad|department|laboratorio|proveedor|supplier|manufacturer|grupo"
@@ -48,30 +47,29 @@ _AMOUNT = re.compile(r"\d{1,5}[.,]\d{1,4}")
 
 
 @dataclass(frozen=True)
-class Columns:
+class TermColumns:
     """`body` is the position of the first row under the header and any title."""
 
     body: int
     code: int
     terms: list[int]
-    header: Row | None = None
+    header: TableRow | None = None
     system: int | None = None
     ingredient: int | None = None
     atc: int | None = None
     layer: int | None = None
     active: int | None = None
-    layer_of_all: str = ""
-    is_headed_snomed: bool = False
+    tag_of_all: str = ""  # the semantic tag that the headings imply
     passed_over: list[str] = field(default_factory=list)  # headings that might have been taken for terms
 
 
-def find_columns(path: Path, rows: Sequence[Row]) -> Columns:
+def find_columns(path: Path, rows: Sequence[TableRow]) -> TermColumns:
     position = _header_position(rows)
     if position is None:
         code = _code_column(path, rows, [])
         body = next(position for position, row in enumerate(rows) if _is_entry(row, code))
         width = None if is_workbook(path) else usual_width(rows[body:])
-        return Columns(body, code, _only_one(path, _wordy_columns(rows[body:], {code}, width)))
+        return TermColumns(body, code, _only_one(path, _wordy_columns(rows[body:], {code}, width)))
     header, body_rows = rows[position], rows[position + 1 :]
     headings = [_words(cell) for cell in header.cells]
     code = _code_column(path, body_rows, headings)
@@ -81,16 +79,9 @@ def find_columns(path: Path, rows: Sequence[Row]) -> Columns:
     ingredient = _headed(headings, _INGREDIENT_HEADING)
     wordy = _wordy_columns(body_rows, {code, system, layer, atc, active}, len(headings))
     named = [column for column in wordy if _any(_TERM_WORD, headings[column])]
-    weak = [column for column in wordy if _any(_WEAK_TERM_WORD, headings[column])]
-    terms = [column for column in named if _names_terms(headings[column])]
-    terms = terms or [column for column in weak if _names_terms(headings[column])]
-    possible = [column for column in named if column != ingredient and not _any(_OTHER_THING, headings[column])]
-    terms = terms or (possible if len(possible) == 1 else [])
-    if ingredient in wordy and ingredient is not None:
-        terms = sorted({*terms, ingredient})
-    terms = terms or _only_one(path, wordy)
+    terms = _term_columns(headings, wordy, named, ingredient) or _only_one(path, wordy)
     said = [word for column in (code, *terms) if column < len(headings) for word in headings[column]]
-    return Columns(
+    return TermColumns(
         position + 1,
         code,
         terms,
@@ -100,10 +91,21 @@ def find_columns(path: Path, rows: Sequence[Row]) -> Columns:
         atc,
         layer,
         active,
-        layer_of_all=next((name for name, words in _LAYER_WORDS.items() if _any(words, said)), ""),
-        is_headed_snomed=code < len(headings) and _any(_SNOMED_WORD, headings[code]),
+        tag_of_all=next((name for name, words in _WORDS_OF_TAG.items() if _any(words, said)), ""),
         passed_over=[header.cell(column) for column in named if column not in terms],
     )
+
+
+def _term_columns(
+    headings: Sequence[list[str]], wordy: list[int], named: list[int], ingredient: int | None
+) -> list[int]:
+    """Those headed plainly as terms, or else as products, or else the only one whose heading could mean terms."""
+    weak = [column for column in wordy if _any(_WEAK_TERM_WORD, headings[column])]
+    possible = [column for column in named if column != ingredient and not _any(_OTHER_THING, headings[column])]
+    terms = [column for column in named if _names_terms(headings[column])]
+    terms = terms or [column for column in weak if _names_terms(headings[column])]
+    terms = terms or (possible if len(possible) == 1 else [])
+    return sorted({*terms, *(column for column in wordy if column == ingredient)})
 
 
 def _words(heading: str) -> list[str]:
@@ -127,7 +129,7 @@ def _names_terms(words: Sequence[str]) -> bool:
     return all(_TERM_WORD.fullmatch(word) or _QUALIFIER.fullmatch(word) for word in words)
 
 
-def _header_position(rows: Sequence[Row]) -> int | None:
+def _header_position(rows: Sequence[TableRow]) -> int | None:
     """Of the rows above the first entry, the one that most looks like a header. A title may well say 'códigos'."""
     fits: dict[int, Fit] = {}
     for position, row in enumerate(rows[:HEADER_WITHIN]):
@@ -140,7 +142,7 @@ def _header_position(rows: Sequence[Row]) -> int | None:
     return header.place if header else None
 
 
-def _fit_as_header(row: Row, position: int) -> Fit | None:
+def _fit_as_header(row: TableRow, position: int) -> Fit | None:
     headings = [_words(cell) for cell in row.cells if cell.strip()]
     has_code = any(_any(_CODE_WORD, words) or _is_atc(words) for words in headings)
     has_term = any(_any(_TERM_WORD, words) and _names_terms(words) for words in headings)
@@ -149,17 +151,13 @@ def _fit_as_header(row: Row, position: int) -> Fit | None:
     return Fit(has_code + has_term, preference=(len(headings), position))
 
 
-def _is_entry(row: Row, code_column: int) -> bool:
+def _is_entry(row: TableRow, code_column: int) -> bool:
     return codes.looks_like_code(row.cell(code_column)) and sum(bool(cell.strip()) for cell in row.cells) > 1
 
 
-def _code_column(path: Path, rows: Sequence[Row], headings: Sequence[list[str]]) -> int:
+def _code_column(path: Path, rows: Sequence[TableRow], headings: Sequence[list[str]]) -> int:
     """A column of SNOMED CT ids, or else the one that is headed as codes, or else the only one that could be."""
-    alike: dict[int, list[str]] = {}
-    for row in rows[:_SAMPLE]:
-        for column in range(len(row.cells)):
-            if _is_entry(row, column):
-                alike.setdefault(column, []).append(codes.tidy(row.cells[column]))
+    alike = _code_like_cells(rows)
     plain = [column for column, words in enumerate(headings) if words in (["code"], ["codigo"], ["codi"], ["cod"])]
     if len(plain) == 1 and _headed(headings, _SYSTEM_HEADING) is not None:
         return plain[0]
@@ -171,9 +169,7 @@ def _code_column(path: Path, rows: Sequence[Row], headings: Sequence[list[str]])
     for column, count in sound.most_common(1):
         if 2 * count >= len(alike[column]) and (column in full or column in headed):
             return column
-    no_amounts = [column for column in full if not any(map(_AMOUNT.fullmatch, alike[column]))] or full
-    lettered = [column for column in no_amounts if all(code[0].isalpha() for code in alike[column])]
-    possible = plain or headed or (lettered if not headings else []) or no_amounts
+    possible = plain or headed or _likeliest_codes(alike, full, has_header=bool(headings))
     if not possible:
         raise ReboticaError(f"{path}: no column of codes beside a column of terms. {FORMATS}")
     if len(possible) > 1:
@@ -182,7 +178,23 @@ def _code_column(path: Path, rows: Sequence[Row], headings: Sequence[list[str]])
     return possible[0]
 
 
-def _wordy_columns(rows: Sequence[Row], taken: set[int | None], width: int | None) -> list[int]:
+def _code_like_cells(rows: Sequence[TableRow]) -> dict[int, list[str]]:
+    alike: dict[int, list[str]] = {}
+    for row in rows[:_SAMPLE]:
+        for column in range(len(row.cells)):
+            if _is_entry(row, column):
+                alike.setdefault(column, []).append(codes.tidy(row.cells[column]))
+    return alike
+
+
+def _likeliest_codes(alike: dict[int, list[str]], columns: list[int], has_header: bool) -> list[int]:
+    """Prices are no codes and, without a header, codes with letters are likelier than plain numbers."""
+    no_amounts = [column for column in columns if not any(map(_AMOUNT.fullmatch, alike[column]))] or columns
+    lettered = [column for column in no_amounts if all(code[0].isalpha() for code in alike[column])]
+    return no_amounts if has_header else lettered or no_amounts
+
+
+def _wordy_columns(rows: Sequence[TableRow], taken: set[int | None], width: int | None) -> list[int]:
     found = {column for row in rows for column, cell in enumerate(row.cells[:width]) if _LETTERS.search(cell)}
     return sorted(column for column in found if column not in taken)
 

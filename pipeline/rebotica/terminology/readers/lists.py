@@ -5,11 +5,11 @@ from pathlib import Path
 
 from rebotica.errors import ReboticaError
 from rebotica.terminology import codes
-from rebotica.terminology.readers.rows import Row, is_shifted, says_no
+from rebotica.terminology.readers.rows import TableRow, is_shifted, says_no
 from rebotica.terminology.terms import FORMATS, SemanticTags, Terminology, split_tag
 
 
-def read_drugcentral(path: Path, headings: list[str], rows: list[Row], tags: SemanticTags) -> Terminology:
+def read_drugcentral(path: Path, headings: list[str], rows: list[TableRow], tags: SemanticTags) -> Terminology:
     terminology = Terminology(path.name)
     for place, row in _by_heading(path, headings, rows, terminology):
         if tags.takes_drug_lists and row["idtype"].upper() == "SNOMEDCT_US":
@@ -17,7 +17,7 @@ def read_drugcentral(path: Path, headings: list[str], rows: list[Row], tags: Sem
     return terminology
 
 
-def read_patient_set(path: Path, headings: list[str], rows: list[Row], tags: SemanticTags) -> Terminology:
+def read_patient_set(path: Path, headings: list[str], rows: list[TableRow], tags: SemanticTags) -> Terminology:
     terminology = Terminology(path.name)
     for place, row in _by_heading(path, headings, rows, terminology):
         code, (name, tag) = codes.tidy(row["conceptid"]), split_tag(row["fsn"])
@@ -29,7 +29,7 @@ def read_patient_set(path: Path, headings: list[str], rows: list[Row], tags: Sem
 
 
 def _by_heading(
-    path: Path, headings: list[str], rows: list[Row], terminology: Terminology
+    path: Path, headings: list[str], rows: list[TableRow], terminology: Terminology
 ) -> Iterator[tuple[str, dict[str, str]]]:
     for row in rows:
         if is_shifted(row, len(headings)):

@@ -7,20 +7,20 @@ from pathlib import Path
 
 from rebotica.document import SNOMED_CT
 from rebotica.terminology import codes, systems
-from rebotica.terminology.readers.columns import Columns, find_columns
-from rebotica.terminology.readers.rows import Row, is_shifted, is_workbook, says_no, usual_width
+from rebotica.terminology.readers.columns import TermColumns, find_columns
+from rebotica.terminology.readers.rows import TableRow, is_shifted, is_workbook, says_no, usual_width
 from rebotica.terminology.terms import Listed, Terminology, known_tag, spellings, without_known_tag
 from rebotica.text.folding import fold
 from rebotica.text.tokens import words
 
 _OWN_CODE = re.compile(r"\w[\w.,:/+\-]*")
 _WHOLE_NUMBER = re.compile(r"(\d+)(?:[.,]0+)?")
-_LAYER_OF_TAG = {"disorder": "diseases", "finding": "symptoms", "procedure": "procedures"}
 _DRUG_TAGS = ("", "substance", "product", "medicinal product", "medicinal product form", "clinical drug")
+_DIAGNOSIS = "disorder"
 _CLASHES_SHOWN = 5
 
 
-def read_own_table(path: Path, rows: Sequence[Row]) -> Terminology:
+def read_own_table(path: Path, rows: Sequence[TableRow]) -> Terminology:
     columns = find_columns(path, rows)
     terminology = Terminology(path.name, own=True)
     entries = list(_whole_rows(path, rows[columns.body :], columns, terminology.problems))
@@ -58,7 +58,7 @@ def clashes(path: Path, listed: Sequence[Listed]) -> Iterator[str]:
             yield f"{path}: {names[0]!r} is ambiguous, as it has {len(by_code)} codes: {shown}. Keep one, or rename one"
 
 
-def _whole_rows(path: Path, rows: Sequence[Row], columns: Columns, problems: list[str]) -> Iterator[Row]:
+def _whole_rows(path: Path, rows: Sequence[TableRow], columns: TermColumns, problems: list[str]) -> Iterator[TableRow]:
     """The active ones with a code and a term, each in its place."""
     header = [fold(cell.strip()) for cell in columns.header.cells] if columns.header else []
     rows = [row for row in rows if not says_no(row.cell(columns.active))]
@@ -85,17 +85,17 @@ def _whole_rows(path: Path, rows: Sequence[Row], columns: Columns, problems: lis
         problems.append(f"{path}, row {row.number}: left out, as {cause}")
 
 
-def _has_code(row: Row, columns: Columns) -> bool:
+def _has_code(row: TableRow, columns: TermColumns) -> bool:
     return codes.looks_like_code(row.cell(columns.code))
 
 
-def _systems(path: Path, rows: Sequence[Row], columns: Columns, problems: list[str]) -> list[str]:
+def _systems(path: Path, rows: Sequence[TableRow], columns: TermColumns, problems: list[str]) -> list[str]:
     """A system that a table states for some of its own codes holds for the rest of them."""
     stated = [systems.stated_system(cell) if (cell := row.cell(columns.system)) else "" for row in rows]
     unstated = [row.cell(columns.code) for row, system in zip(rows, stated, strict=True) if not system]
-    derived = systems.derived_systems(path, unstated, columns.is_headed_snomed)
+    derived = systems.derived_systems(path, unstated, columns.header.cell(columns.code) if columns.header else "")
     stated_own = set(filter(systems.is_local, stated))
-    own = Counter(filter(systems.is_local, derived))
+    own = Counter(filter(_is_own, derived))
     if len(stated_own) == 1:
         derived = [min(stated_own) if systems.is_local(system) else system for system in derived]
     elif own:
@@ -107,6 +107,10 @@ def _systems(path: Path, rows: Sequence[Row], columns: Columns, problems: list[s
         )
     pending = iter(derived)
     return [system or next(pending) for system in stated]
+
+
+def _is_own(system: str) -> bool:
+    return systems.is_local(system) and system not in systems.SIDE_SYSTEMS
 
 
 def _own_codes(cells: Sequence[str]) -> dict[str, str]:
@@ -124,12 +128,17 @@ def _fault(code: str, system: str) -> str | None:
     return codes.fault(code) if system == SNOMED_CT or codes.is_rounded(code) else None
 
 
-def _listed(row: Row, columns: Columns, code: str, system: str) -> Listed:
+def _listed(row: TableRow, columns: TermColumns, code: str, system: str) -> Listed:
     """Many products share an ingredient, so that is no name of a row which has another."""
     ingredient = " ".join(row.cell(columns.ingredient).split())
     texts = [row.cell(column) for column in columns.terms if column != columns.ingredient]
     names = spellings(map(without_known_tag, texts)) or [ingredient]
     tag = next(filter(None, map(known_tag, texts)), "")
-    of_tag = "" if tag in _DRUG_TAGS else _LAYER_OF_TAG.get(tag, tag)
-    layer = row.cell(columns.layer).lower() or of_tag or columns.layer_of_all
+    of_tag = "" if tag in _DRUG_TAGS else tag
+    layer = (
+        row.cell(columns.layer).lower()
+        or of_tag
+        or columns.tag_of_all
+        or (_DIAGNOSIS if system == systems.CIE10 else "")
+    )
     return Listed(code, system, names, f"row {row.number}", ingredient, row.cell(columns.atc).upper(), layer)

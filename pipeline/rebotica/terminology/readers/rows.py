@@ -14,7 +14,7 @@ _NO = re.compile(r"0(?:[.,]0*)?(?:e\+?0+)?|false|falso|no?", re.IGNORECASE)
 _SHORTEST_CODE = 4
 
 
-class Row(NamedTuple):
+class TableRow(NamedTuple):
     number: int
     cells: list[str]
 
@@ -26,10 +26,10 @@ def is_workbook(path: Path) -> bool:
     return path.suffix.lower() in (*workbooks.SUFFIXES, *workbooks.UNREAD_SUFFIXES)
 
 
-def read_table_rows(path: Path) -> tuple[list[Row], list[int]]:
+def read_table_rows(path: Path) -> tuple[list[TableRow], list[int]]:
     """The rows, and the numbers of those left out. A quoted cell may hold line breaks, but never other rows."""
     if is_workbook(path):
-        return [Row(*row) for row in read_rows(path)], []
+        return [TableRow(*row) for row in read_rows(path)], []
     records, rows, torn = read_records(path), [], []
     for number, record in enumerate(records, 1):
         if record.cells is None:
@@ -39,7 +39,7 @@ def read_table_rows(path: Path) -> tuple[list[Row], list[int]]:
         if cells is None:
             torn.append(number)
         elif not record.is_empty:
-            rows.append(Row(number, cells))
+            rows.append(TableRow(number, cells))
     return rows, torn
 
 
@@ -48,12 +48,12 @@ def says_no(cell: str) -> bool:
     return bool(_NO.fullmatch(cell))
 
 
-def usual_width(rows: Sequence[Row]) -> int:
+def usual_width(rows: Sequence[TableRow]) -> int:
     widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
     return max(sorted(widths), key=widths.__getitem__, default=1)
 
 
-def is_shifted(row: Row, width: int) -> bool:
+def is_shifted(row: TableRow, width: int) -> bool:
     """Whether an unquoted separator has pushed something beyond the last column."""
     return any(cell.strip() for cell in row.cells[width:])
 

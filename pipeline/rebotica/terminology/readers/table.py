@@ -6,7 +6,7 @@ from rebotica.errors import ReboticaError
 from rebotica.formats.headers import Fit, find_header, plain_heading
 from rebotica.terminology.readers import lists
 from rebotica.terminology.readers.own_table import read_own_table
-from rebotica.terminology.readers.rows import Row, read_table_rows
+from rebotica.terminology.readers.rows import TableRow, read_table_rows
 from rebotica.terminology.terms import FORMATS, SemanticTags, Terminology
 
 _DRUGCENTRAL = frozenset({"drugname", "idtype", "identifier"})
@@ -24,7 +24,7 @@ def read_table(path: Path, tags: SemanticTags) -> Terminology:
     return terminology
 
 
-def _read_by_kind(path: Path, rows: list[Row], tags: SemanticTags) -> Terminology:
+def _read_by_kind(path: Path, rows: list[TableRow], tags: SemanticTags) -> Terminology:
     header = find_header([row.cells for row in rows], lambda place: _fit_of_published_list(rows[place]))
     if header is None:
         return read_own_table(path, rows)
@@ -35,10 +35,10 @@ def _read_by_kind(path: Path, rows: list[Row], tags: SemanticTags) -> Terminolog
     return read(path, headings, rows[header.place + 1 :], tags)
 
 
-def _fit_of_published_list(row: Row) -> Fit | None:
+def _fit_of_published_list(row: TableRow) -> Fit | None:
     headings = _headings(row)
     return Fit() if any(needed.issubset(headings) for needed in (_DRUGCENTRAL, _PATIENT_SET, _RF2)) else None
 
 
-def _headings(row: Row) -> list[str]:
+def _headings(row: TableRow) -> list[str]:
     return ["".join(filter(str.isalnum, plain_heading(cell))) for cell in row.cells]

@@ -3,30 +3,32 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
-from pathlib import Path
 from typing import NamedTuple
 
 from rebotica import bundled
-from rebotica.document import Document
+from rebotica.abbreviations.inventory import Needs
+from rebotica.abbreviations.stage import shipped_abbreviations
+from rebotica.document import AbbreviationSense, Document
 from rebotica.errors import ReboticaError
 from rebotica.formats.corpus import read_corpus, read_texts
 from rebotica.formats.records import write_record
-from rebotica.medicines.catalogue import Catalogue
+from rebotica.medicines.catalogue import MedicineCatalogue
 from rebotica.medicines.deriving import add_products
-from rebotica.medicines.editing import Editor
-from rebotica.medicines.medicine import GENERIC, NETWORK, NOTHING
+from rebotica.medicines.editing import NamesEditor
+from rebotica.medicines.medicine import GENERIC
 from rebotica.medicines.register import read_register
 from rebotica.medicines.spelling import plain, sound, with_accents, words_of
 from rebotica.medicines.stored import (
     DISPLAYS_FILE,
     KIND,
     NAMES_FILE,
-    Entry,
     MedicinesSettings,
+    NameEntry,
     StoredDisplays,
     StoredNames,
 )
-from rebotica.parts import seal_part
+from rebotica.parts import Data, seal_part
+from rebotica.training.job import BuildJob
 from rebotica.training.medicines import coding, lists
 from rebotica.training.medicines.open_lists import read_open_lists
 from rebotica.training.medicines.translating import Translator
@@ -44,15 +46,16 @@ _LEAST_USES = 2
 _SHORTEST_VARIANT = 7
 
 
-class Name(NamedTuple):
+class MedicineName(NamedTuple):
     text: str
     kind: str  # generic, brand, shorthand, class, regimen or analyte
     label: str
     is_ambiguous: bool
 
 
-def build_medicines(data: Path, folder: Path) -> None:
+def build(job: BuildJob) -> list[Data]:
     """PharmaCoNER's dev cases give only display names, so the part finds and codes as if it had never seen them."""
+    data, folder = job.data, job.out
     register = max((data / "terminology").glob("Medicamentos-????-??-??.xlsx"), default=None)
     if register is None:
         raise ReboticaError(f"{data / 'terminology'}: no Medicamentos-YYYY-MM-DD.xlsx. Put CIMA's export there.")
@@ -61,7 +64,7 @@ def build_medicines(data: Path, folder: Path) -> None:
     uses = _word_uses([*train, *read_texts(data / "pharmaconer" / "background")])
     accented = _usual_accents(uses)
 
-    editor = Editor(StoredNames(wording=lists.read_wording()))
+    editor = NamesEditor(StoredNames(wording=lists.read_wording()))
     lists.add_drugs(editor)
     lists.add_analytes(editor)
     editor.stored.ordinary_words = _ordinary_words(editor, uses)
@@ -79,27 +82,38 @@ def build_medicines(data: Path, folder: Path) -> None:
     date = register.stem.removeprefix("Medicamentos-")
     settings = MedicinesSettings(register_source=_SOURCE, register_date=date, products=len(products))
     seal_part(folder, KIND, settings, [f"{_SOURCE}, export of {date}", *_CREDITS])
+    return [Data(role="terminology", name=register.name, size=len(products))]
 
 
-def listed_names(stored: StoredNames) -> list[Name]:
+def listed_names(stored: StoredNames) -> list[MedicineName]:
     """The names that a recognizer should learn: those that are looked for, and that PharmaCoNER would label."""
-    catalogue = Catalogue(stored)
-    entries = [Entry(*entry) for senses in stored.entries.values() for entry in senses]
-    wanted = [entry for entry in entries if entry.needs != NETWORK and not entry.is_broad]
-    return [Name(entry.written, entry.kind, catalogue.medicine(entry).label, bool(entry.needs)) for entry in wanted]
+    catalogue = MedicineCatalogue(stored)
+    listed = [sense for sense in shipped_abbreviations().inventory.senses if sense.needs != Needs.RECOGNIZER]
+    short_forms = [
+        MedicineName(form, medicine.kind, medicine.label, bool(sense.needs))
+        for sense in listed
+        for medicine in catalogue.senses_of(AbbreviationSense(sense.long_form, sense.kind, 1))
+        for form in (sense.forms + sense.word_forms) * (not medicine.is_broad)
+    ]
+    entries = [NameEntry(*entry) for senses in stored.entries.values() for entry in senses]
+    wanted = [entry for entry in entries if entry.needs != Needs.RECOGNIZER and not entry.is_broad]
+    names = [
+        MedicineName(entry.written, entry.kind, catalogue.medicine(entry).label, bool(entry.needs)) for entry in wanted
+    ]
+    return names + short_forms
 
 
-def _add_other_orders(editor: Editor) -> None:
+def _add_other_orders(editor: NamesEditor) -> None:
     """Prescriptions write FOLICO ACIDO and POTASIO CLORURO, and prose cloruro potásico."""
     wording = editor.stored.wording
     for name in list(editor.stored.meanings):
         words = [word for word in name.split() if word != "de"]
-        if "+" in name or len(words) != 2 or [entry.needs for entry in editor.entries(name)][:1] != [NOTHING]:
+        if "+" in name or len(words) != 2 or [entry.needs for entry in editor.entries(name)][:1] != [Needs.NOTHING]:
             continue
         if words[0] == "ácido" or (plain(words[0]) in wording.anions and words[1] in wording.metals):
             adjectives = map(with_accents, sorted(wording.metals.get(words[1], ())))
             for other in (f"{words[1]} {words[0]}", *(f"{words[0]} {adjective}" for adjective in adjectives)):
-                editor.add(Entry(other, GENERIC, name))
+                editor.add(NameEntry(other, GENERIC, name))
 
 
 def _word_uses(documents: Iterable[Document]) -> Counter[str]:
@@ -118,7 +132,7 @@ def _usual_accents(uses: Counter[str]) -> dict[str, str]:
     return {plain(word): word for word in accented if uses[word] > uses[plain(word)] and not word.endswith("ó")}
 
 
-def _ordinary_words(editor: Editor, uses: Counter[str]) -> frozenset[str]:
+def _ordinary_words(editor: NamesEditor, uses: Counter[str]) -> frozenset[str]:
     """Words in use that are not just another spelling of an ingredient."""
 
     def is_variant(word: str) -> bool:

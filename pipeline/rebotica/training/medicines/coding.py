@@ -3,11 +3,12 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
+from rebotica.abbreviations.inventory import Needs
 from rebotica.document import NO_CONCEPT, Document
-from rebotica.medicines.editing import Editor
-from rebotica.medicines.medicine import ANALYTE, CLASS, GENERIC, NETWORK, NOTHING
+from rebotica.medicines.editing import NamesEditor
+from rebotica.medicines.medicine import ANALYTE, CLASS, GENERIC
 from rebotica.medicines.spelling import key_of, sound_of, words_of
-from rebotica.medicines.stored import Entry
+from rebotica.medicines.stored import NameEntry
 from rebotica.training.medicines.open_lists import OpenLists
 from rebotica.training.medicines.translating import Translator
 
@@ -15,7 +16,7 @@ _SHORTEST_LISTED = 8
 _SHORTEST_FULL_NAME = 6
 
 
-def add_listed_codes(editor: Editor, lists: OpenLists, translate: Translator) -> None:
+def add_listed_codes(editor: NamesEditor, lists: OpenLists, translate: Translator) -> None:
     """An ingredient's own name decides its id, and another of its names only if that fails."""
     by_synonym: list[tuple[str, str]] = []
     for english, code in lists.substances.items():
@@ -23,7 +24,7 @@ def add_listed_codes(editor: Editor, lists: OpenLists, translate: Translator) ->
         meanings = _meanings(editor, spanish)
         if not meanings and english in lists.drugs and _is_drug_name(editor, english, spanish, translate):
             is_word = key_of(words_of(spanish)) in editor.stored.ordinary_words or len(spanish) < _SHORTEST_LISTED
-            editor.add_ingredient(spanish, NETWORK if is_word else NOTHING)
+            editor.add_ingredient(spanish, Needs.RECOGNIZER if is_word else Needs.NOTHING)
             meanings = [spanish]
         for meaning in meanings:
             if sound_of(words_of(meaning)) == sound_of(words_of(spanish)):
@@ -34,7 +35,7 @@ def add_listed_codes(editor: Editor, lists: OpenLists, translate: Translator) ->
         _set_code(editor, meaning, code)
 
 
-def add_corpus_codes(editor: Editor, documents: Iterable[Document]) -> None:
+def add_corpus_codes(editor: NamesEditor, documents: Iterable[Document]) -> None:
     """For what the open lists lack, such as proteins: the code that the corpus gives the full name."""
     votes: dict[str, Counter[str]] = defaultdict(Counter)
     for text, code in _coded_mentions(documents):
@@ -46,7 +47,7 @@ def add_corpus_codes(editor: Editor, documents: Iterable[Document]) -> None:
 
 
 def displays_of(
-    editor: Editor, lists: OpenLists, translate: Translator, documents: Iterable[Document]
+    editor: NamesEditor, lists: OpenLists, translate: Translator, documents: Iterable[Document]
 ) -> dict[str, str]:
     """From the least trusted source to the most: the corpus, the English lists, our own names, names given by code."""
     spellings: dict[str, Counter[str]] = defaultdict(Counter)
@@ -71,7 +72,7 @@ def _coded_mentions(documents: Iterable[Document]) -> list[tuple[str, str]]:
     return [(mention.text, mention.code.upper()) for mention in mentions if mention.code not in (None, NO_CONCEPT)]
 
 
-def _best_spelling(editor: Editor, counts: Counter[str]) -> str:
+def _best_spelling(editor: NamesEditor, counts: Counter[str]) -> str:
     """A name written out comes before an acronym, and a generic before a brand."""
 
     def rank(text: str) -> tuple[bool, bool, int, int]:
@@ -88,21 +89,21 @@ def _best_spelling(editor: Editor, counts: Counter[str]) -> str:
     )
 
 
-def _meanings(editor: Editor, spanish: str) -> list[str]:
+def _meanings(editor: NamesEditor, spanish: str) -> list[str]:
     words = words_of(spanish)
     keys = (key_of(words), editor.stored.sounds.get(sound_of(words), ""))
-    entries = [Entry(*entry) for key in keys for entry in editor.stored.entries.get(key, ())]
+    entries = [NameEntry(*entry) for key in keys for entry in editor.stored.entries.get(key, ())]
     named = [entry.meaning for entry in entries if entry.kind in (GENERIC, ANALYTE, CLASS) and "+" not in entry.meaning]
     return list(dict.fromkeys(named))
 
 
-def _is_drug_name(editor: Editor, english: str, spanish: str, translate: Translator) -> bool:
+def _is_drug_name(editor: NamesEditor, english: str, spanish: str, translate: Translator) -> bool:
     """One word or an acid, that is no salt and no ordinary English word."""
     stem, words = english.removesuffix(" acid"), spanish.split()
     is_salt = words[-1] in editor.stored.wording.anions or words[-1] in editor.stored.wording.metals
     return stem.isalpha() and stem not in translate.words and not is_salt and not editor.entries(spanish)
 
 
-def _set_code(editor: Editor, meaning: str, code: str) -> None:
+def _set_code(editor: NamesEditor, meaning: str, code: str) -> None:
     if not editor.meaning(meaning).code:
         editor.amend(meaning, code=code)

@@ -1,81 +1,141 @@
-"""The model-written lists in resources/medicines."""
+"""The model-written tables in resources/sources/medicines."""
 
-import tomllib
+from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 from rebotica import bundled
-from rebotica.formats.files import read_lines, read_text
+from rebotica.abbreviations.inventory import Needs
 from rebotica.medicines import medicine as kinds
-from rebotica.medicines.editing import Editor
-from rebotica.medicines.stored import Entry, Wording
+from rebotica.medicines.editing import NamesEditor
+from rebotica.medicines.stored import AtcRoute, MedicineWords, NameEntry
+from rebotica.training.abbreviations.part import NeedsCell
+from rebotica.training.sources import Several, SourceRow, read_table
 
 LISTS = bundled.SOURCES / "medicines"
+_DRUG_TABLES = {
+    "synonyms": kinds.GENERIC,
+    "brands": kinds.BRAND,
+    "shorthand": kinds.SHORTHAND,
+    "regimens": kinds.REGIMEN,
+}
 _SHORTEST_PLURAL = 6
 
 
-def read_wording() -> Wording:
-    return Wording.model_validate(tomllib.loads(read_text(LISTS / "wording.toml")))
+class _NamesRow(SourceRow):
+    names: Several = ()
+    needs: NeedsCell = Needs.NOTHING
+    is_broad: bool = False
+
+    def entries(self, kind: str, meaning: str) -> list[NameEntry]:
+        return [NameEntry(name, kind, meaning, self.needs, is_broad=self.is_broad) for name in self.names]
 
 
-def read_cells(name: str) -> list[list[str]]:
-    return [line.split("\t") for line in _lines(name)]
+class _DrugRow(_NamesRow):
+    ingredients: str
 
 
-def add_drugs(editor: Editor) -> None:
+class _AnalyteRow(_NamesRow):
+    analyte: str
+    is_protein: bool = False
+
+
+class _ClassRow(_NamesRow):
+    group: str
+    atc: Several = ()
+
+
+class _AtcRow(SourceRow):
+    ingredients: str
+    atc: str = ""
+    other_uses: Several = ()
+
+
+class _WordsRow(SourceRow):
+    list: str
+    words: Several
+
+
+class _MetalRow(SourceRow):
+    metal: str
+    other_names: Several = ()
+
+
+class _VaccineRow(SourceRow):
+    atc: str
+    vaccine: str
+
+
+class _RouteRow(SourceRow):
+    route: str
+    words: Several
+    groups: Several = ()
+    never: Several = ()
+
+
+class _RouteCodeRow(SourceRow):
+    ingredients: str
+    route: str
+    atc: str
+
+
+def read_wording() -> MedicineWords:
+    lists: dict[str, Any] = defaultdict(list)
+    for row in read_table(LISTS / "wording.tsv", _WordsRow):
+        lists[row.list] += row.words
+    lists["metals"] = {row.metal: row.other_names for row in read_table(LISTS / "metals.tsv", _MetalRow)}
+    lists["vaccines"] = {row.atc: row.vaccine for row in read_table(LISTS / "vaccines.tsv", _VaccineRow)}
+    return MedicineWords.model_validate({**lists, "atc_routes": list(_atc_routes())})
+
+
+def add_drugs(editor: NamesEditor) -> None:
     """Every ingredient is named before any other name is, so that no brand or shorthand hides one."""
-    files = {"synonyms": kinds.GENERIC, "brands": kinds.BRAND, "shorthand": kinds.SHORTHAND, "regimens": kinds.REGIMEN}
-    rows = [(kind, head, names) for name, kind in files.items() for head, names in _rows(f"{name}.txt")]
-    codes = list(_rows("atc.txt"))
-    for head in (*(head for _, head, _ in rows), *(head for head, _ in codes)):
-        for ingredient in head.split("+"):
+    rows = [(kind, row) for name, kind in _DRUG_TABLES.items() for row in read_table(LISTS / f"{name}.tsv", _DrugRow)]
+    codes = read_table(LISTS / "atc.tsv", _AtcRow)
+    for ingredients in (*(row.ingredients for _, row in rows), *(row.ingredients for row in codes)):
+        for ingredient in ingredients.split("+"):
             editor.add_ingredient(ingredient)
-    for kind, head, names in rows:
-        meaning = head if kind == kinds.REGIMEN else editor.combine(head.split("+"))
-        for name in names:
-            editor.add(_entry(name, kind, meaning))
-    for head, atc in codes:
-        editor.amend(editor.combine(head.split("+")), atc="".join(atc))
-
-
-def add_analytes(editor: Editor) -> None:
-    for head, names in _rows("analytes.txt"):
-        analyte, _, protein = head.partition("; ")
-        editor.amend(analyte, label=kinds.PROTEIN if protein else kinds.CHEMICAL)
-        for name in (analyte, *names):
-            editor.add(_entry(name, kinds.ANALYTE, analyte))
-
-
-def add_classes(editor: Editor) -> None:
-    """The singular of a broad class is mostly an adjective, so it needs its context."""
-    for head, names in _rows("classes.txt"):
-        group, atc = (cell.strip() for cell in head.split(";"))
-        editor.amend(group, atc=atc, label=kinds.CHEMICAL)
-        entries = [_entry(name, kinds.CLASS, group) for name in names]
-        for entry in entries:
+    for kind, row in rows:
+        meaning = row.ingredients if kind == kinds.REGIMEN else editor.combine(row.ingredients.split("+"))
+        for entry in row.entries(kind, meaning):
             editor.add(entry)
-        for entry in entries:
-            singular = " ".join(map(_singular, entry.written.split()))
-            is_adjective = entry.is_broad or singular.endswith("ico")
-            needs = kinds.CONTEXT if is_adjective and " " not in singular else kinds.NOTHING
-            editor.add(entry._replace(written=singular, needs=max(entry.needs, needs)))
-        editor.add(Entry(group, kinds.CLASS, group, kinds.NETWORK))
+    for code in codes:
+        editor.amend(editor.combine(code.ingredients.split("+")), atc=code.atc, other_atc=" ".join(code.other_uses))
+
+
+def add_analytes(editor: NamesEditor) -> None:
+    for row in read_table(LISTS / "analytes.tsv", _AnalyteRow):
+        editor.amend(row.analyte, label=kinds.PROTEIN if row.is_protein else kinds.CHEMICAL)
+        own_name = NameEntry(row.analyte, kinds.ANALYTE, row.analyte)
+        entries = row.entries(kinds.ANALYTE, row.analyte)
+        for entry in entries if row.analyte in row.names else (own_name, *entries):
+            editor.add(entry)
+
+
+def add_classes(editor: NamesEditor) -> None:
+    """The singular of a broad class is mostly an adjective, so it needs its context."""
+    rows = read_table(LISTS / "classes.tsv", _ClassRow)
+    entries = [entry for row in rows for entry in row.entries(kinds.CLASS, row.group)]
+    for entry in entries:
+        editor.add(entry)
+    for entry in entries:
+        singular = " ".join(map(_singular, entry.written.split()))
+        is_adjective = (entry.is_broad or singular.endswith("ico")) and " " not in singular
+        editor.add(entry._replace(written=singular, needs=max(entry.needs, Needs.CONTEXT * is_adjective)))
+    for row in rows:
+        editor.amend(row.group, atc="+".join(row.atc) or editor.meaning(row.group).atc, label=kinds.CHEMICAL)
+        editor.add(NameEntry(row.group, kinds.CLASS, row.group, Needs.RECOGNIZER, is_broad=row.is_broad))
+
+
+def _atc_routes() -> Iterator[AtcRoute]:
+    codes = read_table(LISTS / "route_codes.tsv", _RouteCodeRow)
+    for row in read_table(LISTS / "routes.tsv", _RouteRow):
+        exceptions = {code.ingredients: code.atc for code in codes if code.route == row.route}
+        words = frozenset(row.words)
+        yield AtcRoute(name=row.route, words=words, groups=row.groups, never=row.never, exceptions=exceptions)
 
 
 def _singular(word: str) -> str:
     if len(word) < _SHORTEST_PLURAL or not word.islower():
         return word
     return word[:-2] if word.endswith(("ales", "ores", "ares", "oles", "anes")) else word.removesuffix("s")
-
-
-def _entry(name: str, kind: str, meaning: str) -> Entry:
-    return Entry(name.strip("~?"), kind, meaning, name.count("?"), is_broad=name.startswith("~"))
-
-
-def _rows(name: str) -> Iterator[tuple[str, list[str]]]:
-    for line in _lines(name):
-        head, _, names = line.partition(":")
-        yield head, [name for name in names.strip().split(", ") if name]
-
-
-def _lines(name: str) -> list[str]:
-    return [line for line in read_lines(LISTS / name) if line and not line.startswith("#")]

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from rebotica.medicines.spelling import with_accents
-from rebotica.training.medicines.lists import read_cells
+from rebotica.training.medicines.lists import LISTS
+from rebotica.training.sources import SourceRow, read_table
 
 _LETTERS = (
     "ph>f th>t rh>r ch(?=[eiy])>qu ch>c y(?![aeou])>i (?<=.)y>i ^s(?=[cpt])>es qu(?=[ao])>cu [ao]e(?=..)>e "
@@ -36,6 +37,12 @@ class _Word(NamedTuple):
     is_adjective: bool = False
 
 
+class _EnglishRow(SourceRow):
+    english: str
+    spanish: str
+    is_adjective: bool = False
+
+
 def _rules(listed: str, after: str = "") -> list[tuple[re.Pattern[str], str]]:
     pairs = (rule.split(">") for rule in listed.split())
     return [(re.compile(f"(?:{pattern}){after}"), replacement) for pattern, replacement in pairs]
@@ -45,8 +52,9 @@ class Translator:
     def __init__(self, spanish_words: Mapping[str, str]) -> None:
         """`spanish_words` gives known words their accents."""
         self._spanish_words = spanish_words
-        self.names = {english.lower(): spanish for english, spanish in read_cells("english_names.tsv")}
-        self.words = {cells[0]: _Word(cells[1], len(cells) > 2) for cells in read_cells("english_words.tsv")}
+        names, words = (read_table(LISTS / f"english_{table}.tsv", _EnglishRow) for table in ("names", "words"))
+        self.names = {row.english.lower(): row.spanish for row in names}
+        self.words = {row.english: _Word(row.spanish, row.is_adjective) for row in words}
         phrases = sorted((re.escape(words) for words in self.words if " " in words), key=len, reverse=True)
         self._units = re.compile(rf"(?:{'|'.join(phrases)})(?!\S)|\S+", re.IGNORECASE)
         self._letters, self._endings = _rules(_LETTERS), _rules(_ENDINGS, "$")

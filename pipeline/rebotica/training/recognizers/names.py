@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from rebotica import bundled
+from rebotica.abbreviations.inventory import SUBSTANCE_KINDS
 from rebotica.document import Document
 from rebotica.formats.records import read_record
 from rebotica.formats.tables import read_rows
@@ -14,7 +15,8 @@ from rebotica.medicines.stored import NAMES_FILE, StoredNames
 from rebotica.recognizers.lists.gazetteer import read_lists
 from rebotica.terminology.readers import SemanticTags, read_source
 from rebotica.text.tokens import words
-from rebotica.training.linking.clinical.words import read_spanish_names, read_words
+from rebotica.training.abbreviations.part import read_inventory
+from rebotica.training.linking.clinical.words import read_spanish_names
 from rebotica.training.medicines.building import listed_names
 from rebotica.training.recognizers.columns.stream import label_of_list
 from rebotica.training.recognizers.word_lists import as_spanish, label_terms
@@ -32,7 +34,7 @@ _REGISTER = "Medicamentos-2023-02-26.xlsx"
 _LONGEST_SUBSTANCE, _LONGEST_FILLER = 3, 5  # in words
 # Findings are a poor match for symptoms: many are states, habits or results. So their names are only evidence.
 _LIST_OF_TAG = {"disorder": DISEASE, "finding": "findings", "procedure": PROCEDURE}
-_LABEL_OF_KIND = {"E": DISEASE, "S": SYMPTOM, "P": PROCEDURE}
+_LABEL_OF_KIND = {"disorder": DISEASE, "finding": SYMPTOM, "procedure": PROCEDURE}
 _REPORT_SLOTS = {"gene": "PROTEINAS.genes", "protein": "PROTEINAS.written", "chemical": "NORMALIZABLES.written"}
 _LEGAL_FORM = re.compile(r"^Laboratori\w+ |(?:[,(]| \w\.| (?:Pharm|Farm|Espa|Gmbh|Ltd|Limited|Europe|Ag\b)).*", re.I)
 # The codes of diseases: not of germs (B95 to B97), symptoms (R), external causes or circumstances (V to Z).
@@ -146,12 +148,17 @@ def _makers(register: Path) -> list[str]:
 def _abbreviation_lists() -> Lists:
     """A short form with senses of several kinds, or that is also a word, is ambiguous."""
     lists, kinds = defaultdict(list), defaultdict(set)
-    for reading in read_words().readings:
-        kind = _LABEL_OF_KIND.get(reading.kind, "other")
-        lists[f"{kind}.long"].append(reading.long_form)
-        kinds[reading.short_form].add("ambiguous" if reading.is_case_bound else kind)
+    senses = read_inventory().senses
+    for sense in senses:
+        kind = _LABEL_OF_KIND.get(sense.kind, "other")
+        lists[f"{kind}.long"] += [sense.long_form] * (sense.kind not in SUBSTANCE_KINDS)
+        for form in sense.forms + sense.word_forms:
+            kinds[form].add("ambiguous" if form in sense.word_forms else kind)
+    clinical = {
+        form for sense in senses if sense.kind not in SUBSTANCE_KINDS for form in sense.forms + sense.word_forms
+    }
     for short_form, (kind, *others) in kinds.items():
-        lists[f"{'ambiguous' if others else kind}.short"].append(short_form)
+        lists[f"{'ambiguous' if others else kind}.short"] += [short_form] * (short_form in clinical)
     return lists
 
 

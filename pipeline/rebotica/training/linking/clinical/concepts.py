@@ -6,13 +6,13 @@ from itertools import combinations
 from math import log, sqrt
 from typing import NamedTuple
 
-from rebotica.abbreviations.definitions import find_abbreviations
+from rebotica.abbreviations.inventory import StoredInventory
+from rebotica.abbreviations.senses import spell_out
+from rebotica.abbreviations.stage import Abbreviations
 from rebotica.document import NO_CONCEPT, Document
 from rebotica.linking.clinical.inventory import USUAL_NEED
 from rebotica.linking.clinical.senses import Senses, spelling_of
-from rebotica.linking.clinical.short_forms import ShortForms, definitions_in
-from rebotica.linking.clinical.stored import Name, StoredConcepts, StoredWords
-from rebotica.text.sentences import segment
+from rebotica.linking.clinical.stored import Name, StoredConcepts
 
 # Senses that seldom change the code. A corpus that says otherwise outweighs this.
 _SIDES = ("right", "left", "bilateral")
@@ -40,25 +40,26 @@ class Example(NamedTuple):
     code: str
 
 
-def examples_in(documents: Sequence[Document], labels: Collection[str], short_forms: ShortForms) -> list[Example]:
+def examples_in(
+    documents: Sequence[Document], labels: Collection[str], abbreviations: Abbreviations, tags: Collection[str]
+) -> list[Example]:
     """A mention without a code is left out: nobody looked for one, so it says nothing."""
     examples = []
-    without_list = ShortForms(StoredWords(), ())
+    without_list = Abbreviations(StoredInventory())
     orders: dict[frozenset[str], str] = {}
     for number, document in enumerate(documents):
         coded = [mention for mention in document.mentions if mention.code and (mention.label in labels or not labels)]
         if not coded:
             continue
-        if not document.abbreviations:
-            document = find_abbreviations(document if document.tokens else segment(document))
-        defined = definitions_in(document)
+        document = abbreviations.read(document)
+        defined = without_list(document)
         for mention in coded:
-            wordings = short_forms.spell_out(document.text, mention.start, mention.end, defined)
+            wordings = spell_out(document, mention, tags)
             is_decided = wordings[0].share == 1 and not mention.fragments
             text = wordings[0].text if is_decided else " ".join(mention.text.split())
             # Annotators write a composite in either order.
             code = orders.setdefault(frozenset((mention.code or "").split("+")), mention.code or "")
-            [plain] = without_list.spell_out(mention.text, 0, len(mention.text), defined)
+            [plain] = spell_out(defined, mention)
             examples.append(Example(number, mention.label, mention.text, plain.text, text, code))
     return examples
 

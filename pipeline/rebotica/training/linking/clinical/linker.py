@@ -10,20 +10,19 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from rebotica import bundled
+from rebotica.abbreviations.stage import Abbreviations, shipped_abbreviations
 from rebotica.document import NO_CONCEPT, Document
 from rebotica.linking.clinical.given import GivenTerms
 from rebotica.linking.clinical.inventory import Inventory
 from rebotica.linking.clinical.linker import ClinicalLinker
 from rebotica.linking.clinical.search import find_candidates
 from rebotica.linking.clinical.senses import Senses, plain_words, spelling_of
-from rebotica.linking.clinical.short_forms import ShortForms
 from rebotica.linking.clinical.storage import read_ranker, save_clinical_linker
 from rebotica.linking.clinical.stored import ClinicalLayout, Name, StoredConcepts, StoredRanker
 from rebotica.parts import read_part
 from rebotica.recipes.settings import Share
 from rebotica.terminology.terms import Terminology
 from rebotica.training.linking.clinical.concepts import Example, examples_in, learn_concepts, learn_displays
-from rebotica.training.linking.clinical.forms import sure_forms
 from rebotica.training.linking.clinical.ranker import Trial, fit_ranker
 from rebotica.training.linking.clinical.words import read_corpus_names, read_spanish_names, read_words
 
@@ -39,9 +38,7 @@ class ClinicalLinkerSettings(BaseModel, extra="forbid", frozen=True):
     pooled_labels: tuple[str, ...] = ()
     semantic_tags: tuple[str, ...] = ()
     further_tags: tuple[str, ...] = ()
-    short_form_kinds: tuple[str, ...] = ()
     needs_spanish_name: bool = False  # leaves out a listed concept that neither the corpus nor our list names
-    finds_short_forms: bool = False  # of the first of those kinds, where the recognizer has no mention
     threshold: Share = 0.5
     folds: Annotated[int, Field(ge=2)] = 10
 
@@ -56,12 +53,14 @@ class ClinicalLinkerTraining:
         seed: int,
         work: Path | None = None,
         further_lists: Sequence[Terminology] = (),
+        abbreviations: Abbreviations | None = None,
     ) -> None:
         self.settings, self.seed = settings, seed
         self.layout = ClinicalLayout.model_validate(settings.model_dump())
         self.words = read_words()
         self.senses = Senses(self.words.senses)
-        self.short_forms = ShortForms(self.words, settings.short_form_kinds)
+        self.abbreviations = abbreviations or shipped_abbreviations()
+        self.tags = settings.semantic_tags + settings.further_tags
         self.spanish_names, self.corpus_names = read_spanish_names(), read_corpus_names()
         self.listed = list(self._listed_names([*lists, *further_lists]))
         self.terms = {term.code: term.text for terms in [*lists, *further_lists][::-1] for term in terms.terms[::-1]}
@@ -80,7 +79,7 @@ class ClinicalLinkerTraining:
         pairs: Counter[bool] = Counter()
         uncodable: Counter[bool] = Counter()
         for concepts, held in folds:
-            linker = ClinicalLinker(self.senses, self.short_forms, concepts, ranker, GivenTerms())
+            linker = ClinicalLinker(self.senses, concepts, ranker, GivenTerms(), self.abbreviations)
             for example in held:
                 spelling = spelling_of(example.text)
                 if spelling in concepts.without_concept:
@@ -108,17 +107,13 @@ class ClinicalLinkerTraining:
         concepts.displays = {code: self._display(code, displays) or self.terms[code] for code in codes}
         ranker = self.ranker or read_ranker(read_part(bundled.DEFAULT_MODEL / _LENDER))
         ranker = ranker.model_copy(update={"threshold": self.settings.threshold})
-        words = self.words.model_copy()
-        if self.settings.finds_short_forms and self.settings.short_form_kinds:
-            kind, labels = self.settings.short_form_kinds[0], self.settings.labels
-            words.sure_forms = sure_forms(words.readings, kind, documents, labels)
-        save_clinical_linker(folder, self.layout, words, concepts, ranker, credits)
+        save_clinical_linker(folder, self.layout, self.words, concepts, ranker, credits)
 
     def examples(self, documents: Sequence[Document]) -> tuple[list[Example], list[Example]]:
         """The coded mentions of the layer's own labels, and those of the pooled ones."""
-        own = examples_in(documents, self.settings.labels, self.short_forms)
+        own = examples_in(documents, self.settings.labels, self.abbreviations, self.tags)
         pooled_labels = self.settings.pooled_labels
-        return own, examples_in(documents, pooled_labels, self.short_forms) if pooled_labels else []
+        return own, examples_in(documents, pooled_labels, self.abbreviations, self.tags) if pooled_labels else []
 
     def _learn(self, own: Sequence[Example], pooled: Sequence[Example]) -> StoredConcepts:
         listed = self.listed

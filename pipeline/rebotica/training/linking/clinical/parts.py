@@ -18,18 +18,14 @@ LAYERS = {
         pooled_labels=("SINTOMA",),
         semantic_tags=("disorder",),
         further_tags=("finding", "morphologic abnormality"),
-        short_form_kinds=("E", "S"),
     ),
     "symptoms": ClinicalLinkerSettings(
         labels=("SINTOMA",),
         pooled_labels=("ENFERMEDAD",),
         semantic_tags=("finding",),
         further_tags=("disorder",),
-        short_form_kinds=("S", "E"),
     ),
-    "procedures": ClinicalLinkerSettings(
-        labels=("PROCEDIMIENTO",), semantic_tags=("procedure", "regime/therapy"), short_form_kinds=("P",)
-    ),
+    "procedures": ClinicalLinkerSettings(labels=("PROCEDIMIENTO",), semantic_tags=("procedure", "regime/therapy")),
 }
 GLOBAL_PATIENT_SET = Path("terminology") / "ValueSet-snomed-intl-gps.json"
 _CREDITS = (
@@ -56,7 +52,7 @@ def build(
 
 def training_of(settings: ClinicalLinkerSettings, data: Path) -> ClinicalLinkerTraining:
     own, further = (_listed(data, tags) for tags in (settings.semantic_tags, settings.further_tags))
-    settings = settings.model_copy(update={"needs_spanish_name": True, "finds_short_forms": True})
+    settings = settings.model_copy(update={"needs_spanish_name": True})
     return ClinicalLinkerTraining(settings, own, _SEED, further_lists=further)
 
 

@@ -1,13 +1,12 @@
 """The model-written lists of the clinical linkers, read into the tables that a clinical linker stores."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from rebotica import bundled
-from rebotica.formats.files import read_text
 from rebotica.linking.clinical.senses import plain_words, respelt, root, stem
-from rebotica.linking.clinical.stored import Reading, SenseTables, StoredWords
+from rebotica.linking.clinical.stored import SenseTables, StoredWords
 from rebotica.training.sources import Several, SourceRow, read_table
 
 CLINICAL_RESOURCES = bundled.SOURCES / "clinical-linkers"
@@ -33,8 +32,7 @@ class NamesRow(SourceRow):
 
 
 def read_words(folder: Path = CLINICAL_RESOURCES) -> StoredWords:
-    senses = sense_tables(read_table(folder / "senses.tsv", SenseRow))
-    return StoredWords(senses=senses, readings=list(readings_in(_lines(folder / "abbreviations.txt"))))
+    return StoredWords(senses=sense_tables(read_table(folder / "senses.tsv", SenseRow)))
 
 
 def read_spanish_names(folder: Path = CLINICAL_RESOURCES) -> dict[str, list[str]]:
@@ -45,10 +43,6 @@ def read_spanish_names(folder: Path = CLINICAL_RESOURCES) -> dict[str, list[str]
 def read_corpus_names(folder: Path = CLINICAL_RESOURCES) -> dict[str, str]:
     """By code of the clinical corpus: a display, where no mention makes a good one."""
     return {row.code: row.display for row in read_table(folder / "corpus-names.tsv", NamesRow)}
-
-
-def _lines(path: Path) -> list[str]:
-    return [line for line in read_text(path).splitlines() if line and not line.startswith("#")]
 
 
 def sense_tables(*sources: Sequence[SenseRow]) -> SenseTables:
@@ -88,14 +82,3 @@ def _agreed(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
     for form, senses in pairs:
         meanings[form].add(senses)
     return {form: senses.pop() for form, senses in meanings.items() if len(senses) == 1}
-
-
-def readings_in(lines: Iterable[str]) -> Iterator[Reading]:
-    for line in lines:
-        forms, meaning = line.split(" = ")
-        meaning, _, listed = meaning.partition("; ")
-        kind, long_form = meaning.split(" ", 1)
-        clues = listed.split(", ") if listed else ["*"]
-        words = tuple(clue for clue in clues if clue != "*")
-        for form in forms.split(", "):
-            yield Reading(form.rstrip("!"), form.endswith("!"), kind, long_form, words, "*" in clues)

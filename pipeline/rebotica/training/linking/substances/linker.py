@@ -7,14 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from random import Random
 
-from rebotica.abbreviations.definitions import find_abbreviations
+from rebotica.abbreviations.stage import Abbreviations, shipped_abbreviations
 from rebotica.document import Document
 from rebotica.errors import require
 from rebotica.formats.records import write_record
 from rebotica.linking.storage import assemble_linker
-from rebotica.linking.substances.direct import Medicines
 from rebotica.linking.terms.lexicon import Lexicon, Sense, learn_senses
-from rebotica.linking.terms.linker import Linker
+from rebotica.linking.terms.linker import TermLinker
 from rebotica.linking.terms.matcher import Matcher
 from rebotica.linking.terms.queries import Glossary
 from rebotica.linking.terms.stored import (
@@ -26,6 +25,7 @@ from rebotica.linking.terms.stored import (
     StoredLinker,
     write_indexes,
 )
+from rebotica.medicines.stages import Medicines
 from rebotica.parts import seal_part
 from rebotica.recipes.linker import LinkerSettings
 from rebotica.runtime import OnnxScorer
@@ -33,9 +33,9 @@ from rebotica.terminology.index import TermIndex
 from rebotica.terminology.keys import term_key
 from rebotica.terminology.terms import Term, Terminology
 from rebotica.training.linking.substances import lists as linker_lists
-from rebotica.training.linking.substances.meanings import fit_inventory, learnt_names
 from rebotica.training.linking.substances.pairs import PairMaker
-from rebotica.training.linking.substances.trials import Trials
+from rebotica.training.linking.substances.senses import learn_sense_codes, learnt_names
+from rebotica.training.linking.substances.trials import TermTrials
 from rebotica.training.recognizers.data import workplace
 
 _MADE_UP_QUERIES = 1200
@@ -55,8 +55,10 @@ class LinkerTraining:
         seed: int,
         work: Path,
         medicines: Medicines | None = None,
+        abbreviations: Abbreviations | None = None,
     ) -> None:
         self.settings, self.seed, self.work, self.medicines = settings, seed, work, medicines
+        self.abbreviations = abbreviations or shipped_abbreviations()
         is_guarded = settings.method in _GUARDED_METHODS
         self.layout = LinkerLayout.model_validate(
             settings.model_dump() | {"strict_lexicon": True, "guarded": is_guarded}
@@ -75,8 +77,8 @@ class LinkerTraining:
         require("sklearn", "train")
         from sklearn.model_selection import KFold
 
-        trials, terms = Trials(), self._listed_terms()
-        documents = list(map(find_abbreviations, documents))
+        trials, terms = TermTrials(), self._listed_terms()
+        documents = list(map(self.abbreviations.read, documents))
         for fold, (kept, held) in enumerate(KFold(folds, shuffle=True, random_state=self.seed).split(documents)):
             stored = self._learn([documents[position] for position in kept])
             unseen = {term for term in terms if zlib.crc32(term_key(term.text).encode()) % folds == fold}
@@ -90,7 +92,7 @@ class LinkerTraining:
             self.calibration["threshold"] = _GUARDED_THRESHOLD
 
     def save(self, documents: Sequence[Document], folder: Path, credits: Iterable[str] = ()) -> None:
-        stored = self._learn(list(map(find_abbreviations, documents))).model_copy(update=self.calibration)
+        stored = self._learn(list(map(self.abbreviations.read, documents))).model_copy(update=self.calibration)
         folder.mkdir(parents=True, exist_ok=True)
         if stored.weights and (network := self._bpool("Bpool", stored.senses, self._listed_terms())):
             shutil.copyfile(network, folder / MATCHER)
@@ -102,13 +104,11 @@ class LinkerTraining:
         """The model-written lists, which the model then holds, so that a later edit of them cannot change it."""
         stored = StoredLinker(
             translations=linker_lists.read_translations(),
-            rewrites=linker_lists.read_pairs("rewrites.tsv") if self.layout.guarded else (),
+            rewrites=linker_lists.read_rewrites() if self.layout.guarded else (),
         )
         if self.settings.glossary:
-            stored.glossary = linker_lists.read_resource("glossary.tsv")
+            stored.glossary = linker_lists.read_glossary()
             stored.glossary_entries = Glossary(stored.glossary, stored.keys).entries
-        if self.settings.glossary and self.layout.guarded:
-            stored.inventory = linker_lists.read_inventory()
         return stored
 
     def _index_of(self, terminology: Terminology) -> TermIndex:
@@ -121,24 +121,28 @@ class LinkerTraining:
     def _learn(self, documents: Sequence[Document]) -> StoredLinker:
         senses = learn_senses(documents)
         substances = {name for group in self._unlearnt.glossary for name in group}
-        learnt = {
+        learnt: dict[str, object] = {
             "senses": senses,
             "substance_shares": linker_lists.substance_shares({sense.code for sense in senses}, self.lists),
-            "inventory": fit_inventory(self._unlearnt.inventory, documents, Lexicon(senses), substances),
         }
+        if self.settings.glossary and self.layout.guarded:
+            inventory = self.abbreviations.inventory
+            learnt["sense_codes"] = learn_sense_codes(inventory, documents, Lexicon(senses), substances)
         return self._unlearnt.model_copy(update=learnt)
 
     def _held_indexes(self, stored: StoredLinker) -> list[TermIndex]:
         """dm+d's British wording names a concept only where nothing else does."""
         lexicon = Lexicon(stored.senses)
         learnt = lexicon.terminology()
-        learnt.terms += learnt_names(stored.inventory, lexicon)
+        learnt.terms += learnt_names(stored.sense_codes, lexicon)
         ordered = [*zip(self._is_british, self._indexes, strict=True), (False, TermIndex.build(learnt, stored.keys))]
         return [index for _, index in sorted(ordered, key=lambda pair: pair[0])]
 
-    def _linker(self, stored: StoredLinker, network: Path | None) -> Linker:
+    def _linker(self, stored: StoredLinker, network: Path | None) -> TermLinker:
         matcher = Matcher(OnnxScorer(network)) if network else None
-        return assemble_linker(self.layout, stored, self._held_indexes(stored), (), matcher, self.medicines)
+        return assemble_linker(
+            self.layout, stored, self._held_indexes(stored), (), matcher, self.medicines, self.abbreviations
+        )
 
     def _listed_terms(self) -> list[Term]:
         return [term for terminology in self.lists for term in dict.fromkeys(terminology.terms)]

@@ -6,13 +6,11 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 
 from rebotica import bundled
-from rebotica.linking.substances.meanings import Inventory, Meaning
 from rebotica.terminology import codes
-from rebotica.terminology.keys import read_groups
 from rebotica.terminology.terms import Term, Terminology
+from rebotica.training.sources import Several, SourceRow, read_table
 
 _UK_NAMESPACE = "1000001"
-_PRIORS = {"usual": 3.0, "common": 1.0, "": 0.0, "rare": -2.0}
 _PLAINER_NAMES = [
     re.compile(r"Substance with (.+?) (?:structure and \w+ )?mechanism of action"),
     re.compile(r"(.+) (?:stain|agent|material|fiber|compound)"),
@@ -20,37 +18,36 @@ _PLAINER_NAMES = [
 ]
 
 
-def read_resource(name: str) -> list[list[str]]:
-    return read_groups((bundled.GLOSSARY.parent / name).read_text(encoding="utf-8"))
+class _GlossaryRow(SourceRow):
+    name: str
+    synonyms: Several = ()
 
 
-def read_pairs(name: str) -> tuple[tuple[str, str], ...]:
-    """A row with one cell pairs it with nothing."""
-    return tuple((row[0], "".join(row[1:])) for row in read_resource(name))
+class _RewriteRow(SourceRow):
+    pattern: str
+    replacement: str = ""
+
+
+class _TranslationRow(SourceRow):
+    spanish: str
+    english: str = ""
+
+
+def read_glossary() -> list[list[str]]:
+    return [[row.name, *row.synonyms] for row in read_table(bundled.GLOSSARY, _GlossaryRow)]
+
+
+def read_rewrites() -> tuple[tuple[str, str], ...]:
+    rows = read_table(bundled.GLOSSARY.with_name("rewrites.tsv"), _RewriteRow)
+    return tuple((row.pattern, row.replacement) for row in rows)
 
 
 def read_translations() -> tuple[tuple[str, str], ...]:
     """With the plural of each word that is no abbreviation. Keys drop the English plural's ending anyway."""
-    pairs = read_pairs("translations.tsv")
+    rows = read_table(bundled.GLOSSARY.with_name("translations.tsv"), _TranslationRow)
+    pairs = [(row.spanish, row.english) for row in rows]
     plurals = [(f"{spanish}s", english) for spanish, english in pairs if len(spanish) > 4 and spanish[-1] in "aeo"]
     return (*plurals, *pairs)
-
-
-def read_inventory() -> Inventory:
-    inventory = Inventory()
-    for row in read_resource("meanings.tsv"):
-        if row[0].startswith("@"):
-            inventory.sets[row[0]] = row[1]
-            continue
-        forms, name, prior, units, values, cues = (row + [""] * 4)[:6]
-        low, _, high = values.partition("-")
-        limits = (float(low), float(high)) if values else None
-        meaning = Meaning(
-            forms=forms.split(), name=name.lstrip("!"), prior=_PRIORS[prior], units=units, values=limits, cues=cues
-        )
-        meaning.is_substance = not name.startswith("!")
-        inventory.meanings.append(meaning)
-    return inventory
 
 
 def is_british(terminology: Terminology) -> bool:

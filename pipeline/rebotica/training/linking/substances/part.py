@@ -1,18 +1,13 @@
 """Builds the shipped linker of substances."""
 
-import shutil
-import tempfile
-from pathlib import Path
-from typing import Annotated
-
-import typer
-
-from rebotica import bundled
+from rebotica.abbreviations.stage import load_abbreviations
 from rebotica.formats.corpus import read_corpus
-from rebotica.model import Model, Options
+from rebotica.manifest import ABBREVIATIONS, MEDICINES
+from rebotica.medicines.storage import load_medicines
+from rebotica.parts import Data, read_part
 from rebotica.recipes import load_recipe
 from rebotica.terminology.readers import SemanticTags, read_source
-from rebotica.text.sentences import segment
+from rebotica.training.job import BuildJob
 from rebotica.training.linking.substances.linker import LinkerTraining
 
 LISTS = ("ValueSet-snomed-intl-gps.json", "drugcentral-identifiers.tsv", "f_ingredient2_3100425.xml")
@@ -25,22 +20,17 @@ _CREDITS = (
 )
 
 
-def rebuild(
-    data: Path,
-    out: Annotated[Path, typer.Argument(help="The part's folder, such as resources/model/substances-linker.")],
-    with_dev: Annotated[bool, typer.Option(help="Learn from dev too, as the shipped part does.")] = False,
-) -> None:
+def build(job: BuildJob) -> list[Data]:
+    """The abbreviations and the medicines are built first."""
     recipe = load_recipe("default")
-    lists = [read_source([data / "terminology" / name], SemanticTags()) for name in LISTS]
-    train = list(map(segment, read_corpus(data / "pharmaconer/train", "train")))
-    dev = list(map(segment, read_corpus(data / "pharmaconer/dev", "dev"))) if with_dev else []
-    medicines = Model(Options(bundled.DEFAULT_MODEL)).medicines
-    with tempfile.TemporaryDirectory() as work:
-        training = LinkerTraining(recipe.linker, lists, recipe.seed, Path(work), medicines)
-        training.calibrate([*train, *dev])
-        training.save([*train, *dev], Path(work, "part"), _CREDITS)
-        shutil.copytree(Path(work, "part"), out, dirs_exist_ok=True)
-
-
-if __name__ == "__main__":
-    typer.run(rebuild)
+    lists = [read_source([job.data / "terminology" / name], SemanticTags()) for name in LISTS]
+    splits = ("train", "dev") if job.with_dev else ("train",)
+    corpora = {split: read_corpus(job.data / "pharmaconer" / split, split) for split in splits}
+    documents = [document for corpus in corpora.values() for document in corpus]
+    medicines = load_medicines(read_part(job.model / MEDICINES))
+    abbreviations = load_abbreviations(read_part(job.model / ABBREVIATIONS))
+    training = LinkerTraining(recipe.linker, lists, recipe.seed, job.work, medicines, abbreviations)
+    training.calibrate(documents)
+    training.save(documents, job.out, _CREDITS)
+    learnt_from = [Data(role=split, name="pharmaconer", size=len(corpus)) for split, corpus in corpora.items()]
+    return learnt_from + [Data(role="terminology", name=each.source, size=len(each.terms)) for each in lists]

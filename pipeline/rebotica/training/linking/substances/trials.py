@@ -12,8 +12,8 @@ from rebotica.document import Document, Mention
 from rebotica.linking.substances.clues import NoteClues
 from rebotica.linking.substances.direct import Route
 from rebotica.linking.substances.linker import GuardedLinker
-from rebotica.linking.terms.candidates import Candidate
-from rebotica.linking.terms.linker import Linker
+from rebotica.linking.terms.candidates import TermCandidate
+from rebotica.linking.terms.linker import TermLinker
 from rebotica.linking.terms.queries import Query
 from rebotica.linking.terms.ranking import BIAS, Features, probability
 from rebotica.terminology.keys import same_name
@@ -33,7 +33,7 @@ _FEWEST_DIRECT = 200
 _FEWEST_ALL_RIGHT = 20
 
 
-class Trial(NamedTuple):
+class TermTrial(NamedTuple):
     """A held-out mention's candidates. One that was made up from a list trains the ranker, but not the threshold."""
 
     rows: list[Features]
@@ -42,12 +42,12 @@ class Trial(NamedTuple):
 
 
 @dataclass
-class Trials:
-    searched: list[Trial] = field(default_factory=list)
-    direct: list[Trial] = field(default_factory=list)
+class TermTrials:
+    searched: list[TermTrial] = field(default_factory=list)
+    direct: list[TermTrial] = field(default_factory=list)
     lexicon_was_right: Counter[bool] = field(default_factory=Counter)
 
-    def add_document(self, linker: Linker, document: Document) -> None:
+    def add_document(self, linker: TermLinker, document: Document) -> None:
         """A mention with no code teaches nothing: nobody may have tried to code it. `<null>` says that none fits."""
         names, clues = linker.queries_of(document), NoteClues(document)
         coded = {(m.text, m.label, m.code): m for m in document.mentions if m.code}
@@ -61,7 +61,7 @@ class Trials:
             if isinstance(linker, GuardedLinker):
                 self.direct += _direct_trials(linker, mention, clues)
 
-    def add_made_up(self, linker: Linker, terms: Sequence[Term], count: int, random: Random) -> None:
+    def add_made_up(self, linker: TermLinker, terms: Sequence[Term], count: int, random: Random) -> None:
         """Listed terms respelt. Half are then taken off the lists, which teaches the ranker to decline a near miss."""
         for term in random.sample(terms, min(count, len(terms))):
             written, key = as_spanish(term.text), linker.keys.of(term.text)
@@ -85,26 +85,28 @@ class Trials:
         }
 
 
-def _direct_trials(linker: GuardedLinker, mention: Mention, clues: NoteClues) -> Iterator[Trial]:
+def _direct_trials(linker: GuardedLinker, mention: Mention, clues: NoteClues) -> Iterator[TermTrial]:
     for answer in linker.answers(mention, clues)[:1]:
         if answer.route != Route.SEARCH and answer.share >= _LIKELY:
             is_right = answer.code == mention.code
             is_right |= answer.route == Route.BRAND and _is_base_of(linker, answer.code, mention.code or "")
-            yield Trial([linker.evidence(answer, mention.text)], [is_right], is_real=True)
+            yield TermTrial([linker.evidence(answer, mention.text)], [is_right], is_real=True)
 
 
-def _is_base_of(linker: Linker, code: str, salt: str) -> bool:
+def _is_base_of(linker: TermLinker, code: str, salt: str) -> bool:
     """A brand gets its base's code on purpose, and a corpus may give it the salt's."""
     bases, salts = ([set(linker.keys.of(name).split()) for name in linker.names_of(each)] for each in (code, salt))
     return any(base < named for base in bases for named in salts)
 
 
-def _trial(linker: Linker, candidates: Sequence[Candidate], label: str, right: Set[str], is_real: bool) -> Trial:
+def _trial(
+    linker: TermLinker, candidates: Sequence[TermCandidate], label: str, right: Set[str], is_real: bool
+) -> TermTrial:
     described = [pair for pair in linker.ranker.describe(candidates, label) if not linker.ranker.is_ruled_out(pair[0])]
-    return Trial([row for _, row in described], [found.term.code in right for found, _ in described], is_real)
+    return TermTrial([row for _, row in described], [found.term.code in right for found, _ in described], is_real)
 
 
-def _fit(trials: Sequence[Trial], regularisation: float) -> dict[str, float]:
+def _fit(trials: Sequence[TermTrial], regularisation: float) -> dict[str, float]:
     """A logistic regression's weights, or none if the trials tell too little."""
     from sklearn.feature_extraction import DictVectorizer
     from sklearn.linear_model import LogisticRegression
@@ -123,7 +125,7 @@ def _fit(trials: Sequence[Trial], regularisation: float) -> dict[str, float]:
     return {name: round(float(value), 4) for name, value in named}
 
 
-def _threshold(trials: Sequence[Trial], weights: dict[str, float]) -> float:
+def _threshold(trials: Sequence[TermTrial], weights: dict[str, float]) -> float:
     """The one that earns most on real mentions."""
     answers = []
     for trial in trials:

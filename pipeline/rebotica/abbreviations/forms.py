@@ -1,0 +1,75 @@
+"""The places where a short form stands, however its full stops and hyphens are written: DM2, D.M.2, DM-2."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+
+from rebotica.document import Token
+from rebotica.text.folding import CACHED_WORDS, clean, fold
+from rebotica.text.phrase_index import PhraseIndex, is_inside_word, places_where
+from rebotica.text.tokens import tokenize
+
+_IGNORED = str.maketrans("", "", ".-+'’")
+_MOST_TOKENS = 12
+
+
+def shape_of(written: str) -> str:
+    """The letters, digits, slashes and spaces that tell one form from another, in their own case."""
+    return " ".join(clean(written).translate(_IGNORED).split())
+
+
+class FormIndex:
+    """Finds forms by their folded shapes."""
+
+    def __init__(self, shapes: Iterable[str]) -> None:
+        self._index: PhraseIndex[str] = PhraseIndex(gap="")
+        self._first_words: set[str] = set()
+        self._shapes = set(shapes)
+        self._before_space = {shape.partition(" ")[0] for shape in self._shapes if " " in shape}
+        for shape in self._shapes:
+            self._index.add_words(shape, shape)
+            self._first_words.add(shape if shape.isalpha() else tokenize(shape)[0].form)
+        self._may_start = lru_cache(2 * CACHED_WORDS)(self._may_start_form)
+
+    def find(self, tokens: Sequence[Token]) -> Iterator[tuple[int, int, str]]:
+        """The places of the first and last token of the longest form at each word, with its shape."""
+        done = -1
+        for first in places_where(self._may_start, tokens):
+            if first > done and not is_inside_word(tokens, first) and (found := self._longest(tokens, first)):
+                done = found[0]
+                yield first, *found
+
+    def _may_start_form(self, word: str) -> bool:
+        """A capital may be the first of several with full stops, and a longer word may be followed by a hyphen."""
+        folded = fold(word)
+        return folded in self._first_words or (word.isupper() and self._index.may_start(folded))
+
+    def _longest(self, tokens: Sequence[Token], first: int) -> tuple[int, str] | None:
+        if first + 1 == len(tokens) or not tokens[first + 1].glued:
+            word = fold(tokens[first].form)
+            if word not in self._before_space:
+                return (first, word) if word in self._shapes else None
+        places: list[int] = []
+        matches = [(places[length - 1], shape) for length, shape in self._index.matches(_pieces(tokens, first, places))]
+        whole = [(last, shape) for last, shape in matches if not _goes_on(tokens, last)]
+        return whole[-1] if whole else None
+
+
+def _pieces(tokens: Sequence[Token], first: int, places: list[int]) -> Iterator[str]:
+    """The folded pieces of a shape that starts at `first`. The place of each is added to `places` as it is read."""
+    for place in range(first, min(first + _MOST_TOKENS, len(tokens))):
+        token = tokens[place]
+        if token.form in ".-'’" and token.glued:
+            if place + 1 < len(tokens) and not tokens[place + 1].glued:
+                return
+        else:
+            places.append(place)
+            yield fold(token.form) if token.glued or place == first else f" {fold(token.form)}"
+
+
+def _goes_on(tokens: Sequence[Token], last: int) -> bool:
+    """Whether it is only the start of something else, as TC is of TC99m, and `DM 2` of `DM 2,5`."""
+    following = tokens[last + 1 : last + 3]
+    if following and is_inside_word(tokens, last + 1):
+        return True
+    is_decimal = len(following) == 2 and following[0].form in ",." and following[1].glued
+    return is_decimal and tokens[last].form.isdecimal() and following[1].form.isdecimal()
