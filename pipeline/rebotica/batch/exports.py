@@ -49,14 +49,6 @@ class Destination:
         writer = self.kind.writer
         self._check_options()
         if self.reducer:
-<<<<<<< Updated upstream
-            self.reducer.write(notes, open_file, self.model)
-        elif self.kind == Format.OMOP:
-            omop.write_omop(notes, open_file, self.carried.headings, self.vocabulary)
-        elif self.kind == Format.FHIR:
-            is_normal = self.model.diagnoses.is_normal if self.model.diagnoses else None
-            fhir.write_fhir(notes, open_file, self.model.stored.manifest, self.identifier_system, is_normal)
-=======
             return
         if writer and writer.needs_package:
             require(*writer.needs_package)
@@ -110,7 +102,6 @@ class Export:
     def write(self, notes: Iterable[NoteResult], open_file: Opener, earlier: EarlierResults | None = None) -> None:
         if self.reducer:
             self.reducer.write(notes, open_file, self._settings.model)
->>>>>>> Stashed changes
         else:
             self.writer.write(notes, open_file, replace(self._settings, earlier=earlier))
 

@@ -37,7 +37,9 @@ def _table(kind: tables.TableKind, needs_package: tuple[str, str] | None = None)
 def _write_fhir(notes: Iterable[NoteResult], open_file: Opener, settings: ExportSettings) -> None:
     if settings.earlier:
         copy_resources(settings.earlier, open_file)
-    fhir.write_fhir(notes, open_file, settings.model.stored.manifest, settings.identifier_system)
+    model = settings.model
+    is_normal = model.diagnoses.is_normal if model.diagnoses else None
+    fhir.write_fhir(notes, open_file, model.stored.manifest, settings.identifier_system, is_normal)
 
 
 _OMOP = Writer(
