@@ -18,7 +18,7 @@ from rebotica.text.quantities.words import one_line
 _VITALS_REACH = 45
 _WORDS_BEFORE = re.compile(r"[a-z]+|[.;]\s|,\s")
 _MOST_WORDS_BEFORE = 5
-_NEAR_A_FIGURE = re.compile(r"\d|\b[iv]{1,3}\b")
+_DIGIT = re.compile(r"\d")
 _TELLING_FIGURE = r"\d(?<![\d/].)(?:\d\d?/\d\d\d?(?![\d/])|[\d.,']*+ (?=<body_unit>|o<letters_end>))"
 # Without a name, a figure must be one that few other things have.
 _UNNAMED_RANGES = {
@@ -71,12 +71,15 @@ class MeasurementRecognizer:
 
     def _named(self, quantities: NoteQuantities, finder: FigureFinder) -> Iterator[Sighting]:
         folded = quantities.folded
-        for name in self._measures.name_pattern.finditer(folded.text):
-            if not _NEAR_A_FIGURE.search(folded.text, max(name.start() - 16, 0), name.end() + 80):
+        for found in self._measures.name_pattern.finditer(" " + folded.text):
+            first, last, name = found.start(), found.end() - 1, one_line(found[1])
+            senses = self._measures.by_name[name]
+            if not senses[0].measure.is_graded and not _DIGIT.search(
+                folded.text, max(first - 16, 0), last + _reach(name)
+            ):
                 continue
-            start, end = folded.outward(name.start()), folded.outward(name.end())
-            sighting = sighting_of(self._measures.by_name[one_line(name[0])], finder, start, end)
-            if sighting and not _is_blocked(sighting.measure, folded, name.start()) and _is_own_word(name, sighting):
+            sighting = sighting_of(senses, finder, folded.outward(first), folded.outward(last))
+            if sighting and not _is_blocked(sighting.measure, folded, first) and _is_own_word(name, sighting):
                 yield sighting
 
     def _unnamed(self, quantities: NoteQuantities, finder: FigureFinder, taken: Set[int]) -> Iterator[Sighting]:
@@ -113,12 +116,14 @@ def sighting_of(senses: Sequence[MeasureName], finder: FigureFinder, start: int,
     return None
 
 
-def _is_own_word(name: re.Match[str], sighting: Sighting) -> bool:
+def _reach(name: str) -> int:
+    return 6 if len(name) == 1 else 60
+
+
+def _is_own_word(name: str, sighting: Sighting) -> bool:
     """A name of one or two letters stands before its figure. One letter stands close to it, but not as in T38."""
-    if len(name[0]) > 2:
-        return True
     distance = sighting.figure.start - sighting.end
-    return distance >= 0 and (len(name[0]) == 2 or distance <= 4) and (distance > 0 or len(name[0]) == 2)
+    return len(name) > 2 or distance >= (0 if len(name) == 2 else 1)
 
 
 def _is_blocked(measure: Measure, folded: Folded, start: int) -> bool:

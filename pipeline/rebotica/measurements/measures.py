@@ -98,7 +98,8 @@ class Measures:
 
     @cached_property
     def name_pattern(self) -> re.Pattern[str]:
-        return re.compile(rf"(?<![\w/-]){any_of(self.by_name)}")
+        """A name with the character before it. A search is much quicker if it starts at a character than at `\\b`."""
+        return re.compile(rf"[^\w/-]({any_of(self.by_name)})")
 
     @cached_property
     def specimen_pattern(self) -> re.Pattern[str]:

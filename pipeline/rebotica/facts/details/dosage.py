@@ -15,6 +15,7 @@ from rebotica.text.quantities.values import combined, leading_schedule
 
 # A weight is preferred to a count of tablets, and either to a concentration.
 _RANK_OF_USE = {"dose": 0, "body": 0, "bare": 1, "form": 2, "either": 3, "level": 4}
+_DAYS_IN_WEEK = 7
 _RATES = ("/h", "/min")
 _INSULINS = "A10A"
 _PEN_CONCENTRATIONS = (100, 200, 300)
@@ -153,6 +154,8 @@ class DosageReader:
         daily = [each for each in schedules if not each.skips_days]
         leading = leading_schedule(daily if any(each.times for each in daily) else schedules)
         whole = combined(schedules) if leading.times else leading
+        if whole.days > _DAYS_IN_WEEK and (leading.per_day or 0) > 1:  # `cada 12 h cada 21 días` names a cycle
+            whole, step.is_limit = leading, True
         said = [piece for piece in pieces if _is_part_of(piece, leading, whole)]
         first = _with_its_count(step, said, dose)
         return Frequency((min(first.start, said[0].start), max(piece.end for piece in said)), whole)

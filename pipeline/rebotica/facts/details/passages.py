@@ -10,6 +10,7 @@ from rebotica.text.lines import BULLET
 
 _MOST_ADDED_CLAUSES = 8
 _LONGEST_ADDED_CLAUSE = 120
+_REACH_BEFORE = 70
 _SILENT = frozenset(["filler", "sign", "comma", "then", "change", "and", "time", "other", "open", "close"])
 
 
@@ -42,6 +43,8 @@ def cut_passage(document: Document, run: ClauseRun, limit: int, cutter: PieceCut
     mentions = [document.mentions[number] for number in run.held]
     names, owners = _apart(mentions)
     start = min(document.clauses[run.first].start, names[0][0])
+    if names[0][0] - start > _REACH_BEFORE:
+        start = document.text.rfind(" ", start, names[0][0] - _REACH_BEFORE) + 1 or start
     pieces = cutter.cut(start, max(document.clauses[run.last].end, names[-1][1]), names)
     places = [place for place, piece in enumerate(pieces) if piece.kind == "name"]
     for number in range(run.last + 1, min(run.last + 1 + _MOST_ADDED_CLAUSES, limit)):

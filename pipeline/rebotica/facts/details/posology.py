@@ -12,7 +12,7 @@ _MOST_WORDS_AFTER_DETAILS = 2
 _LONGEST_PRODUCT = 10
 _LONGEST_POSOLOGY = 120
 _FIGURED = ("intakes", "regular", "divided")
-_UNKNOWN = frozenset(["word", "result", "result_noun", "link", "condition", "goal"])
+_UNKNOWN = frozenset(["word", "result", "link", "condition", "goal"])
 _OPENS_ITEM = frozenset(["nothing", "and", "comma", "time", "change", "filler", "then", "break"])
 
 
@@ -175,7 +175,7 @@ class Posologies:
 
     def _passes_word(self, piece: Piece, place: int, walk: _Walk) -> bool:
         """Whether the drug's details may go on after a piece that is none."""
-        walk.kept.append(piece)
+        walk.kept.append(replace(piece, kind="change") if piece.kind == "result_noun" else piece)  # se aumentó de
         if piece.kind in ("open", "close"):
             walk.depth += 1 if piece.kind == "open" else -1
             walk.skipping = False
@@ -193,7 +193,8 @@ class Posologies:
     def _recalls_former_dose(self, piece: Piece, walk: _Walk) -> bool:
         """`5 mg (antes 10 mg)`."""
         time = piece.quantity.time if piece.quantity else None
-        return time is not None and time.tense == "baseline" and walk.details > 0 and walk.depth > 0
+        is_former = time is not None and time.tense == "baseline" and walk.depth > 0
+        return is_former and any(kept.kind in ("amount", "frequency") for kept in walk.kept)
 
     def _passes_unknown_word(self, piece: Piece, place: int, walk: _Walk) -> bool:
         walk.unknown += walk.depth <= 0

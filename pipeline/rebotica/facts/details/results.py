@@ -117,7 +117,7 @@ class Results:
         if piece.kind in ("open", "close"):
             search.depth += 1 if piece.kind == "open" else -1
             search.in_reference = False
-        elif piece.kind in ("reference", "goal"):
+        elif piece.kind in ("reference", "goal") or (piece.kind == "stop" and search.depth > 0):
             search.in_reference = True
         elif piece.kind == "comma":
             search.after_comma = (
@@ -126,7 +126,7 @@ class Results:
         elif piece.kind in _UNKNOWN:
             search.unknown += search.depth <= 0 or bool(search.word)
             return not search.after_comma and search.unknown <= (1 if search.word else _MOST_UNKNOWN_WORDS)
-        return piece.kind not in ("semicolon", "stop") and not (piece.kind == "and" and search.depth <= 0)
+        return piece.kind != "semicolon" and not (piece.kind in ("and", "stop") and search.depth <= 0)
 
     def _passes_result_word(self, place: int, at: int, search: _Search) -> bool:
         piece, leads_on = self._pieces[place], self._in_words.leads_to_names(place)
@@ -168,6 +168,8 @@ class Results:
         pieces = self._pieces
         figure = piece_at(pieces, at - 2)
         if figure.kind != "amount" or pieces[at - 1].text not in self._words["of"] or figure.use == "body":
+            return None
+        if figure.use == "bare" and len(figure.text) == 1:  # componente 4 del complemento
             return None
         return None if piece_at(pieces, at - 3).kind == "name" or figure.text.endswith("mm") else figure
 

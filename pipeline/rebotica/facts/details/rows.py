@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 from typing import Any
 
 from rebotica.document import DETAILS, FACTS, Evidence, Mention
@@ -9,6 +10,7 @@ from rebotica.facts.details.pieces import Piece, Span
 
 _CELLS = (*DETAILS, *(column.name for column in FACTS if column.source == "number"))
 _NO_DETAILS: dict[str, Any] = dict.fromkeys(_CELLS)
+_cells_of, _BLANK = attrgetter(*_CELLS), (None,) * len(_CELLS)
 
 
 @dataclass(slots=True)
@@ -26,7 +28,7 @@ class DetailRow:
 def with_details(text: str, mention: Mention, rows: Sequence[DetailRow]) -> Mention:
     """The rows replace any details that the mention came with. Those after the first become its series."""
     if not rows or not (rows[0].spans or rows[0].numbers):
-        is_blank = not mention.series and not any(getattr(mention, name) is not None for name in _CELLS)
+        is_blank = not mention.series and _cells_of(mention) == _BLANK
         return mention if is_blank else _filled(text, mention, DetailRow())
     return _filled(text, mention, rows[0], tuple(_filled(text, mention, row) for row in rows[1:]))
 

@@ -37,7 +37,7 @@ def timed_results(
     since_figure: set[str] = set()
     for place, piece in enumerate(pieces):
         if piece.kind == "time":
-            if _follows_its_figure(pieces, place, entries[-1], since_figure):
+            if _follows_its_figure(pieces, place, entries[-1], since_figure, words):
                 entries[-1].time = piece
             else:
                 waiting = piece
@@ -61,12 +61,14 @@ def timed_results(
     return [TimedResult(entry.figure, entry.time) for entry in entries[:stop]]
 
 
-def _follows_its_figure(pieces: Sequence[Piece], place: int, last: _Entry, since_figure: set[str]) -> bool:
+def _follows_its_figure(
+    pieces: Sequence[Piece], place: int, last: _Entry, since_figure: set[str], words: Mapping[str, frozenset[str]]
+) -> bool:
     """In `1,8 hoy 1,2` the time is the second figure's, but in `1,8 ayer 1,2 hoy` it is the first's."""
     if last.time or since_figure & _BORDERS:
         return False
     ahead = [piece.kind for piece in pieces[place + 1 : place + 4] if piece.kind not in ("filler", "sign")]
-    if ahead[:1] == ["amount"]:
+    if ahead[:1] == ["amount"] and piece_at(pieces, place + 1).text not in words["to"]:
         return ahead[1:2] == ["time"] and "open" not in since_figure
     return ahead[:1] != ["name"] and piece_at(pieces, place + 1).text != ":"
 

@@ -103,7 +103,7 @@ class _NoteDetails:
     def _dosage(self, mention: Mention, clause: int, pieces: Sequence[Piece], at: int) -> list[DetailRow]:
         posologies = Posologies(pieces, self._vocabulary, self._quantities.grammar.numbers)
         own = self._with_columns(posologies.own(at), clause)
-        is_changed = any(piece.kind == "change" for piece in pieces[max(at - _REACH_OF_VERB, 0) : at])
+        is_changed = any(piece.kind in ("change", "result_noun") for piece in pieces[max(at - _REACH_OF_VERB, 0) : at])
         steps = StepReader(self._vocabulary.words, is_changed).read(own)
         _add_shared(steps[0], posologies, at)
         steps[0].time = steps[0].time if steps[0].details else None

@@ -109,7 +109,9 @@ class StepReader:
     def _opens_step(self, piece: Piece, kinds: set[str]) -> bool:
         step = self._steps[-1]
         if piece.kind == "duration":  # `5 días 30 mg, 5 días 20 mg`
-            return step.details[0].kind == "duration" or ("then" in kinds and step.has_ended)
+            return step.has_ended and (
+                "then" in kinds or (step.details[0].kind == "duration" and bool(kinds & _BORDERS))
+            )
         if piece.kind not in ("amount", "frequency"):
             return False
         if "then" in kinds:

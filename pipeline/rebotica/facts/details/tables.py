@@ -2,14 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 from rebotica.document import Document
 from rebotica.facts.details.pieces import Piece, Span, frequency_piece
 from rebotica.text.quantities import NoteQuantities, Quantity, Schedule
 
 _BORDER = re.compile(r"[|\t;]")
-_WIDE_BORDER = re.compile(r"\s?[|\t;]\s?| {2,}")
+_WIDE_BORDER = re.compile(r"  +")
 _LONGEST_TABLE = 60
 _NO_INTAKE = ("", "-", "–", "—", "0")
 _ONE_INTAKE = ("x", "X", "✓")
@@ -21,8 +20,8 @@ class Tables:
 
     def __init__(self, document: Document, quantities: NoteQuantities) -> None:
         self._document, self._quantities = document, quantities
-        self._cells = lru_cache(256)(self._cells_of)
-        self._columns = lru_cache(256)(self._columns_of)
+        self._rows: dict[int, list[Span]] = {}
+        self._headings: dict[tuple[int, str], list[tuple[int, Piece]]] = {}
 
     def intakes(self, number: int) -> Piece | None:
         """The columns of meals in a row, as one schedule: `Enalapril 10 mg | 1 | 0 | ½`."""
@@ -56,6 +55,16 @@ class Tables:
             if figures and figures[0].kind == "amount":
                 found.append((figures[0], heading))
         return found
+
+    def _cells(self, number: int) -> list[Span]:
+        if number not in self._rows:
+            self._rows[number] = self._cells_of(number)
+        return self._rows[number]
+
+    def _columns(self, number: int, kind: str) -> list[tuple[int, Piece]]:
+        if (number, kind) not in self._headings:
+            self._headings[number, kind] = self._columns_of(number, kind)
+        return self._headings[number, kind]
 
     def _cells_of(self, number: int) -> list[Span]:
         """Without white space around them. Borders that open or close the row make no cells."""

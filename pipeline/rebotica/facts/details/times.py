@@ -1,9 +1,7 @@
 """The time that a sentence gives to a mention: `neumonía en 2015`, `Al ingreso: Cr 1,8`."""
 
 import re
-from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
-from functools import cached_property, lru_cache
 
 from rebotica.document import Clause, Document, Mention
 from rebotica.facts.details.pieces import Piece, Span
@@ -23,16 +21,18 @@ class Times:
 
     def __init__(self, document: Document, quantities: NoteQuantities, words: Mapping[str, frozenset[str]]) -> None:
         self._document, self._quantities, self._words = document, quantities, words
-        self._in_clause = lru_cache(256)(self._times_in)
-        self._opening = lru_cache(256)(self._opening_of)
+        self._times: dict[int, list[Quantity]] = {}
+        self._above: dict[int, Span | None] = {}
 
     def of(self, mention: Mention, number: int) -> Span | None:
         """Of a mention that has no figures of its own, in the clause with that number."""
         times = self._in_clause(number)
+        if not times:
+            return None
         following = next((time for time in times if time.start >= mention.end), None)
         if following and self._is_attached(mention.end, following, number):
             return following.start, following.end
-        return self.before(mention, number) if times else None
+        return self.before(mention, number)
 
     def before(self, mention: Mention, number: int) -> Span | None:
         """A time that opens the sentence, ends in a colon, or leads straight to the mention."""
@@ -49,6 +49,11 @@ class Times:
 
     def above(self, number: int) -> Span | None:
         """The time of the line that heads a run of results: `Analítica del 12/03:`."""
+        if number not in self._above:
+            self._above[number] = self._time_above(number)
+        return self._above[number]
+
+    def _time_above(self, number: int) -> Span | None:
         document = self._document
         for earlier in range(number - 1, max(number - _MOST_ROWS_UNDER_TIME, -1), -1):
             clause, following = document.clauses[earlier], document.clauses[earlier + 1]
@@ -65,23 +70,24 @@ class Times:
         terms = self._terms(clause.start, min(clause.end, clause.start + 40))[:4]
         return any(term.isdecimal() for term in terms[1:]) and self._words["parts_from_time"].isdisjoint(terms)
 
-    @cached_property
-    def _telltales(self) -> list[int]:
-        folded = self._quantities.folded
-        return [folded.outward(found.start()) for found in self._quantities.grammar.time_telltale.finditer(folded.text)]
+    def _in_clause(self, number: int) -> list[Quantity]:
+        if number not in self._times:
+            self._times[number] = self._times_in(number)
+        return self._times[number]
 
     def _times_in(self, number: int) -> list[Quantity]:
-        start, end = self._document.clauses[number]
-        telltales = self._telltales[bisect_left(self._telltales, start) : bisect_right(self._telltales, end - 1)]
+        folded, (start, end) = self._quantities.folded, self._document.clauses[number]
+        first = folded.inward(start)
         times: list[Quantity] = []
-        for offset in telltales:
+        for telltale in self._quantities.grammar.time_telltale.finditer(" " + folded.text[first : folded.inward(end)]):
+            offset = folded.outward(first + telltale.start())
             if not times or offset >= times[-1].end:
                 found = self._quantities.around(offset, start, end)
                 if found and (found.is_year or (found.time and found.time.tense != "baseline")):
                     times.append(found)
         return times
 
-    def _opening_of(self, number: int) -> Quantity | None:
+    def _opening(self, number: int) -> Quantity | None:
         start, end = self._document.clauses[number]
         bullet = BULLET.match(self._document.text, start, end)
         first = self._in_clause(number)[0]

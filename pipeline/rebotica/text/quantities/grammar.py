@@ -7,6 +7,7 @@ from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
 from rebotica import bundled
+from rebotica.text.folding import CACHED_WORDS, FUNCTION_WORDS
 from rebotica.text.quantities.patterns import FRAGMENTS, SHAPES, TIME_FIGURES, Shape
 from rebotica.text.quantities.units import Units
 from rebotica.text.quantities.values import Length, Schedule, Time
@@ -16,6 +17,8 @@ PART = "quantities"
 GRAMMAR_FILE = "grammar.toml"
 DIGIT, SIGNS_IN_FIGURES = "0", ("/", "-", ".", ":")
 _PLACEHOLDER = re.compile(r"(?<!\(\?P)(?<!\(\?)<([a-z_]+)>")
+_PAST_FUNCTION_WORDS = re.compile(rf"(?:\s++{any_of(FUNCTION_WORDS)})*+\s*+([a-z]+|.)")
+_REACH_OF_FUNCTION_WORDS = 120
 _FIRST_WORD = re.compile(r"[a-z]+|.")
 
 
@@ -43,6 +46,7 @@ class Grammar:
         self.units = Units(words)
         self._lists = {name: entries(listed) for name, listed in words.words.items()} | self._derived_lists(words)
         self.pattern = cache(self._compile)
+        self.may_open = lru_cache(CACHED_WORDS)(self._may_open)
         self._expanded = cache(self._expand_name)
         self.shapes_at: dict[str, list[Shape]] = defaultdict(list)
         for shape in SHAPES:
@@ -50,9 +54,34 @@ class Grammar:
                 self.shapes_at[opener].append(shape)
         self.shapes_at = dict(self.shapes_at)
 
+    def opener_at(self, text: str, start: int, word: str) -> str:
+        """The key of the shapes that may start at a word, if any may.
+
+        Words such as `de` open many shapes and few quantities, so the first word after them that says anything must
+        be a figure or one of the grammar's own.
+        """
+        end = start + len(word)
+        if word[0].isdecimal():
+            return DIGIT + text[end] if text[end : end + 1] in SIGNS_IN_FIGURES else DIGIT
+        if word in FUNCTION_WORDS:
+            following = _PAST_FUNCTION_WORDS.match(text, end, end + _REACH_OF_FUNCTION_WORDS)
+            return word if following and following[1] in self._telling_words and word in self.shapes_at else ""
+        if word in ".,":
+            return word if text[end : end + 1].isdecimal() else ""
+        opener = word.partition(".")[0]
+        return opener if opener in self.shapes_at else ""
+
+    def _may_open(self, word: str) -> bool:
+        return word[0].isdecimal() or word.partition(".")[0] in self.shapes_at or word == "."
+
+    @cached_property
+    def _telling_words(self) -> set[str]:
+        words = (_FIRST_WORD.findall(entry) for listed in self._lists.values() for entry in listed)
+        return {word for listed in words for word in listed} | set("0123456789½¼¾/")
+
     @cached_property
     def time_telltale(self) -> re.Pattern[str]:
-        """Every time holds a match, so that a text without one need not be read for times."""
+        """Every time holds a match, after a space or a sign, so a text without one need not be read for times."""
         last_words = {phrase.split()[-1] for phrase, time in self.time_words.items() if time.tense != "baseline"}
         words = {
             *last_words,
@@ -62,7 +91,7 @@ class Grammar:
             *self._lists["before"],
             *self._lists["after"],
         }
-        return re.compile(rf"\b(?:{any_of(words)}|{self._expand(TIME_FIGURES)})")
+        return re.compile(rf"\W(?:{any_of(words)}|{self._expand(TIME_FIGURES)})")
 
     def _openers(self, name: str) -> set[str]:
         """The first word or sign of each entry of a list. A figure opens as `0`, with any sign that follows it."""

@@ -7,11 +7,11 @@ from functools import cached_property
 
 from rebotica.document import Document
 from rebotica.text.folded import WORD, Folded
-from rebotica.text.quantities.grammar import DIGIT, SIGNS_IN_FIGURES, Grammar, shipped_grammar
+from rebotica.text.quantities.grammar import Grammar, shipped_grammar
 from rebotica.text.quantities.reader import QuantityReader
 from rebotica.text.quantities.values import Quantity
 
-_TERM = re.compile(rf"{WORD}|\d+|-{{1,3}}>|=>|\.+(?!\d)|\S")
+_TERM = re.compile(rf"(?=\S)(?:{WORD}|\d+|-{{1,3}}>|=>|\.+(?!\d)|.)")
 _LEAD = r"(?:2?\+{1,2}|\))?(?:[\s:=(|*]|\.(?!\d)|\b<lead>){0,24}?(?=[\d½¼¾<>≤≥/]|[.,]\d|\b(?!<lead>)[a-z])"
 _OF_NAME = r"\s<of> \Z"
 _BREAK = re.compile(r"\n|(?<!\.)\.\s")
@@ -90,30 +90,34 @@ class NoteQuantities:
 
     def terms(self, start: int, end: int) -> Iterator[Term]:
         """Each quantity, and each word or sign outside one, with its offsets and its folded text."""
-        folded, openers = self.folded, self.grammar.shapes_at
-        text, position, limit = folded.text, folded.inward(start), folded.inward(end)
-        opening = position
+        folded = self.folded
+        if folded.is_aligned:
+            return self._terms(start, end)
+        terms = self._terms(folded.inward(start), folded.inward(end))
+        return ((folded.outward(first), folded.outward(last), text, quantity) for first, last, text, quantity in terms)
+
+    def _terms(self, opening: int, limit: int) -> Iterator[Term]:
+        """Offsets here and below are into the folded text."""
+        text, inward, may_open = self.folded.text, self.folded.inward, self.grammar.may_open
+        position = opening
         for term in _TERM.finditer(text, opening, limit):
             first, last = term.span()
-            if last <= position:
+            if first < position:
+                if last > position:  # what a quantity left of a word
+                    yield position, last, text[position:last], None
                 continue
-            first, word = max(first, position), term[0] if first >= position else text[position:last]
-            quantity = self._at(first, word, limit) if word in openers or word[0].isdecimal() or "." in word else None
+            word = term[0]
+            quantity = self._at(first, word, limit) if may_open(word) else None
             if quantity and not (first > opening and _ends_a_code(text, first, quantity)):
-                position = folded.inward(quantity.end)
-                yield quantity.start, quantity.end, text[folded.inward(quantity.start) : position], quantity
-            elif folded.is_aligned:
-                yield first, last, word, None
+                first, position = inward(quantity.start), inward(quantity.end)
+                yield first, position, text[first:position], quantity
             else:
-                yield folded.outward(first), folded.outward(last), word, None
+                yield first, last, word, None
 
     def _at(self, start: int, word: str, limit: int) -> Quantity | None:
-        """Offsets here are into the folded text. A quantity that would pass `limit` is read again without its end."""
-        opener = word.partition(".")[0] or "."
-        if word[0].isdecimal():
-            sign = self.folded.text[start + len(word) : start + len(word) + 1]
-            opener = DIGIT + sign if sign in SIGNS_IN_FIGURES else DIGIT
-        elif opener not in self.grammar.shapes_at:
+        """A quantity that would pass `limit` is read again without its end."""
+        opener = self.grammar.opener_at(self.folded.text, start, word)
+        if not opener:
             return None
         if start not in self._read:
             self._read[start] = self._outward(self._reader.read(opener, start, start + _LONGEST_QUANTITY))
