@@ -157,7 +157,7 @@ class Model:
         return self.diagnoses or self._diagnoses_of(self._owner_of(CIE10).part(CIE10))
 
     def describe(self, document: Document) -> Document:
-        """With each substance's ingredients and Spanish name, and the ATC groups of each class of drugs."""
+        """With each substance's ingredients, its Spanish name and the ATC code of its usual route."""
         if self.medicines and self.formulary:
             return self.formulary.describe(document, self.medicines)
         return self.medicines.describe(document, self.layers) if self.medicines else document

@@ -6,7 +6,7 @@ from dataclasses import replace
 from rebotica.document import Document, Mention
 from rebotica.medicines.catalogue import MedicineCatalogue
 from rebotica.medicines.context import NameContext
-from rebotica.medicines.medicine import Medicine
+from rebotica.medicines.medicine import Contents
 from rebotica.medicines.stored import AtcRoute
 from rebotica.text.folded import words_of
 
@@ -14,40 +14,31 @@ from rebotica.text.folded import words_of
 class AtcMapper:
     def __init__(self, catalogue: MedicineCatalogue) -> None:
         self._catalogue, self._routes = catalogue, catalogue.words.atc_routes
+        self._rank_of_word = {
+            word: rank for rank, route in reversed(list(enumerate(self._routes))) for word in route.words
+        }
 
     def __call__(self, document: Document) -> Document:
-        """The stage, which needs the mentions' ingredients and routes."""
+        """The stage that reads each drug's route. Where the note tells none, the usual code stands."""
         context = NameContext(document, self._catalogue.words)
-        mapped = [self._mapped(context, mention) if mention.ingredients else mention for mention in document.mentions]
-        return replace(document, mentions=tuple(mapped))
+        return replace(document, mentions=tuple(self._mapped(context, mention) for mention in document.mentions))
 
-    def of(self, ingredients: Sequence[str], name: str = "", route: str | None = None) -> tuple[str, ...]:
-        """`name` and `route` are as a note writes them. A brand may have another code than its ingredients."""
-        return self._by_route(self._medicine(ingredients, name), words_of(route or ""))
+    def by_route(self, contents: Contents, words: Iterable[str]) -> tuple[str, ...]:
+        """`words` are folded. The routes are tried in their table's order, so that 'colirio' outweighs 'tópico'."""
+        ranks = [self._rank_of_word[word] for word in words if word in self._rank_of_word]
+        if not ranks or not contents.ingredients or len(contents.atc) != 1:
+            return contents.atc
+        name = self._catalogue.of_ingredients(contents.ingredients).name
+        known = self._catalogue.meaning(name)
+        return _code_for(self._routes[min(ranks)], name, [*contents.atc, known.atc, *known.other_atc.split()])
 
     def _mapped(self, context: NameContext, mention: Mention) -> Mention:
-        medicine = self._medicine(mention.ingredients, mention.text)
+        if not mention.ingredients:
+            return mention
         beside = context.words_beside(mention.start, mention.end)
-        series = tuple(self._with_atc(each, medicine, beside) for each in mention.series)
-        return replace(self._with_atc(mention, medicine, beside), series=series)
-
-    def _with_atc(self, mention: Mention, medicine: Medicine, beside: list[str]) -> Mention:
-        return replace(
-            mention, atc=self._by_route(medicine, words_of(mention.route) + beside if mention.route else beside)
-        )
-
-    def _medicine(self, ingredients: Sequence[str], name: str) -> Medicine:
-        named = (sense for sense in self._catalogue.senses(name) if sense.ingredients == tuple(ingredients))
-        return next(named, None) or self._catalogue.of_ingredients(ingredients)
-
-    def _by_route(self, medicine: Medicine, words: Iterable[str]) -> tuple[str, ...]:
-        """The routes are tried in their table's order, so that 'colirio' outweighs 'tópico'."""
-        said = set(words)
-        route = next((route for route in self._routes if not said.isdisjoint(route.words)), None)
-        if route is None or len(medicine.atc) != 1:
-            return medicine.atc
-        known = self._catalogue.meaning(medicine.name)
-        return _code_for(route, medicine.name, [*medicine.atc, known.atc, *known.other_atc.split()])
+        atc = self.by_route(Contents(mention.ingredients, mention.atc), words_of(mention.route or "") + beside)
+        series = tuple(self._mapped(context, step) for step in mention.series)
+        return mention if atc == mention.atc and series == mention.series else replace(mention, atc=atc, series=series)
 
 
 def _code_for(route: AtcRoute, name: str, codes: Sequence[str]) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""The stage that gives a substance its ingredients and its Spanish name, and a class of drugs its ATC groups."""
+"""The stage that gives a substance its ingredients, its Spanish name, and the ATC code of its usual route."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -73,8 +73,7 @@ class Describer:
             concept = replace(concept, display=display)
         if not medicine or medicine.kind == ANALYTE:
             return replace(mention, concept=concept, ingredients=(), atc=())
-        groups = () if medicine.ingredients else medicine.atc
-        return replace(mention, concept=concept, ingredients=medicine.ingredients, atc=groups)
+        return replace(mention, concept=concept, ingredients=medicine.ingredients, atc=medicine.atc)
 
 
 def _code_decides(mention: Mention, senses: Sequence[Medicine]) -> bool:

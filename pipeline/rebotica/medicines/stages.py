@@ -9,6 +9,7 @@ from rebotica.medicines.describing import Describer
 from rebotica.medicines.finding import NameFinder
 from rebotica.medicines.medicine import ANALYTE, CLASS, TYPO, Contents, Medicine
 from rebotica.medicines.stored import StoredNames
+from rebotica.text.folded import words_of
 
 
 class Medicines:
@@ -33,11 +34,11 @@ class Medicines:
 
     def contents_of_code(self, code: str, route: str | None = None) -> Contents:
         """What follows from a SNOMED CT id alone, as when a person has changed a mention's code."""
-        return self._contents(self.describe.of_code(code), "", route)
+        return self._contents(self.describe.of_code(code), route)
 
     def contents_of_name(self, name: str, route: str | None = None) -> Contents:
         drugs = (sense for sense in self.senses(name) if sense.kind != ANALYTE and sense.match != TYPO)
-        return self._contents(next(drugs, None), name, route)
+        return self._contents(next(drugs, None), route)
 
     def atc_of(self, ingredient: str) -> tuple[str, ...]:
         """Its usual code, and then those of its other routes and uses."""
@@ -59,10 +60,9 @@ class Medicines:
         """The substance's id for each Spanish name of an ingredient, a class or an analyte that has one."""
         return {name: code for name, (code, *_) in self.catalogue.stored.meanings.items() if code}
 
-    def _contents(self, medicine: Medicine | None, name: str, route: str | None) -> Contents:
-        if not medicine or not medicine.ingredients:
-            return Contents((), medicine.atc if medicine else ())
-        return Contents(medicine.ingredients, self.map_atc.of(medicine.ingredients, name, route))
+    def _contents(self, medicine: Medicine | None, route: str | None) -> Contents:
+        usual = Contents(medicine.ingredients, medicine.atc) if medicine else Contents()
+        return usual._replace(atc=self.map_atc.by_route(usual, words_of(route or "")))
 
     @cached_property
     def _displays(self) -> dict[str, str]:

@@ -24,12 +24,9 @@ log = logging.getLogger("rebotica")
 
 # Each part, and its builder in rebotica.training. A builder may read the parts that stand before its own.
 BUILDERS = {
-<<<<<<< Updated upstream
     "quantities": "quantities.parts:build_quantities",
     "measurements": "quantities.parts:build_measurements",
-=======
     "abbreviations": "abbreviations.part:build",
->>>>>>> Stashed changes
     "medicines": "medicines.building:build",
     "substances-recognizer": "recognizers.substances:build",
     "substances-linker": "linking.substances.part:build",

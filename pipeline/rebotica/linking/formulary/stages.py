@@ -15,6 +15,7 @@ from rebotica.linking.formulary import listed
 from rebotica.linking.formulary.listed import Choice, ListedName, ListedNames, choose
 from rebotica.linking.formulary.presentations import Presentation, aside_in, split_name
 from rebotica.linking.formulary.words import FORM_AND_ROUTE, ITEM_ENDS
+from rebotica.manifest import CORRECTIONS
 from rebotica.medicines.medicine import CHEMICAL, Contents
 from rebotica.terminology.cache import own_lists
 from rebotica.terminology.index import TermIndex
@@ -81,7 +82,10 @@ class Formulary:
         return replace(document, mentions=tuple(coded))
 
     def describe(self, document: Document, medicines: "Medicines") -> Document:
-        """The stage that gives ingredients: those of the drug that the note names, or else those of its row."""
+        """The stage that gives ingredients: those of the drug that the note names, or else those of its row.
+
+        A row that a person chose outweighs the name.
+        """
         unlisted = [
             _as_linked(mention) if self._entry_of(mention.concept) else mention for mention in document.mentions
         ]
@@ -89,8 +93,10 @@ class Formulary:
         mentions = []
         for mention, known in zip(document.mentions, described, strict=True):
             if entry := self._entry_of(mention.concept):
-                ingredients = known.ingredients or _contents(entry, medicines).ingredients
-                known = replace(known, concept=mention.concept, ingredients=ingredients)
+                is_chosen = mention.concept and mention.concept.source == CORRECTIONS
+                is_named = (known.ingredients or known.atc) and not is_chosen
+                ingredients, atc = (known.ingredients, known.atc) if is_named else _contents(entry, medicines)
+                known = replace(known, concept=mention.concept, ingredients=ingredients, atc=atc)
             mentions.append(known)
         return replace(document, mentions=tuple(mentions))
 
@@ -99,7 +105,7 @@ class Formulary:
         mentions = []
         for mention in medicines.map_atc(document).mentions:
             entry = self._entry_of(mention.concept)
-            if entry and (atc := _atc_in(entry) or mention.atc or _contents(entry, medicines).atc):
+            if entry and (atc := _atc_in(entry)):
                 mention = replace(mention, atc=atc, series=tuple(replace(each, atc=atc) for each in mention.series))
             mentions.append(mention)
         return replace(document, mentions=tuple(mentions))
