@@ -22,13 +22,13 @@ _DIGIT = re.compile(r"\d")
 _TELLING_FIGURE = r"\d(?<![\d/].)(?:\d\d?/\d\d\d?(?![\d/])|[\d.,']*+ (?=<body_unit>|o<letters_end>))"
 # Without a name, a figure must be one that few other things have.
 _UNNAMED_RANGES = {
-    None: (75, 250),
     "kg": (2, 250),
     "cm": (135, 215),
     "m": (1.35, 2.15),
     "Cel": (34, 43),
     "L/min": (30, 300),
 }
+_LOWEST_UNNAMED_PRESSURE, _LIGHTEST_ADULT = 75, 30
 _AMONG_VITALS = ("cm", "m", "/min", None)
 
 
@@ -95,14 +95,28 @@ class MeasurementRecognizer:
                 and _needs_no_name(figure, measure, folded)
                 and (figure.unit or finder.opens_phrase(figure.start))
             ):
-                unit = figure.unit.ucum if figure.unit else None
-                may_be_angle = unit == "Cel" and not folded.text.endswith("c", 0, folded.inward(figure.end))
-                yield Sighting(figure.start, figure.end, measure, figure, unit in _AMONG_VITALS or may_be_angle)
+                yield Sighting(figure.start, figure.end, measure, figure, _may_be_something_else(figure, folded))
+
+
+def _may_be_something_else(figure: Quantity, folded: Folded) -> bool:
+    """`40º` may be an angle, and `(4 kg)` what was lost."""
+    unit = figure.unit.ucum if figure.unit else None
+    if unit == "Cel":
+        return not folded.text.endswith("c", 0, folded.inward(figure.end))
+    if unit == "kg":
+        return (figure.amount or 0) < _LIGHTEST_ADULT and folded.original.endswith("(", 0, figure.start)
+    return unit in _AMONG_VITALS
+
+
+def _is_telling(figure: Quantity) -> bool:
+    """Whether it has a unit, and in it a value that few other things have."""
+    low, high = _UNNAMED_RANGES.get(figure.unit.ucum, (0, 300)) if figure.unit else (1, 0)
+    return low <= (figure.numbers[0] or 0) <= high
 
 
 def _needs_no_name(figure: Quantity, measure: Measure, folded: Folded) -> bool:
-    low, high = _UNNAMED_RANGES.get(figure.unit.ucum if figure.unit else None, (0, 300))
-    if not folded.original[figure.start].isdecimal() or not low <= (figure.numbers[0] or 0) <= high:
+    is_pressure = not figure.unit and (figure.numbers[0] or 0) >= _LOWEST_UNNAMED_PRESSURE
+    if not folded.original[figure.start].isdecimal() or not (is_pressure or _is_telling(figure)):
         return False
     return bool(values_of(measure, figure)) and not _is_blocked(measure, folded, folded.inward(figure.start))
 
@@ -112,7 +126,7 @@ def sighting_of(senses: Sequence[MeasureName], finder: FigureFinder, start: int,
     for measure, needs in senses:
         figure = finder.figure(measure, start, end)
         if figure and (figure.unit or needs != "unit"):
-            return Sighting(start, end, measure, figure, needs == "vitals" and not figure.unit)
+            return Sighting(start, end, measure, figure, needs == "vitals" and not _is_telling(figure))
     return None
 
 
@@ -190,15 +204,24 @@ class MeasurementLinker:
         return test if test in self._measures.by_display else ""
 
     def _concept(self, mention: Mention, quantities: NoteQuantities, specimens: Specimens) -> Concept | None:
+        senses = self._measures.by_name.get(mention.text.lower(), ())
+        if len(senses) == 1 and (code := _only_code(senses[0].measure)):
+            return _concept(code, senses[0].measure, mention.text)
         sighting = named_sighting(self._measures, quantities, mention)
         if sighting is None:
             return next((concept for concept in self.lookup(mention.text) if concept.confidence == 1), None)
         measure, figure = sighting.measure, sighting.figure
-        if len(codes := {scale.loinc for scale in measure.scales}) == 1 and not measure.scales[0].specimen:
-            return _concept(codes.pop(), measure, mention.text)
+        if code := _only_code(measure):
+            return _concept(code, measure, mention.text)
         scales = in_specimens(measure.scales, specimens.of(mention.start, mention.end))
         scaled = scaled_value(scales, figure.readings or figure.numbers[:1], figure.unit and figure.unit.ucum)
         return _concept(scaled.loinc, measure, mention.text) if scaled and scaled.loinc else None
+
+
+def _only_code(measure: Measure) -> str:
+    """The code of a measure that has one, whatever its unit and specimen."""
+    first, *others = measure.scales
+    return first.loinc if not first.specimen and all(scale.loinc == first.loinc for scale in others) else ""
 
 
 def _concept(code: str, measure: Measure, term: str, confidence: float = 1.0) -> Concept:

@@ -99,6 +99,7 @@ def scaled_value(scales: Sequence[Scale], readings: Sequence[float | None], unit
     if value is None:
         return None
     fitting = [scale for scale in scales if scale.admits(value, unit)]
+    fitting = [scale for scale in fitting if unit in scale.units] or fitting
     usual = _agreed(scale.units[0] if unit is None or unit in scale.units else unit for scale in fitting)
     return ScaledValue(round(value * fitting[0].factor, 6), usual, _agreed(scale.loinc for scale in fitting) or None)
 

@@ -73,7 +73,7 @@ class StepReader:
         elif piece.kind in _BORDERS:
             step.borders.append(piece.start)
         elif piece.kind == "time" and not step.time and piece.quantity and piece.quantity.time:
-            step.time = piece if piece.quantity.time.tense not in ("baseline", "after_event") else None
+            step.time = piece if piece.quantity.time.tense not in ("baseline", "after_event", "within") else None
         self._is_changed |= piece.kind == "change"
         step.alternates |= piece.text in self._words["alternating"]
 

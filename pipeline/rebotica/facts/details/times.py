@@ -1,7 +1,7 @@
 """The time that a sentence gives to a mention: `neumonía en 2015`, `Al ingreso: Cr 1,8`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from rebotica.document import Clause, Document, Mention
 from rebotica.facts.details.pieces import Piece, Span
@@ -41,7 +41,9 @@ class Times:
             return None
         time = earlier[-1]
         between = self._terms(time.end, mention.start)
-        if not self._words["ends_time"].isdisjoint(between):
+        if not self._words["ends_time"].isdisjoint(between) or self._counts_from(time, between):
+            return None
+        if ";" in between and ":" not in between:
             return None
         is_label = ":" in between[:2] or self._opening(number) is time or self._opens_phrase(time, number)
         is_joined = 0 < len(between) <= _MOST_WORDS_TO_TIME and between[0] in self._words["joins_time"]
@@ -66,6 +68,11 @@ class Times:
                 )
         return None
 
+    def _counts_from(self, time: Quantity, between: Sequence[str]) -> bool:
+        """In `dos días después de la cirugía` the time is not the surgery's."""
+        is_relative = time.time is not None and not (time.time.year or time.time.month or time.time.away)
+        return is_relative and 0 < len(between) < 6 and between[0] in self._words["of"] and "," not in between
+
     def _is_row_of_results(self, clause: Clause) -> bool:
         terms = self._terms(clause.start, min(clause.end, clause.start + 40))[:4]
         return any(term.isdecimal() for term in terms[1:]) and self._words["parts_from_time"].isdisjoint(terms)
@@ -83,7 +90,7 @@ class Times:
             offset = folded.outward(first + telltale.start())
             if not times or offset >= times[-1].end:
                 found = self._quantities.around(offset, start, end)
-                if found and (found.is_year or (found.time and found.time.tense != "baseline")):
+                if found and (found.is_year or (found.time and found.time.tense not in ("baseline", "within"))):
                     times.append(found)
         return times
 

@@ -97,8 +97,9 @@ class ValueReader:
 
     def _dates(self, time: Piece, mention: Mention) -> bool:
         """`basal` makes a creatinine an earlier one, but not a saturation."""
-        if not (time.quantity and time.quantity.time and time.quantity.time.tense == "baseline"):
-            return True
+        tense = time.quantity.time.tense if time.quantity and time.quantity.time else ""
+        if tense != "baseline":
+            return tense != "within"
         folded = self._quantities.folded
         name = folded.text[folded.inward(mention.start) : folded.inward(mention.end)].split()
         return time.text in self._words["always_earlier"] or not self._words["has_baseline"].isdisjoint(name[:1])

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
@@ -46,6 +46,7 @@ class Grammar:
         self.units = Units(words)
         self._lists = {name: entries(listed) for name, listed in words.words.items()} | self._derived_lists(words)
         self.pattern = cache(self._compile)
+        self.matchers = cache(self._matchers)
         self.may_open = lru_cache(CACHED_WORDS)(self._may_open)
         self._expanded = cache(self._expand_name)
         self.shapes_at: dict[str, list[Shape]] = defaultdict(list)
@@ -53,6 +54,9 @@ class Grammar:
             for opener in set().union(*map(self._openers, shape.openers.split())):
                 self.shapes_at[opener].append(shape)
         self.shapes_at = dict(self.shapes_at)
+
+    def _matchers(self, opener: str) -> list[tuple[Callable[[str, int, int], re.Match[str] | None], str]]:
+        return [(self.pattern(shape.pattern).match, shape.reader) for shape in self.shapes_at[opener]]
 
     def opener_at(self, text: str, start: int, word: str) -> str:
         """The key of the shapes that may start at a word, if any may.
@@ -82,16 +86,9 @@ class Grammar:
     @cached_property
     def time_telltale(self) -> re.Pattern[str]:
         """Every time holds a match, after a space or a sign, so a text without one need not be read for times."""
-        last_words = {phrase.split()[-1] for phrase, time in self.time_words.items() if time.tense != "baseline"}
-        words = {
-            *last_words,
-            *self.months,
-            *self.weekdays,
-            *self._lists["ago"],
-            *self._lists["before"],
-            *self._lists["after"],
-        }
-        return re.compile(rf"\W(?:{any_of(words)}|{self._expand(TIME_FIGURES)})")
+        phrases = (phrase for phrase, time in self.time_words.items() if time.tense != "baseline")
+        words = any_of([*phrases, *self.months, *self.weekdays, *self._lists["ago"]])
+        return re.compile(rf"\W(?:{words}|{self._expand(TIME_FIGURES)})")
 
     def _openers(self, name: str) -> set[str]:
         """The first word or sign of each entry of a list. A figure opens as `0`, with any sign that follows it."""

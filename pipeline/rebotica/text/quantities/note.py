@@ -16,7 +16,7 @@ _LEAD = r"(?:2?\+{1,2}|\))?(?:[\s:=(|*]|\.(?!\d)|\b<lead>){0,24}?(?=[\d½¼¾<>�
 _OF_NAME = r"\s<of> \Z"
 _BREAK = re.compile(r"\n|(?<!\.)\.\s")
 _LONGEST_QUANTITY = 120
-_REACH_BEFORE = 30
+_REACH_BEFORE = 20
 
 Term = tuple[int, int, str, Quantity | None]
 

@@ -35,11 +35,11 @@ _AMOUNTS = {
     "power": r"(?:[x*] )?10 [\^e*] \d\d?|[x*] 10(?:12|[369])(?!\d)|10[369](?=/)",
     "below": (
         r" [/·] (?:\d{1,3}(?:[.,']\d\d?)? (?=ml|m\s?\^?2))?<lower_unit>"
-        r"|\s+(?:<per_body> )?(?:kg|kilo|m2)<letters_end>|[.·](?:kg|min|h|ml) -1"
+        r"|\s+(?:<per_body> )?(?:kg|kilo|m2)<letters_end>| <per_body> <field>|[.·](?:kg|min|h|ml) -1"
     ),
     # The s of s.c. is no second. An ordinal's º serves for degrees, and folds to an o.
     "above": r"<upper_unit>(?!(?<=[\s\d]s)[./][a-z])|<power>|(?:[unp]m|(?<=\d)o)<letters_end>",
-    "no_above": r"(?= / (?:mm|[umd]?l<letters_end>|mc|<field>))",
+    "no_above": r"(?= / (?:mm|[umd]?l<letters_end>|mc|<field>)|<per_body> <field>)",
     # A laboratory may flag a result between its figure and its unit.
     "flags": r"(?: [*↑↓|]|\s+[hl](?=\s+[a-z]+/)){0,3}",
     "with_unit": (
@@ -65,7 +65,10 @@ _TIMES = {
 }
 FRAGMENTS = _NUMBERS | _AMOUNTS | _TIMES
 # How a time in figures starts, or the words before them.
-TIME_FIGURES = r"\d(?:[09]\d\d(?!\d)|\d?(?:[/.-]\d\d?[/.-]\d\d|/[01]\d(?!\d)|:\d\d))|<at_age>|<at_clock>|<on_date> \d"
+TIME_FIGURES = (
+    r"\d(?:[09]\d\d(?!\d)|\d?(?:[/.-]\d\d?[/.-]\d\d|/[01]\d(?!\d)|:\d\d))"
+    r"|(?=[adesm])(?:(?:<at_age>|<at_clock>) (?:\d|<number>)|<on_date> \d|<long_period> (?:<before>|<after>))"
+)
 
 
 class Shape(NamedTuple):
@@ -140,6 +143,7 @@ _RELATIVE_TIMES = (
     # Minutes are how long an infusion takes, and `de 67 años` is an age.
     Shape("other", "in during", r"(?:<during>|<in>) <counts> <minute>"),
     Shape("other", "these_hours", r"<these_hours> <counts> <hour>|<of> \d\d <year_word>"),
+    Shape("within", "within", r"<within> (?:<about> )?<span>"),
     Shape("after_event", "later_by", r"<later_by> (?:<about> )?<span>"),
     # The days of a cycle, an ordinal, and the molarity of bicarbonate.
     Shape("other", "numbered", r"<numbered_day>"),

@@ -23,9 +23,10 @@ class QuantityReader:
         self._folded, self._grammar = folded, grammar
 
     def read(self, opener: str, start: int, limit: int) -> Quantity | None:
-        for shape in self._grammar.shapes_at[opener]:
-            match = self._grammar.pattern(shape.pattern).match(self._folded.text, start, limit)
-            if match and (quantity := getattr(self, shape.reader)(match)):
+        text = self._folded.text
+        for matcher, reader in self._grammar.matchers(opener):
+            match = matcher(text, start, limit)
+            if match and (quantity := getattr(self, reader)(match)):
                 return quantity
         return None
 
@@ -170,8 +171,12 @@ class QuantityReader:
         return _time(match, Time())
 
     def after_event(self, match: Match) -> Quantity:
-        """`a los 3 días`, `en 2 semanas`."""
+        """`a los 3 días`."""
         return _time(match, Time(tense="after_event"))
+
+    def within(self, match: Match) -> Quantity:
+        """`en 2 semanas`, which may be a time to come or how long something took."""
+        return _time(match, Time(tense="within"))
 
     def clocks(self, match: Match) -> Quantity:
         """`a las 8 y a las 20 h`."""

@@ -26,7 +26,7 @@ class Units:
         self._molar = words.molar_units
         # `mg/kg`, `mg por kg`, `mg kg` and `mg.kg-1` are one unit.
         self._line = re.compile(
-            rf"[/·]|\s+{any_of(entries(words.words['per_body']))}\s+|(?<!\d)\s+(?=kg|m2)|\.(?=[a-z]+\s?-1)"
+            rf"[/·]|(?:^|\s+){any_of(entries(words.words['per_body']))}\s+|(?<!\d)\s+(?=kg|m2)|\.(?=[a-z]+\s?-1)"
         )
         self.read = lru_cache(1024)(self._read)
 
