@@ -1,160 +1,155 @@
-"""Accuracy of --facts. Usage: facts.py SHARED [notes|trials|results|scopes|layers]... [--errors]
+"""Accuracy of role, status and relations, and how far layout changes them.
 
-SHARED holds score_facts.py and data/. `--errors` prints each miss with its sentence.
+    python benchmarks/facts.py SHARED [notes|nubes|layout|recognition]...
+
+SHARED holds score_facts.py, score_patients.py and data/.
 """
 
-import runpy
+import csv
+import importlib
+import subprocess
 import sys
+import tempfile
+import textwrap
+import unicodedata
 from collections import Counter
-from collections.abc import Iterable
-from itertools import groupby
+from collections.abc import Callable, Iterator, Sequence
+from itertools import accumulate
 from pathlib import Path
 
 import rebotica
-from rebotica import bundled
-from rebotica.document import DETAILS, Document, Mention
-from rebotica.facts.findings import in_scope_by_rule
-from rebotica.facts.passages import PROCEDURE
-from rebotica.facts.stages import Facts
-from rebotica.facts.storage import load_facts
-from rebotica.formats.files import read_lines, read_text
-from rebotica.parts import read_part
-from rebotica.training.facts.nubes import Labelled, LikelyMentions, Span, read_nubes, related_spans, status_at
+from rebotica.document import Document
+from rebotica.formats.corpus import read_corpus
+from rebotica.formats.files import read_text
+from rebotica.training.facts.nubes import read_nubes, scope_of
 
-SHOWS_ERRORS = "--errors" in sys.argv
-TARGETS = ("current medication", "allergy", "role", "status", "dose", "route", "frequency", "value", "unit")
-TRIAL_RELATIONS = {"Has_Dose_or_Strength": "dose", "Has_Route_or_Mode": "route", "Has_Frequency": "frequency"}
+HERE = Path(__file__).parent
+FOOTER = "Este documento es confidencial, y su contenido se dirige solo a quien figura en él como destinatario. " * 3
+OF_SUBSTANCES = ("role", "status", "current medication", "allergy")
+OF_PATIENTS = ("problems' status, macro", "reason", "adverse_effect")
+COMPARED = ("role", "status", "dose", "frequency", "value")
 
 
-def miss(*about: object) -> None:
-    if SHOWS_ERRORS:
-        print("   ", *about, sep=" | ")
+def wrapped(text: str, width: int) -> str:
+    lines = text.splitlines()
+    return "\n".join(textwrap.fill(line, width, break_long_words=False, break_on_hyphens=False) for line in lines)
 
 
-def around(text: str, mention: Mention, width: int = 90) -> str:
-    before, after = text[max(mention.start - width, 0) : mention.start], text[mention.end : mention.end + width]
-    return f"{before}«{mention.text}»{after}".replace("\n", "¶")
+LAYOUTS: dict[str, Callable[[str], str]] = {
+    "Double-spaced": lambda text: text.replace("\n", "\n\n"),
+    "Decomposed accents": lambda text: unicodedata.normalize("NFD", text),
+    "Wrapped at 80": lambda text: wrapped(text, 80),
+    "Wrapped at 60": lambda text: wrapped(text, 60),
+    "Wrapped at 44": lambda text: wrapped(text, 44),
+    "Wrapped at 44, double-spaced, with a long footer": lambda text: f"{wrapped(text, 44)}\n{FOOTER}".replace(
+        "\n", "\n\n"
+    ),
+}
 
 
-def show_all(title: str, counts: dict[str, Counter[str]]) -> None:
-    print(f"\n| {title} | Precision | Recall | F1 | Gold |\n|---|---|---|---|---|")
-    for name, tally in (*counts.items(), ("together", sum(counts.values(), Counter()))):
-        right, given, gold = tally["right"], tally["given"], tally["gold"]
-        scores = (right / max(given, 1), right / max(gold, 1), 2 * right / max(given + gold, 1))
-        print(f"| {name} | {' | '.join(f'{score:.3f}' for score in scores)} | {gold} |")
+def show(title: str, columns: Sequence[str], rows: dict[str, Sequence[str]]) -> None:
+    print(f"\n| {title} | {' | '.join(columns)} |\n|{'---|' * (len(columns) + 1)}")
+    for name, cells in rows.items():
+        print(f"| {name} | {' | '.join(cells)} |")
+
+
+def check_sets(shared: Path) -> Iterator[tuple[Path, dict[str, str]]]:
+    """Each set's folder of labels, and its notes."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = [shared / "data/patients"]
+        for marked in sorted((HERE / "checks").iterdir()):
+            folders.append(Path(scratch, marked.name))
+            subprocess.run(
+                [sys.executable, HERE / "check_sets.py", marked, folders[-1]], check=True, capture_output=True
+            )
+        for folder in folders:
+            with (folder / "notes.csv").open(encoding="utf-8-sig", newline="") as file:
+                yield folder, {row["id"]: row["text"] for row in csv.DictReader(file)}
+    folder = shared / "data/hospital-notes"
+    yield folder, {path.stem: read_text(path) for path in sorted(folder.glob("*.txt"))}
 
 
 def notes(shared: Path) -> None:
-    """By score_facts.py: on the labelled spans, which all get one label, and then end to end."""
-    scorer = runpy.run_path(str(shared / "score_facts.py"))
-    folder, pipeline = shared / "data/hospital-notes", rebotica.load(facts=True)
-    gold = scorer["read_gold"](folder / "facts.tsv")
-    given, found = [], []
-    for path in sorted(folder.glob("*.txt")):
-        text, rows = read_text(path), [row for row in gold if row["note"] == path.stem]
-        spans = tuple(Mention(int(row["start"]), int(row["end"]), "NORMALIZABLES", row["text"]) for row in rows)
-        linked = pipeline.link(Document(path.stem, text, mentions=spans))
-        given += linked.to_rows()
-        found += pipeline(text, path.stem).to_rows()
-        for row, mention in zip(rows, linked.mentions, strict=True):
-            for fact in ("role", "status", *DETAILS):
-                expected, got = row.get(fact), getattr(mention, fact) or ""
-                if expected is not None and expected != got and not scorer["same_detail"](expected, got):
-                    miss(path.stem[:3], fact, expected, got, around(text, mention))
-    print(f"\n| Hospital notes | {' | '.join(TARGETS)} |\n|{'---|' * (len(TARGETS) + 1)}")
-    for name, run in (("Labelled spans", given), ("End to end", found)):
-        scores = scorer["score"](gold, run)
-        print(f"| {name} | {' | '.join(f'{scores[target]:.3f}' for target in TARGETS)} |")
+    """By the two scorers, end to end."""
+    sys.path.append(str(shared))
+    of_facts, of_patients = map(importlib.import_module, ["score_facts", "score_patients"])
+    pipeline, table = rebotica.load(layers="all", facts=True), {}
+    for folder, texts in check_sets(shared):
+        run = [row for document in pipeline.pipe(texts) for row in document.to_rows()]
+        scores = of_facts.score(of_facts.read_gold(folder / "facts.tsv"), run)
+        scores |= of_patients.score_mentions(folder, run) if (folder / "problems.tsv").exists() else {}
+        table[folder.name] = [f"{scores[name]:.3f}" if name in scores else "" for name in OF_SUBSTANCES + OF_PATIENTS]
+    show("Set", OF_SUBSTANCES + OF_PATIENTS, dict(table))
 
 
-def overlap(one: Span, other: Span) -> bool:
-    return one[0] < other[1] and other[0] < one[1]
+def nubes(shared: Path) -> None:
+    """Diseases and symptoms should have the status of the scope that holds them, and neither status otherwise.
 
-
-def trials(shared: Path) -> None:
-    """For each labelled drug that was found. A detail is right if it overlaps one that is linked to that drug."""
-    pipeline = rebotica.load(facts=True)
-    counts: dict[str, Counter[str]] = {fact: Counter() for fact in TRIAL_RELATIONS.values()}
-    for path in sorted((shared / "data/trials-dev").glob("*.ann")):
-        document = pipeline(read_text(path.with_suffix(".txt")))
-        spans, relations = related_spans(path)
-        for key, (label, span) in spans.items():
-            mention = next((m for m in document.mentions if overlap(span, (m.start, m.end))), None)
-            if label != "CHEM" or mention is None:
-                continue
-            for relation, fact in TRIAL_RELATIONS.items():
-                gold = [spans[to][1] for kind, source, to in relations if kind == relation and source == key]
-                given = [(start, end) for name, start, end in mention.evidence if name == fact]
-                is_right = any(overlap(one, other) for one in gold for other in given)
-                counts[fact].update(right=is_right, given=bool(given), gold=bool(gold))
-                if (gold or given) and not is_right:
-                    expected = [document.text[start:end] for start, end in gold]
-                    miss(fact, expected, getattr(mention, fact), mention.role, around(document.text, mention))
-    show_all("Clinical trials", counts)
-
-
-def results(shared: Path) -> None:
-    """stated_results.tsv has 300 random mentions of PharmaCoNER dev, model-labelled with where a result stands."""
-    pipeline = rebotica.load(facts=True)
-    counts: dict[str, Counter[str]] = {"figures": Counter(), "words": Counter()}
-    rows = [line.split("\t") for line in read_lines(Path(__file__).with_name("stated_results.tsv"))[1:] if line]
-    for case, labelled in groupby(rows, key=lambda row: row[0]):
-        document = pipeline(read_text(shared / f"data/pharmaconer/dev/{case}.txt"))
-        for _, start, end, *result in labelled:
-            mention = next((m for m in document.mentions if overlap((int(start), int(end)), (m.start, m.end))), None)
-            if mention is None:
-                continue
-            gold = (int(result[0]), int(result[1])) if result[0] else (0, 0)
-            stated = document.text[slice(*gold)]
-            is_right = any(overlap(gold, (item.start, item.end)) for item in mention.evidence if item.fact == "value")
-            kind = "figures" if any(map(str.isdigit, stated or mention.value or "")) else "words"
-            counts[kind].update(right=is_right, given=bool(mention.value), gold=bool(stated))
-            if (stated or mention.value) and not is_right:
-                miss(stated, mention.value, mention.role, around(document.text, mention))
-    show_all("Results in case reports", counts)
-
-
-def scopes(shared: Path) -> None:
-    """Rules against learnt scopes on nubes/dev, for mentions that a list of words marks."""
-    mark = LikelyMentions(shared / "data/clinical/train")
-    sentences = [(mark(document), labelled) for document, labelled in read_nubes(shared / "data/nubes/dev")]
-    facts = load_facts(read_part(bundled.DEFAULT_MODEL / "facts"))
-    rules_alone = Facts(facts.rules, facts.grammar, in_scope_by_rule)
-    for name, judge in (("rules alone", rules_alone), ("learnt scopes", facts)):
-        judged = ((judge.status(judge.sections(document)), labelled) for document, labelled in sentences)
-        score_statuses(f"NUBes, {name}", judged, shows_errors=judge is facts)
-
-
-def layers(shared: Path) -> None:
-    """The same for the diseases, symptoms and procedures that the model finds."""
-    pipeline = rebotica.load(layers="diseases,symptoms,procedures", facts=True)
-    judged = ((pipeline(document.text), labelled) for document, labelled in read_nubes(shared / "data/nubes/dev"))
-    score_statuses("NUBes, end to end", judged, shows_errors=True)
-
-
-def score_statuses(title: str, judged: Iterable[Labelled], shows_errors: bool) -> None:
-    """A mention should have the status of the scope that holds it whole, and neither status otherwise.
-
-    NUBes negates what has ceased and a test with a negative result, and leaves a pending test unmarked. Our statuses
-    differ there on purpose, so the second table leaves out procedures and what is given as past.
+    NUBes negates what has ceased, so what is given as past is left out. It marks no conditions or warnings, so its
+    uncertainty is compared both with the qualifier `suspected` and with the whole status `possible`.
     """
-    every, alike = ({"negated": Counter[str](), "possible": Counter[str]()} for _ in range(2))
-    for document, labelled in judged:
-        for mention in document.mentions:
-            gold, given = status_at(labelled, mention.start), mention.status
-            if gold != status_at(labelled, mention.end - 1):
-                gold = None
-            is_alike = mention.label != PROCEDURE and given != "past"
-            for counts in (every, alike) if is_alike else (every,):
-                for status, tally in counts.items():
-                    tally.update(right=gold == given == status, given=given == status, gold=gold == status)
-            if shows_errors and gold != given and {gold, given} & every.keys():
-                miss(gold, given, mention.label[:4], around(document.text, mention))
-    show_all(f"{title}: every mention", every)
-    show_all(f"{title}: diseases and symptoms, not past", alike)
+    pipeline = rebotica.load(layers="diseases,symptoms", facts=True)
+    golds = {"negated": "negated", "suspected": "possible", "possible": "possible"}
+    counts = {name: Counter[str]() for name in golds}
+    for document, scopes in read_nubes(shared / "data/nubes/dev"):
+        for mention in (each for each in pipeline(document.text).mentions if each.status != "past"):
+            scope = scope_of(scopes, mention)
+            for name, gold in golds.items():
+                is_gold, is_given = bool(scope and scope.status == gold), name in (mention.status, mention.qualifier)
+                counts[name].update(right=is_gold and is_given, gold=is_gold, given=is_given)
+    show(
+        "NUBes, sample 8",
+        ["Precision", "Recall", "F1", "Gold"],
+        {name: _figures(each) for name, each in counts.items()},
+    )
+
+
+def _figures(count: Counter[str]) -> list[str]:
+    right, given, gold = count["right"], count["given"], count["gold"]
+    return [f"{right / given:.3f}", f"{right / gold:.3f}", f"{2 * right / (given + gold):.3f}", str(gold)]
+
+
+def _by_letters(document: Document) -> dict[tuple[int, int, str], list[object]]:
+    """Each mention's facts, under a place that counts neither white space nor accents."""
+    places = [0, *accumulate(not (sign.isspace() or unicodedata.combining(sign)) for sign in document.text)]
+    return {
+        (places[m.start], places[m.end], m.label): [
+            unicodedata.normalize("NFC", getattr(m, name) or "") for name in COMPARED
+        ]
+        for m in document.mentions
+    }
+
+
+def layout(shared: Path) -> None:
+    """The share of substances, in all the sets of notes, that are found otherwise or whose facts change."""
+    pipeline = rebotica.load(facts=True)
+    texts = [text for _, by_id in check_sets(shared) for text in by_id.values()]
+    originals, table = [_by_letters(pipeline(text)) for text in texts], {}
+    for name, change in LAYOUTS.items():
+        count = Counter[str]()
+        for text, before in zip(texts, originals, strict=True):
+            after = _by_letters(pipeline(change(text)))
+            count.update(all=len(before), found=len(before.keys() ^ after.keys()))
+            for place in before.keys() & after.keys():
+                count.update(context=before[place][:2] != after[place][:2], any=before[place] != after[place])
+        table[name] = [f"{count[key] / count['all']:.2%}" for key in ("found", "context", "any")]
+    columns = ["Found otherwise", "Role or status", "Those, or dose, frequency or value"]
+    show(f"Of {sum(map(len, originals))} substances", columns, dict(table))
+
+
+def recognition(shared: Path) -> None:
+    """NER F1 on PharmaCoNER dev. The shipped recognizer has learnt from it, so only the differences mean anything."""
+    pipeline, cases, table = rebotica.load(), read_corpus(shared / "data/pharmaconer/dev"), {}
+    for name, change in {"As published": str, **LAYOUTS}.items():
+        count = Counter[str]()
+        for case in cases:
+            gold, given = _by_letters(case).keys(), _by_letters(pipeline(change(case.text))).keys()
+            count.update(right=len(gold & given), gold=len(gold), given=len(given))
+        table[name] = _figures(count)
+    show("PharmaCoNER dev", ["Precision", "Recall", "F1", "Gold"], dict(table))
 
 
 if __name__ == "__main__":
-    benchmarks = {benchmark.__name__: benchmark for benchmark in (notes, trials, results, scopes, layers)}
-    for name in [name for name in sys.argv[2:] if name in benchmarks] or benchmarks:
-        benchmarks[name](Path(sys.argv[1]))
+    benchmarks = {benchmark.__name__: benchmark for benchmark in (notes, nubes, layout, recognition)}
+    for chosen in sys.argv[2:] or benchmarks:
+        benchmarks[chosen](Path(sys.argv[1]))

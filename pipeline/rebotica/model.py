@@ -275,7 +275,8 @@ class Model:
         from rebotica.measurements.measures import load_measures
 
         measures = load_measures(self._own_or_default_part(MEASUREMENTS))
-        return Details(self._quantities, measures, self.kind_of), LoincMapper(measures, {})
+        own_phrases = self.facts.detail_phrases if self.facts else []
+        return Details(self._quantities, measures, self.kind_of, own_phrases), LoincMapper(measures, {})
 
     def _load_medicines(self) -> "Medicines":
         from rebotica.medicines.storage import load_medicines
@@ -308,6 +309,12 @@ class Model:
         return PatientPart(self._own_or_default_part(PATIENTS))
 
     def _load_facts(self) -> "Facts":
+        """Release 2's rules give way to the default model's network, and only what a user added to them is kept."""
+        from rebotica.facts import release_2
         from rebotica.facts.storage import load_facts
 
-        return load_facts(self._own_or_default_part(FACTS), self.options.cues)
+        part = self._own_or_default_part(FACTS)
+        if part.kind != release_2.KIND:
+            return load_facts(part, self.options.cues)
+        self._loaded.append(open_model(bundled.DEFAULT_MODEL).part(FACTS))
+        return load_facts(self._loaded[-1], self.options.cues, earlier=part)

@@ -42,8 +42,7 @@ def stages_of(model: Model, with_facts: bool = True) -> Iterator[Stage]:
         yield Stage.each("ingredients", Fills.FACTS, model.describe)
     if model.facts:
         yield Stage.each("sections", Fills.FACTS, model.facts.sections)
-        yield Stage.each("role", Fills.FACTS, model.facts.role)
-        yield Stage.each("status", Fills.FACTS, model.facts.status)
+        yield Stage.each("context", Fills.FACTS, partial(model.facts.context, kind_of=model.kind_of))
     if model.details and model.loinc:
         yield Stage.each("details", Fills.FACTS, model.details)
         yield Stage.each("LOINC", Fills.FACTS, model.loinc)

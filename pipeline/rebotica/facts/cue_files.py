@@ -1,23 +1,38 @@
 """A hospital's own cues, headings and names, from a table."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from itertools import islice
 from pathlib import Path
-from typing import get_args
+from typing import NamedTuple
 
 from rebotica.document import ROLES, STATUSES
 from rebotica.errors import ReboticaError
-from rebotica.facts.rules import TARGETS, Cue, Direction, Rules
 from rebotica.formats.tables import read_rows
 from rebotica.text.folding import fold
+from rebotica.text.phrase_index import spellings
 
 MOST_ROWS = 20_000
-_OTHER_MEANINGS = ("ignore", "stop", "route", "frequency", "result")
+# What a cue may govern: a substance in one of its roles, a disease or symptom, or a procedure.
+TARGETS = (*ROLES, "finding", "procedure")
+DIRECTIONS = ("forward", "backward", "both")
+DETAIL_MEANINGS = ("route", "frequency", "result")
+CUE_MEANINGS = (*STATUSES, *ROLES, "ignore", "stop", *DETAIL_MEANINGS)
 _KINDS = ("cue", "heading", "name")
 _ROWS_ABOVE_HEADER = 10
 
 
-def add_cue_file(rules: Rules, path: Path) -> None:
+class CueRow(NamedTuple):
+    """A row of such a table. docs/cues.md explains its columns."""
+
+    phrase: str
+    meaning: str
+    kind: str = "cue"
+    direction: str = "both"
+    applies_to: frozenset[str] = frozenset(TARGETS)
+    per_day: float | None = None
+
+
+def read_cue_file(path: Path, section_kinds: Collection[str]) -> Iterator[CueRow]:
     rows = list(islice(read_rows(path, multiline=False), MOST_ROWS + 1))
     if len(rows) > MOST_ROWS:
         raise ReboticaError(f"{path}: more than the limit of {MOST_ROWS:,} rows. Give a table of cues and headings.")
@@ -29,9 +44,11 @@ def add_cue_file(rules: Rules, path: Path) -> None:
         if [_keyword(cell) for cell in cells] == header or cells[0].startswith("#"):
             continue
         try:
-            _add_row(rules, dict(zip(header, map(str.strip, cells), strict=False)))
+            row = _cue_row(dict(zip(header, map(str.strip, cells), strict=False)), section_kinds)
+            spellings(row.phrase, {})
         except ValueError as error:
             raise ReboticaError(f"{path}, row {number}: {error}. Correct the row.") from error
+        yield row
 
 
 def _keyword(cell: str) -> str:
@@ -44,31 +61,30 @@ def _one_of(cell: str, column: str, allowed: Collection[str]) -> str:
     return _keyword(cell)
 
 
-def _add_row(rules: Rules, row: Mapping[str, str]) -> None:
-    phrase, meaning = row.get("phrase", ""), row.get("meaning", "")
+def _cue_row(cells: Mapping[str, str], section_kinds: Collection[str]) -> CueRow:
+    phrase, meaning = cells.get("phrase", ""), cells.get("meaning", "")
     if not phrase:
         raise ValueError("it has no phrase")
-    usual_kind = "heading" if _keyword(meaning) in rules.sections else "cue"
-    kind = _one_of(row.get("kind") or usual_kind, "kind", _KINDS)
+    usual_kind = "heading" if _keyword(meaning) in section_kinds else "cue"
+    kind = _one_of(cells.get("kind") or usual_kind, "kind", _KINDS)
     if kind == "heading":
         words = "".join(" " if sign in ":./-()" else sign for sign in phrase)
-        rules.add_headings([words], _one_of(meaning, "meaning", rules.sections))
-    elif kind == "name":
-        rules.add_names([phrase], _one_of(meaning, "meaning", ROLES))
-    else:
-        meanings = (*STATUSES, *ROLES, *_OTHER_MEANINGS, *rules.sections)
-        rules.add_cues([phrase], _cue(_one_of(meaning, "meaning", meanings), row))
-
-
-def _cue(meaning: str, row: Mapping[str, str]) -> Cue:
-    direction = _one_of(row.get("direction") or "both", "direction", get_args(Direction))
-    targets = row.get("applies_to", "").replace("+", " ").replace(",", " ").split() or TARGETS
-    applies_to = frozenset(_one_of(target, "applies_to", TARGETS) for target in targets)
-    if meaning in ROLES:
-        return Cue("role", direction, applies_to, role=meaning)
-    if meaning not in (*STATUSES, *_OTHER_MEANINGS):
+        return CueRow(words, _one_of(meaning, "meaning", section_kinds), kind)
+    if kind == "name":
+        return CueRow(phrase, _one_of(meaning, "meaning", ROLES), kind)
+    if _one_of(meaning, "meaning", (*CUE_MEANINGS, *section_kinds)) not in CUE_MEANINGS:
         raise ValueError("its meaning is a kind of section, so its kind must be heading")
-    per_day = row.get("per_day", "").replace(",", ".")
+    direction = _one_of(cells.get("direction") or "both", "direction", DIRECTIONS)
+    return CueRow(phrase, _keyword(meaning), kind, direction, _targets(cells), _per_day(cells))
+
+
+def _targets(cells: Mapping[str, str]) -> frozenset[str]:
+    targets = cells.get("applies_to", "").replace("+", " ").replace(",", " ").split() or TARGETS
+    return frozenset(_one_of(target, "applies_to", TARGETS) for target in targets)
+
+
+def _per_day(cells: Mapping[str, str]) -> float | None:
+    per_day = cells.get("per_day", "").replace(",", ".")
     if per_day and not per_day.replace(".", "", 1).isdecimal():
         raise ValueError("its per_day must be a number")
-    return Cue(meaning, direction, applies_to, per_day=float(per_day) if per_day else None, is_own=True)
+    return float(per_day) if per_day else None

@@ -20,6 +20,7 @@ class SectionKind(BaseModel):
 
     headings: str
     extent: Extent = "heading"
+    tells: frozenset[str] = frozenset()
 
 
 class StoredHeadings(BaseModel):

@@ -2,7 +2,8 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
+from itertools import pairwise
 from operator import attrgetter
 from typing import Any
 
@@ -13,7 +14,10 @@ from rebotica.text.lines import BULLET, LINE_BREAK, find_lines
 from rebotica.text.sections import SectionFinder
 
 _START = attrgetter("start")
-_LONGEST_LIST = 60
+_FIELD_NUMBERS = {field.name: number for number, field in enumerate(fields(Mention))}
+_FIELDS_OF = attrgetter(*_FIELD_NUMBERS)
+_MARKED_COLONS = (":*", ":**", ":_", ":__")  # in Markdown
+_LONGEST_LIST = 40
 _MOST_INNER_SECTIONS = 8
 _LONGEST_ORNAMENT = 8
 _MOST_WORDS_OF_ITEM = 12
@@ -50,16 +54,21 @@ def place_mentions(document: Document, headings: Headings) -> Document:
 
 
 def with_facts(mention: Mention, evidence: Sequence[Evidence], **facts: Any) -> Mention:
-    """The facts replace any that the mention had, with their evidence."""
-    kept = [item for item in mention.evidence if item.fact not in facts]
-    return replace(mention, evidence=(*kept, *evidence), **facts)
+    """The facts replace any that the mention had, with their evidence. It is twice as fast as `replace`."""
+    values = list(_FIELDS_OF(mention))
+    values[_FIELD_NUMBERS["evidence"]] = (*[item for item in mention.evidence if item.fact not in facts], *evidence)
+    for name, value in facts.items():
+        values[_FIELD_NUMBERS[name]] = value
+    return Mention(*values)
 
 
 def section_at(sections: Sequence[Section], offset: int) -> Section | None:
     """The innermost. Only brief sections lie inside others, and few stand between two long ones."""
     stop = bisect_right(sections, offset, key=_START)
-    nearest = reversed(sections[max(stop - _MOST_INNER_SECTIONS, 0) : stop])
-    return next((section for section in nearest if offset < section.end), None)
+    for section in reversed(sections[max(stop - _MOST_INNER_SECTIONS, 0) : stop]):
+        if offset < section.end:
+            return section
+    return None
 
 
 def clause_number(clauses: Sequence[Clause], offset: int) -> int:
@@ -84,10 +93,10 @@ def lead_in(document: Document, number: int) -> Clause | None:
     """The clause that ends in a colon above the list in which a clause stands: `Se suspenden:`."""
     text, clauses = document.text, document.clauses
     for earlier in range(number - 1, max(number - _LONGEST_LIST, -1), -1):
-        if has_heading(document, clauses[earlier + 1]):
-            return None
-        if text[clauses[earlier].start : clauses[earlier].end].rstrip("*_ ").endswith(":"):
-            return clauses[earlier] if _is_one_list(text, clauses[earlier : number + 1]) else None
+        end = clauses[earlier].end
+        if text[end - 1] == ":" or text.endswith(_MARKED_COLONS, 0, end):
+            is_parted = has_heading(document, Clause(end, clauses[number].end))
+            return None if is_parted or not _is_one_list(text, clauses[earlier : number + 1]) else clauses[earlier]
     return None
 
 
@@ -99,11 +108,8 @@ def _is_one_list(text: str, clauses: Sequence[Clause]) -> bool:
         return False
     if not bullet:
         return not any(_bullet(text, item) for item in items) and not any(_is_prose(text, item) for item in items[:-1])
-    previous = clauses[:-1]
-    lines = (
-        item for before, item in zip(previous, items, strict=True) if LINE_BREAK.search(text, before.end, item.start)
-    )
-    return all(_bullet(text, item) == bullet for item in lines)
+    gaps = ((before.end, item) for before, item in pairwise(clauses))
+    return all(_bullet(text, item) == bullet for end, item in gaps if LINE_BREAK.search(text, end, item.start))
 
 
 def _bullet(text: str, clause: Clause) -> tuple[int, str] | None:

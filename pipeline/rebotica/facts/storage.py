@@ -1,61 +1,65 @@
-"""The part `facts` of a model: rules as TOML files, and the weights learnt from NUBes."""
+"""The part `facts` of a model: the context network with its vocabulary, and the tables that are written for it."""
 
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
+from typing import TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
-from rebotica import bundled
 from rebotica.errors import ReboticaError
-from rebotica.facts.cue_files import add_cue_file
-from rebotica.facts.findings import in_scope_by_rule
+from rebotica.facts import release_2
+from rebotica.facts.context.features import PassageEncoder
+from rebotica.facts.context.own_cues import OwnCues, ScopeWords
+from rebotica.facts.context.reader import ContextReader
+from rebotica.facts.context.verdicts import Thresholds
+from rebotica.facts.context.words import ContextVocabulary, StoredClasses, WordClasses
+from rebotica.facts.cue_files import DETAIL_MEANINGS, read_cue_file
 from rebotica.facts.headings import Headings, StoredHeadings
-from rebotica.facts.learnt_scopes import LearntScopes
-from rebotica.facts.quantities import Grammar
-from rebotica.facts.rules import Cue, Rules, StoredRules, listed
 from rebotica.facts.stages import Facts
 from rebotica.formats.records import describe
 from rebotica.parts import Part
+from rebotica.runtime import OnnxScorer
 
-KIND = "cue-rules"
-HEADINGS = "headings.toml"
-SCOPE_WEIGHTS = "nubes-scopes.json"
+KIND = "context-network"
+NETWORK, VOCABULARY = "network.onnx", "vocabulary.npz"
+HEADINGS, WORD_CLASSES, SCOPES, RELEASE_2_PHRASES = "headings.toml", "word-classes.toml", "scopes.toml", "release-2.txt"
+TABLES = (HEADINGS, WORD_CLASSES, SCOPES, RELEASE_2_PHRASES)
+S = TypeVar("S", bound=BaseModel)
 
 
-def load_facts(part: Part, cue_files: Iterable[Path] = ()) -> Facts:
+def load_facts(part: Part, cue_files: Iterable[Path] = (), earlier: Part | None = None) -> Facts:
+    """`earlier` is a part of release 2, whose user may have added phrases to it."""
     if part.kind != KIND:
         raise part.unknown_kind()
-    rules, grammar = read_rules(
-        part.folder / name for name in part.record.files if name.endswith(".toml") and name != HEADINGS
-    )
-    stored = (bundled.DEFAULT_MODEL / "facts" / HEADINGS).read_text(encoding="utf-8")
-    headings = Headings(StoredHeadings.model_validate(tomllib.loads(stored)))
-    rules.add_headings = headings.add
-    for path in cue_files:
-        add_cue_file(rules, path)
-    if SCOPE_WEIGHTS not in part.record.files:
-        return Facts(rules, grammar, in_scope_by_rule, headings)
-    return Facts(rules, grammar, LearntScopes(part.folder / SCOPE_WEIGHTS), headings)
+    headings = read_headings(part.folder)
+    encoder = read_encoder(part.folder, headings)
+    rows = release_2.added_rows(earlier, part.folder / RELEASE_2_PHRASES, headings.kinds) if earlier else []
+    rows += [row for path in cue_files for row in read_cue_file(path, headings.kinds)]
+    for row in rows:
+        if row.kind == "heading":
+            headings.add([row.phrase], row.meaning)
+    cues = [row for row in rows if row.kind != "heading" and row.meaning not in DETAIL_MEANINGS]
+    own = OwnCues(cues, _read_table(part.folder / SCOPES, ScopeWords), encoder.classes) if cues else None
+    context = ContextReader(encoder, OnnxScorer(part.folder / NETWORK), part.settings(Thresholds), headings, own)
+    return Facts(headings, context, rows)
 
 
-def read_rules(paths: Iterable[Path]) -> tuple[Rules, Grammar]:
-    files = [_read_file(path) for path in sorted(paths)]
-    word_sets = {name: words for stored in files for name, words in stored.word_sets.items()}
-    rules = Rules(word_sets, {kind: section for stored in files for kind, section in stored.sections.items()})
-    for stored in files:
-        for group in stored.cues:
-            targets = frozenset(group.applies_to)
-            cue = Cue(group.meaning, group.direction, targets, group.role, group.reach, group.per_day)
-            rules.add_cues(listed(group.phrases), cue)
-        for role, names in stored.names.items():
-            rules.add_names(listed(names), role)
-    return rules, Grammar([unit for stored in files for unit in stored.units])
+def read_headings(folder: Path) -> Headings:
+    return Headings(_read_table(folder / HEADINGS, StoredHeadings))
 
 
-def _read_file(path: Path) -> StoredRules:
+def read_classes(folder: Path) -> WordClasses:
+    return WordClasses(_read_table(folder / WORD_CLASSES, StoredClasses).root)
+
+
+def read_encoder(folder: Path, headings: Headings) -> PassageEncoder:
+    return PassageEncoder(ContextVocabulary.read(folder / VOCABULARY), read_classes(folder), headings.kinds)
+
+
+def _read_table(path: Path, schema: type[S]) -> S:
     try:
-        return StoredRules.model_validate(tomllib.loads(path.read_text(encoding="utf-8")))
+        return schema.model_validate(tomllib.loads(path.read_text(encoding="utf-8")))
     except tomllib.TOMLDecodeError as error:
         raise ReboticaError(f"{path}: damaged ({error}). Copy the model folder again.") from error
     except ValidationError as error:

@@ -15,7 +15,9 @@ BULLET = re.compile(rf"[ \t]*(?:{_SIGN_BULLET}|\(?(\d{{1,2}})(?:[.)]-?|-)(?=\s|[
 LINE_BREAK = re.compile(r"[\r\n\f\v\x85\u2028\u2029]")
 _ROW = re.compile(r"[^\r\n\f\v\x85\u2028\u2029]+")
 _COLUMNS = re.compile(r"\||\S(?:\t| {4})[ \t]*\S|\.{4}")
-_LABEL = re.compile(r"\s*[^\W\d_][^:.,;\d]{0,35}:(?!\d)")
+_LABEL = re.compile(r"\s*[^\W\d_][^:.,;\d]{0,35}:(?!\s*[\d<>])")
+_UNIT = re.compile(r"\s*[^\W\d_]{1,4}/[^\W\d_]")
+_CELL_END = re.compile(r"\||\t| ; | {3,}")
 _WORD = re.compile(r"[^\W\d_]+|\d+|\S")
 _WIDTHS = range(20, 200)
 _ENOUGH_CHARACTERS = 40  # to hold the last two words of a row, or its first
@@ -108,25 +110,27 @@ def _item_number(row: str) -> int | None:
 def _judge(row: str, following: str) -> _Break:
     ending = _WORD.findall(row[-_ENOUGH_CHARACTERS:])
     first = _WORD.findall(following.lstrip()[:_ENOUGH_CHARACTERS])[0]
-    is_capital = first[0].isupper()
     if ending[-1] in ".!?":
         return _Break.LIKELY_END
     if _is_unfinished(ending) and not _is_table(row, following):
         return _Break.WRAP
-    if is_capital and (ending[-1] == ":" or _opens_with_label(following)):
+    if _opens_line(row, following, first):
         return _Break.END
     if ending[-1] == ":" or _is_table(row, following):
         return _Break.LIKELY_END
+    if ending[-1].isdigit() and _UNIT.match(following):
+        return _Break.LIKELY_WRAP
     return _judge_plain_words(row, ending[-1], first)
 
 
 def _judge_plain_words(row: str, last: str, first: str) -> _Break:
     goes_on = fold(first) in boundaries.CONTINUING and not first.istitle()
     closes_item = last.isdigit() or last in "½)" or fold(last) in boundaries.CLOSING
+    if first.isdigit() and last.isalpha() and not closes_item:
+        return _Break.LIKELY_WRAP  # a name, and then its figure
     if goes_on:
-        return (
-            _Break.LIKELY_WRAP if first.islower() == (not row.isupper()) or not first.isalpha() else _Break.LIKELY_END
-        )
+        is_short_form = first.isupper() and not row.isupper()  # as the C of `C. difficile`
+        return _Break.LIKELY_END if is_short_form else _Break.LIKELY_WRAP
     if closes_item:
         return _Break.END if first.istitle() else _Break.LIKELY_END
     is_in_sentence = first[0].islower() and not row.islower() and not row.isupper()
@@ -143,10 +147,27 @@ def _is_unfinished(ending: Sequence[str]) -> bool:
     return fold(last) in boundaries.UNFINISHED and not (is_letter_of_name or is_answer or is_sign_of_result)
 
 
+def _opens_line(row: str, following: str, first: str) -> bool:
+    """Whether the following row is a line of its own, however full the row before it is."""
+    if first[0].isupper() and (row[-1] == ":" or _opens_with_label(following)):
+        return True
+    return (first.istitle() and _is_title(row)) or _are_alike_rows(row, following)
+
+
 def _opens_with_label(row: str) -> bool:
     """In capitals, only a short label can be told from the end of a sentence that runs into one."""
     label = _LABEL.match(row)
     return label is not None and (not label[0].isupper() or len(label[0].split()) <= 2)
+
+
+def _is_title(row: str) -> bool:
+    return len(row) in _WIDTHS and row.isupper() and not any(map(str.isdigit, row))
+
+
+def _are_alike_rows(row: str, following: str) -> bool:
+    """Whether both have the same number of cells, and more than two."""
+    cell_ends = len(_CELL_END.findall(row.lstrip()[: _WIDTHS.stop]))
+    return cell_ends > 1 and cell_ends == len(_CELL_END.findall(following.lstrip()[: _WIDTHS.stop]))
 
 
 def _is_table(row: str, following: str) -> bool:

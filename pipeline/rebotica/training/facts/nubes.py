@@ -1,29 +1,33 @@
-"""NUBes's sentences with their scopes, and the likely mentions in them. NUBes itself labels none outside a scope."""
+"""NUBes's sentences with their scopes, and what those tell of the mentions that the recognizers find in them."""
 
-import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from rebotica.document import Document, Mention
-from rebotica.formats.corpus import read_corpus
+from rebotica.document import Document, Kind, Mention
+from rebotica.facts.context.features import NameMark
+from rebotica.facts.context.outcomes import OUTCOMES
+from rebotica.facts.context.words import WordClasses
 from rebotica.formats.files import read_lines, read_text
-from rebotica.text.folding import FUNCTION_WORDS, fold
+from rebotica.text.folded import words_of
+from rebotica.training.facts.lessons import Answer, LabelledNote
 
 Span = tuple[int, int]
 _STATUS_OF_CUE = {"Neg": "negated", "Unc": "possible"}
-_WORD_OR_SIGN = re.compile(r"\w+|\S")
+_ANY = frozenset(OUTCOMES)
+_ENDED = frozenset(["past", "stopped", "held", "finished"])
+_ENDING_CLASSES = frozenset(["resolved", "stop", "stop_taking", "leave", "no_longer"])
 
 
 class Scope(NamedTuple):
     status: str
     start: int
     end: int
+    cue: str = ""
 
 
-Labelled = tuple[Document, list[Scope]]
+ScopedSentence = tuple[Document, list[Scope]]
 
 
 def related_spans(path: Path) -> tuple[dict[str, tuple[str, Span]], list[tuple[str, str, str]]]:
@@ -40,55 +44,67 @@ def related_spans(path: Path) -> tuple[dict[str, tuple[str, Span]], list[tuple[s
     return spans, relations
 
 
-def read_nubes(folder: Path) -> Iterator[Labelled]:
+def read_nubes(folder: Path) -> Iterator[ScopedSentence]:
     """Each line is a document, since none continues the one before it."""
     for path in sorted(folder.glob("*.ann")):
         spans, relations = related_spans(path)
-        governed = [(spans[cue][0][:3], spans[scope][1]) for kind, cue, scope in relations if kind.endswith("Scope")]
-        offset = 0
-        for line in read_text(path.with_suffix(".txt")).split("\n"):
-            own = [(cue, start - offset, end - offset) for cue, (start, end) in governed]
-            scopes = [Scope(_STATUS_OF_CUE[cue], start, end) for cue, start, end in own if 0 <= start < len(line)]
+        text, offset = read_text(path.with_suffix(".txt")), 0
+        governed = [
+            Scope(_STATUS_OF_CUE[spans[cue][0][:3]], *spans[scope][1], text[slice(*spans[cue][1])])
+            for kind, cue, scope in relations
+            if kind.endswith("Scope")
+        ]
+        for line in text.split("\n"):
+            own = (scope for scope in governed if 0 <= scope.start - offset < len(line))
+            scopes = [scope._replace(start=scope.start - offset, end=scope.end - offset) for scope in own]
             yield Document(path.stem, line), scopes
             offset += len(line) + 1
 
 
-def status_at(scopes: Iterable[Scope], offset: int) -> str | None:
-    """Of the innermost scope."""
-    holding = [scope for scope in scopes if scope.start <= offset < scope.end]
-    return min(holding, key=lambda scope: scope.end - scope.start).status if holding else None
+def scope_of(scopes: Iterable[Scope], mention: Mention) -> Scope | None:
+    """The innermost at the mention's start, if one of the same status holds its end too."""
+    scopes = sorted(scopes, key=lambda scope: scope.end - scope.start)
+    first, last = (next((s for s in scopes if s.start <= at < s.end), None) for at in (mention.start, mention.end - 1))
+    return first if first and last and first.status == last.status else None
 
 
-class LikelyMentions:
-    """Marks runs of the words that mostly stand in a mention of a corpus. With it, the scopes depend on no network."""
+def nubes_note(sentence: ScopedSentence, kinds: Sequence[Kind], classes: WordClasses) -> LabelledNote:
+    """`kinds` are those of the sentence's mentions."""
+    document, scopes = sentence
+    said = _classes_in(document.text, classes)
+    told = {outcome for name in said for outcome in classes.tells[classes.names.index(name)]}
+    answers = []
+    for mention, kind in zip(document.mentions, kinds, strict=True):
+        scope = scope_of(scopes, mention)
+        if scope:
+            outcomes = _inside_scope(scope, kind, _classes_in(scope.cue, classes))
+        else:
+            outcomes = _outside_scopes(kind, told, said)
+        answers.append(Answer(kind, outcomes, name_mark=NameMark.MEDICINE if mention.ingredients else NameMark.CODED))
+    return LabelledNote(replace(document, tokens=(), sentences=()), answers)
 
-    def __init__(self, corpus: Path) -> None:
-        seen: Counter[str] = Counter()
-        inside: Counter[str] = Counter()
-        opening: dict[str, Counter[str]] = {}
-        for document in read_corpus(corpus):
-            labels = {mention.start: mention.label for mention in document.mentions}
-            covered = {offset for mention in document.mentions for offset in range(mention.start, mention.end)}
-            for match in _WORD_OR_SIGN.finditer(document.text):
-                word = fold(match[0])
-                seen[word] += 1
-                inside[word] += match.start() in covered
-                if match.start() in labels:
-                    opening.setdefault(word, Counter())[labels[match.start()]] += 1
-        self._inner = {word for word in seen if word.isalpha() and 2 * inside[word] > seen[word]} - FUNCTION_WORDS
-        self._openers = {word: labels.most_common(1)[0][0] for word, labels in opening.items() if word in self._inner}
 
-    def __call__(self, document: Document) -> Document:
-        mentions: list[Mention] = []
-        is_open = False
-        for match in _WORD_OR_SIGN.finditer(document.text):
-            word = fold(match[0])
-            if is_open and word in self._inner:
-                start = mentions[-1].start
-                mentions[-1] = replace(mentions[-1], end=match.end(), text=document.text[start : match.end()])
-            elif word in self._openers:
-                mentions.append(Mention(*match.span(), self._openers[word], match[0]))
-                is_open = True
-            elif word not in ("de", "del"):
-                is_open = False
-        return replace(document, mentions=tuple(mentions))
+def _classes_in(text: str, classes: WordClasses) -> set[str]:
+    return {classes.names[phrase.number] for phrase in classes.find(words_of(text))}
+
+
+def _inside_scope(scope: Scope, kind: Kind, cue: set[str]) -> frozenset[str]:
+    """NUBes also negates what has ceased, what is to be ruled out, and a test with a negative result."""
+    if scope.status == "possible":
+        return frozenset(["suspected"]) if kind == "finding" else _ANY
+    if cue & _ENDING_CLASSES:
+        return _ENDED | {"present"} if kind == "procedure" else _ENDED
+    if kind == "finding":
+        return frozenset(["negated", "suspected"] if "to_rule_out" in cue else ["negated"])
+    return _ANY if kind == "substance" or "negative" in cue else frozenset(["negated", "planned"])
+
+
+def _outside_scopes(kind: Kind, told: set[str], said: set[str]) -> frozenset[str]:
+    """NUBes marks no other status, so any is allowed for which the sentence has a word. A date is such a word."""
+    if kind == "substance":
+        return _ANY - {"negated", "suspected"}
+    outcomes = {"present"} | told & {"past", "other_person", "planned", "conditional", "prevented"}
+    outcomes |= {"past"} if said & {"acute", "tumour", "years", "month", "surgery"} else set()
+    outcomes |= {"suspected"} if "to_rule_out" in said else set()
+    outcomes |= {"negated"} if "no_known_allergy" in said else set()
+    return frozenset(outcomes | {"planned"} if kind == "procedure" else outcomes)

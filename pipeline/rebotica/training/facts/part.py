@@ -1,64 +1,160 @@
-"""Builds the part `facts`. Usage: python -m rebotica.training.facts.part FOLDER [DATA]
+"""Builds the part `facts`."""
 
-It seals FOLDER after its rules have changed. With DATA, it first learns the scopes again from DATA/nubes/train.
-"""
-
-import sys
+import shutil
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from random import Random
 
-from rebotica.facts.findings import Wording, candidates
-from rebotica.facts.learnt_scopes import ScopeWeights, cue_words, features, is_learnt
-from rebotica.facts.rules import Rules
-from rebotica.facts.storage import KIND, SCOPE_WEIGHTS, read_rules
-from rebotica.formats.records import write_record
-from rebotica.parts import seal_part
-from rebotica.training.facts.nubes import Labelled, LikelyMentions, read_nubes, status_at
+import numpy as np
+import torch
 
-SOURCE = "NUBes (Lima-López, Perez, Cuadros and Rigau, 2020), samples 1 to 7"
-LICENCE = "CC BY-SA 3.0 ES"
-_LEAST_SIGHTINGS = 3
-_INVERSE_PENALTY = 0.1
-_SMALLEST_WEIGHT = 0.02
+from rebotica import bundled
+from rebotica.facts import storage
+from rebotica.facts.context.features import PassageEncoder
+from rebotica.facts.context.verdicts import Thresholds
+from rebotica.facts.context.words import VECTOR_STEP, ContextVocabulary
+from rebotica.facts.headings import Headings
+from rebotica.formats.corpus import read_corpus, read_texts
+from rebotica.manifest import FACTS
+from rebotica.model import Model, Options
+from rebotica.parts import Data, seal_part
+from rebotica.recognizers.words.features import word_key
+from rebotica.text.sentences import segment
+from rebotica.text.tokens import tokenize
+from rebotica.training.facts.examples import Example, Piece, read_case_labels, read_examples
+from rebotica.training.facts.fitting import collate, fit_network
+from rebotica.training.facts.lessons import LabelledNote, Lesson, LessonMaker, labelled_note
+from rebotica.training.facts.network import ContextNetwork
+from rebotica.training.facts.nubes import nubes_note, read_nubes
+from rebotica.training.facts.patterns import Patterns
+from rebotica.training.facts.variation import Names, Variation
+from rebotica.training.job import BuildJob
+from rebotica.training.recognizers.export import export
+from rebotica.training.recognizers.vectors import TRAIN, read_vectors, vector_file
 
-
-def learn_scopes(rules: Rules, sentences: Iterable[Labelled]) -> ScopeWeights:
-    from sklearn.feature_extraction import DictVectorizer
-    from sklearn.linear_model import LogisticRegression
-
-    pairs, answers = [], []
-    cues: Counter[str] = Counter()
-    for document, scopes in sentences:
-        wording = Wording(document.text, rules)
-        for mention in document.mentions:
-            first, stop = wording.words_at(mention.start, mention.end)
-            for marker in filter(is_learnt, candidates(wording, first, stop, "finding")):
-                pairs.append(features(wording, marker, first, stop))
-                answers.append(status_at(scopes, mention.start) == marker.cue.meaning)
-                cues[cue_words(wording, marker)] += 1
-    seen = Counter(feature for pair in pairs for feature in pair)
-    columns = DictVectorizer()
-    matrix = columns.fit_transform({name: 1 for name in pair if seen[name] >= _LEAST_SIGHTINGS} for pair in pairs)
-    fitted = LogisticRegression(C=_INVERSE_PENALTY, fit_intercept=False, max_iter=500).fit(matrix, answers)
-    weights = zip(columns.feature_names_, fitted.coef_[0].tolist(), strict=True)
-    return ScopeWeights(
-        licence=LICENCE,
-        source=SOURCE,
-        cues=sorted(cue for cue, count in cues.items() if count >= _LEAST_SIGHTINGS),
-        weights={name: round(weight, 2) for name, weight in weights if abs(weight) >= _SMALLEST_WEIGHT},
-    )
-
-
-def build(folder: Path, data: Path | None = None) -> None:
-    rules, _ = read_rules(folder.glob("*.toml"))
-    if data:
-        mark = LikelyMentions(data / "clinical/train")
-        sentences = ((mark(document), scopes) for document, scopes in read_nubes(data / "nubes/train"))
-        write_record(folder / SCOPE_WEIGHTS, learn_scopes(rules, sentences))
-    credits = [f"{SCOPE_WEIGHTS}: learnt from {SOURCE}. {LICENCE}"] if (folder / SCOPE_WEIGHTS).exists() else []
-    seal_part(folder, KIND, credits=credits)
+SOURCES = bundled.DEFAULT_MODEL.parent / "sources" / FACTS
+CREDITS = (
+    f"{storage.NETWORK}: learnt in part from NUBes (Lima-López, Perez, Cuadros and Rigau, 2020). CC BY-SA 3.0 ES",
+    f"{storage.VOCABULARY}: learnt from the background set of PharmaCoNER (Gonzalez-Agirre et al. 2019) and "
+    "the texts of Cantemist (Miranda-Escalada et al. 2020). CC BY 4.0",
+    "Names in the training examples: PharmaCoNER, DisTEMIST, SympTEMIST and MedProcNER (Barcelona Supercomputing "
+    "Center). CC BY 4.0",
+)
+_UNLABELLED_TEXT = ("pharmaconer/background", "oncology")
+_VECTOR_SIZE, _MOST_WORDS = 48, 30_000
+# The tags that the corpora's names get. Their other substances may be drugs or analytes.
+_TAG_OF_LABEL = {"ENFERMEDAD": "dis", "SINTOMA": "sym", "PROCEDIMIENTO": "proc", "PROTEINAS": "test"}
+_MOST_WORDS_OF_NAME, _NAMES_OF_A_LABEL = 6, 900
 
 
-if __name__ == "__main__":
-    build(*map(Path, sys.argv[1:]))
+@dataclass(frozen=True)
+class Schedule:
+    epochs: int = 30
+    draws_of_pattern: int = 14  # in each epoch
+    share_of_nubes: float = 0.15  # in each epoch; sentences with a scope are drawn twice as often
+    dropout: float = 0.1
+    seed: int = 1
+
+
+@dataclass(frozen=True)
+class Material:
+    """All that the network learns from."""
+
+    examples: Sequence[Example]
+    patterns: Patterns
+    further_names: Sequence[Piece]
+    nubes: Sequence[LabelledNote]
+
+
+def build(job: BuildJob) -> list[Data]:
+    """The written tables are copied from the shipped part, where they are edited."""
+    for name in storage.TABLES:
+        shutil.copy(bundled.DEFAULT_MODEL / FACTS / name, job.out)
+    written = list(read_examples(SOURCES / "examples"))
+    labelled = list(read_case_labels(SOURCES / "case-labels.tsv", job.data))
+    nubes = list(nubes_notes(job))
+    material = Material([*written, *labelled], Patterns(SOURCES / "patterns"), corpus_names(job.data), nubes)
+    learn_vocabulary(job, material).write(job.out / storage.VOCABULARY)
+    train_network(job.out, material, Schedule())
+    seal_part(job.out, storage.KIND, Thresholds(), credits=CREDITS)
+    return [
+        Data(role="context", name="model-written examples", size=len(written)),
+        Data(role="context", name="model-written patterns", size=len(material.patterns.lines)),
+        Data(role="context", name="model-labelled sentences of case reports", size=len(labelled)),
+        Data(role="context", name="NUBes sentences", size=len(nubes)),
+    ]
+
+
+def nubes_notes(job: BuildJob) -> Iterator[LabelledNote]:
+    """Sample 8 is never learnt from, so that it stays a check of the shipped network."""
+    model, classes = Model(Options.of(job.model, layers="all")), storage.read_classes(job.out)
+    for document, scopes in read_nubes(job.data / "nubes/train"):
+        [found] = model.layers.recognize([segment(document)])
+        if found.mentions:
+            yield nubes_note((found, scopes), [model.kind_of(mention) for mention in found.mentions], classes)
+
+
+def corpus_names(data: Path) -> list[Piece]:
+    """Names as long and as varied as those that the recognizers find."""
+    documents = [*read_corpus(data / "clinical/train"), *read_corpus(data / "pharmaconer/train")]
+    names, random = [], Random(0)
+    for label, tag in _TAG_OF_LABEL.items():
+        texts = {mention.text for document in documents for mention in document.mentions if mention.label == label}
+        short = sorted(text for text in texts if len(text.split()) <= _MOST_WORDS_OF_NAME and "\n" not in text)
+        names += [Piece(text, (tag,)) for text in random.sample(short, min(_NAMES_OF_A_LABEL, len(short)))]
+    return names
+
+
+def learn_vocabulary(job: BuildJob, material: Material) -> ContextVocabulary:
+    """The words that the examples use most come first, so that they get embeddings of their own."""
+    documents = (document for folder in _UNLABELLED_TEXT for document in read_texts(job.data / folder))
+    lines = [_forms(line) for document in documents for line in document.text.splitlines() if line.strip()]
+    known, vectors = read_vectors(vector_file(TRAIN, lines, _VECTOR_SIZE, job.work))
+    texts = [piece.words for example in material.examples for piece in example] + material.patterns.lines
+    counts = Counter(word_key(form) for text in texts for form in _forms(text))
+    words = list(dict.fromkeys([*(word for word, count in counts.most_common() if count > 1), *known]))[:_MOST_WORDS]
+    rows = {word: row for row, word in enumerate(known, 1)}
+    table = vectors[[0, *(rows.get(word, 0) for word in words)]]
+    return ContextVocabulary(words, np.rint(table / VECTOR_STEP).clip(-127, 127).astype(np.int8))
+
+
+def _forms(text: str) -> list[str]:
+    return [token.form for token in tokenize(text)]
+
+
+def train_network(folder: Path, material: Material, schedule: Schedule) -> ContextNetwork:
+    """Adds the network to a folder that has the tables and the vocabulary."""
+    torch.manual_seed(schedule.seed)
+    headings = storage.read_headings(folder)
+    encoder = storage.read_encoder(folder, headings)
+    epochs = Epochs(material, encoder, headings, schedule)
+    vectors = encoder.vocabulary.vectors
+    network = ContextNetwork(encoder.column_sizes(), vectors.shape[1], schedule.dropout)
+    fit_network(network, vectors, epochs.lessons, schedule.epochs, schedule.seed)
+    batch = collate([next(epochs.lessons())], vectors)
+    sample = {name: batch[name].numpy() for name in ("table", "vectors", "mentions")}
+    export(network, sample, folder / storage.NETWORK, quantize=True, operators=["Gather"])
+    return network
+
+
+class Epochs:
+    """Each epoch has all the examples, worded anew, and a new share of the patterns' examples and of NUBes."""
+
+    def __init__(self, material: Material, encoder: PassageEncoder, headings: Headings, schedule: Schedule) -> None:
+        self._material, self._schedule, self._random = material, schedule, Random(schedule.seed)
+        mentions = [piece for example in material.examples for piece in example if piece.tags]
+        self._names = Names([*mentions, *material.further_names], encoder.classes)
+        self._variation = Variation(self._names, material.patterns, self._random)
+        self._maker = LessonMaker(encoder, headings, self._random)
+
+    def lessons(self) -> Iterator[Lesson]:
+        patterns, random = self._material.patterns, self._random
+        drawn = [patterns.example(line, random) for line in patterns.lines * self._schedule.draws_of_pattern]
+        for examples in self._variation.notes([*self._material.examples, *drawn]):
+            yield from self._maker.lessons(labelled_note(examples, self._names, random))
+        for note in self._material.nubes:
+            has_scope = any("present" not in answer.outcomes for answer in note.answers)
+            if random.random() < self._schedule.share_of_nubes * (1 + has_scope):
+                yield from self._maker.lessons(note)

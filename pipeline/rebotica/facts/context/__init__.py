@@ -1,0 +1,1 @@
+"""Role, status, qualifier and relations, by a small network over the words around each mention."""

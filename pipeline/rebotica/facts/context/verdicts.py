@@ -1,0 +1,114 @@
+"""The network's scores for a mention, as facts with their evidence."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import BaseModel
+
+from rebotica.document import STATUS_OF_QUALIFIER, STATUSES
+from rebotica.facts.context.features import Encoded
+from rebotica.facts.context.outcomes import OUTCOMES, RELATIONS, ROLE_ANSWERS, STATUS_OF_OUTCOME
+from rebotica.facts.context.words import WordClasses
+from rebotica.text.folding import FUNCTION_WORDS
+
+_ROLES_END = len(OUTCOMES) + len(ROLE_ANSWERS)
+_OUTCOMES_OF_STATUS = [
+    (status, [number for number, outcome in enumerate(OUTCOMES) if STATUS_OF_OUTCOME[outcome] == status])
+    for status in STATUSES
+]
+# Of two phrases that could be the evidence, the nearer has this much more attention for each word that it is nearer.
+_NEARNESS = 0.25
+# A phrase that is further from its mention is no evidence for a role, nor for `present`, which needs none.
+_NEAR = 8
+
+
+class Thresholds(BaseModel):
+    """The part's settings: the least chance at which each fact is given. Below it, the cell is empty."""
+
+    role: float = 0.5
+    status: float = 0.5
+    qualifier: float = 0.6  # as a share of its status's chance
+    relation: float = 0.5  # of the likeliest word of a reason or an adverse effect
+    relation_word: float = 0.2  # of the other words
+
+
+class Verdict(NamedTuple):
+    """A fact, and the tokens of the passage that it was read from, if any."""
+
+    value: str | None
+    source: range | None = None
+
+
+class MentionScores:
+    """A row of the network's output, for the mention at `positions` of a passage."""
+
+    def __init__(
+        self, row: np.ndarray, positions: range, encoded: Encoded, classes: WordClasses, least: Thresholds
+    ) -> None:
+        self._chances: list[float] = row[:_ROLES_END].tolist()
+        self._by_token = row[_ROLES_END:].reshape(-1, 1 + len(RELATIONS))
+        self._positions, self._encoded, self._classes, self._least = positions, encoded, classes, least
+
+    def role(self) -> Verdict:
+        chance, number = max((chance, number) for number, chance in enumerate(self._chances[len(OUTCOMES) :]))
+        role = ROLE_ANSWERS[number]
+        return Verdict(role, self._cue(role, _NEAR)) if role and chance >= self._least.role else Verdict(None)
+
+    def status(self) -> tuple[Verdict, str | None]:
+        """The status, and its qualifier."""
+        chances = self._chances
+        totals = [(sum(map(chances.__getitem__, numbers)), status, numbers) for status, numbers in _OUTCOMES_OF_STATUS]
+        total, status, numbers = max(totals)
+        if total < self._least.status:
+            return Verdict(None), None
+        best = max(numbers, key=chances.__getitem__)
+        outcome = OUTCOMES[best]
+        is_qualified = outcome in STATUS_OF_QUALIFIER and chances[best] >= self._least.qualifier * total
+        reach = _NEAR if outcome == "present" else len(self._encoded.words)
+        source = self._cue(outcome, reach) or (self._cue(status, reach) if outcome != status else None)
+        return Verdict(status, source), outcome if is_qualified else None
+
+    def _cue(self, fact: str, reach: int) -> range | None:
+        """The phrase that tells this fact and that the network attended to most."""
+        tells = self._classes.tells
+        telling = (range(first, stop) for first, stop, number in self._encoded.phrases if fact in tells[number])
+        return self._most_attended([phrase for phrase in telling if self._distance(phrase) <= reach])
+
+    def most_attended_word(self) -> range | None:
+        words = (range(place, place + 1) for place, word in enumerate(self._encoded.words) if _is_content(word))
+        return self._most_attended([word for word in words if self._distance(word)])
+
+    def _most_attended(self, phrases: Sequence[range]) -> range | None:
+        phrases = [phrase for phrase in phrases if phrase.stop < len(self._by_token)]
+        if len(phrases) < 2:
+            return phrases[0] if phrases else None
+        attention = self._by_token[:, 0].tolist()
+        return max(phrases, key=lambda at: max(attention[at.start : at.stop]) - _NEARNESS * self._distance(at))
+
+    def _distance(self, phrase: range) -> int:
+        return max(self._positions[0] - phrase[-1], phrase[0] - self._positions[-1], 0)
+
+    def related(self, relation: str) -> Iterator[range]:
+        """The runs of tokens that name a reason, or an adverse effect."""
+        scores = self._by_token[:, 1 + RELATIONS.index(relation)]
+        if scores.max() < self._least.relation:
+            return
+        chances, words = scores.tolist(), self._encoded.words
+
+        def is_linked(place: int) -> bool:
+            return (
+                chances[place] >= self._least.relation_word
+                and place not in self._positions
+                and words[place] not in ",;:()"
+            )
+
+        for linked, run in groupby(range(1, len(words) - 1), is_linked):
+            content = [place for place in run if linked and _is_content(words[place])]
+            if content and max(map(chances.__getitem__, content)) >= self._least.relation:
+                yield range(content[0], content[-1] + 1)
+
+
+def _is_content(word: str) -> bool:
+    return word.isalnum() and word not in FUNCTION_WORDS
