@@ -9,13 +9,14 @@ from typing import Any
 import pypdfium2
 from pypdfium2 import raw
 
-from rebotica.formats.notes.documents.lines import LARGEST_UNPACKED, UnreadableDocument, plain_lines, too_large_unpacked
+from rebotica.formats.notes.documents.lines import LARGEST_UNPACKED, RAISED, UnreadableDocument, plain_lines, too_large_unpacked
 
 log = logging.getLogger("rebotica")
 MOST_PAGES = 500
 _LONGEST_STAMP = 200  # characters, such as the date and page number that a scanner or an archive prints on a scan
 _STREAM = re.compile(rb"(?<!end)stream\r?\n")
 _PICTURE = re.compile(rb"/Subtype\s*/Image")
+_POWER_OF_TEN = re.compile(r"(?<=10)(?=\d)")
 _CHUNK = 1 << 14
 _LOCKED = (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
 # PDFium puts one of these in the place of a hyphen that ends a line, and of the line break.
@@ -50,12 +51,19 @@ def _opened(data: bytes) -> Any:
 def _read_page(page: Any) -> tuple[str, bool]:
     """The page's text, and whether it is a scan: a picture over most of the page, with no more text than a stamp."""
     with closing(page), closing(page.get_textpage()) as text_page:
-        text = text_page.get_text_range()
+        text = _POWER_OF_TEN.sub(lambda place: RAISED * _is_raised(text_page, place.start()), text_page.get_text_range())
         if len(text) > _LONGEST_STAMP:
             return text, False
         boxes = (picture.get_bounds() for picture in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
         covered = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
         return text, covered > page.get_width() * page.get_height() / 2
+
+
+def _is_raised(text_page: Any, place: int) -> bool:
+    """Whether a character stands well above the baseline of the one before it, as the 3 of 10³ does."""
+    before, own = (raw.FPDFText_GetCharIndexFromTextIndex(text_page, index) for index in (place - 1, place))
+    _, baseline, _, top = text_page.get_charbox(before)
+    return text_page.get_charbox(own)[1] > baseline + (top - baseline) * 0.3
 
 
 def _check_unpacked_size(data: bytes) -> None:

@@ -25,7 +25,7 @@ _REPLACED = {
     **dict.fromkeys(["cell", "nestcell"], f"{{}}{CELL_END}"),
     **dict.fromkeys(["trowd", "row"], f"{{}}{ROW_EDGE}"),
     "nesttableprops": f"}}{ROW_EDGE}{{\\*",
-    "super": f"{{}}{RAISED}",
+    **dict.fromkeys(["super", "up"], f"{{}}{RAISED}"),
     "pntext": f"{{}}{BULLET}\\pntext ",
     "fldinst": "\\fldinst ",  # with this space, striprtf does not add a link's address to the text
 }
@@ -71,7 +71,7 @@ def _apply(word: str | None, number: str | None, formats: dict[str, bool], symbo
 
 
 def _shown_token(token: str, word: str | None, formats: dict[str, bool]) -> str:
-    if word in _REPLACED:
+    if word in _REPLACED and not token.startswith("\\up0"):
         return _REPLACED[word]
     if any(map(formats.get, _HIDING)) and word != "par":
         return ""

@@ -33,6 +33,7 @@ _BEFORE = {qn("w:tr"): ROW_EDGE, qn("w:txbxContent"): "\n", qn("w:tab"): "\t", q
 _BEFORE |= {qn("w:br"): "\n", qn("w:cr"): "\n", qn("w:noBreakHyphen"): "-"}
 _AFTER = {_PARAGRAPH: "\n", qn("w:tc"): CELL_END, qn("w:tr"): ROW_EDGE}
 _HIDING = set(map(qn, ("w:strike", "w:dstrike", "w:vanish")))
+_POSITION = qn("w:position")  # how far a run is raised, which is how LibreOffice stores some superscripts
 _OFF = ("0", "false", "off")
 
 
@@ -85,7 +86,7 @@ def _run_text(run: Any, text: str) -> str:
     for style in () if run.rPr is None else run.rPr:
         if style.tag in _HIDING and style.get(_VALUE) not in _OFF:
             return ""
-        if style.get(_VALUE) == "superscript":
+        if style.get(_VALUE) == "superscript" or (style.tag == _POSITION and style.get(_VALUE, "")[:1] > "0"):
             text = RAISED + text
         if style.get(qn("w:ascii")) == "Symbol" and text == "m":  # or 50 µg would read as 50 mg
             text = "µ"
