@@ -50,6 +50,8 @@ def _prepare(page: Any) -> None:
         style = element.get("style", "")
         is_hidden = _HIDING_STYLE.search(style) or "hidden" in element.attrib
         is_unchosen = element.tag == "option" and "selected" not in element.attrib
+        if element.text == "m" and "Symbol" in element.get("face", style):  # or 50 µg would read as 50 mg
+            element.text = "µ"
         element.attrib.clear()
         if is_hidden or is_unchosen:
             element.tag = "del"

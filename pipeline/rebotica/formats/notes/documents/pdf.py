@@ -4,23 +4,31 @@ import logging
 import re
 import zlib
 from contextlib import closing, suppress
+from functools import partial
 from typing import Any
 
 import pypdfium2
 from pypdfium2 import raw
 
-from rebotica.formats.notes.documents.lines import LARGEST_UNPACKED, RAISED, UnreadableDocument, plain_lines, too_large_unpacked
+from rebotica.formats.notes.documents.lines import (
+    LARGEST_UNPACKED,
+    RAISED,
+    UnreadableDocument,
+    plain_lines,
+    too_large_unpacked,
+)
 
 log = logging.getLogger("rebotica")
 MOST_PAGES = 500
 _LONGEST_STAMP = 200  # characters, such as the date and page number that a scanner or an archive prints on a scan
 _STREAM = re.compile(rb"(?<!end)stream\r?\n")
 _PICTURE = re.compile(rb"/Subtype\s*/Image")
-_POWER_OF_TEN = re.compile(r"(?<=10)(?=\d)")
+# A space between two words, and the place where a power of ten would have its exponent.
+_TO_MEASURE = re.compile(r"(?<=\S) (?=\S)|(?<=10)(?=\d)")
 _CHUNK = 1 << 14
 _LOCKED = (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY)
 # PDFium puts one of these in the place of a hyphen that ends a line, and of the line break.
-_HYPHENS = str.maketrans(dict.fromkeys("\x02\ufffe", "-\n"))
+_HYPHENS = str.maketrans(dict.fromkeys("\x02\ufffe", "-"))
 
 
 def text_of(data: bytes, origin: object) -> str:
@@ -51,7 +59,7 @@ def _opened(data: bytes) -> Any:
 def _read_page(page: Any) -> tuple[str, bool]:
     """The page's text, and whether it is a scan: a picture over most of the page, with no more text than a stamp."""
     with closing(page), closing(page.get_textpage()) as text_page:
-        text = _POWER_OF_TEN.sub(lambda place: RAISED * _is_raised(text_page, place.start()), text_page.get_text_range())
+        text = _TO_MEASURE.sub(partial(_as_laid_out, text_page), text_page.get_text_range())
         if len(text) > _LONGEST_STAMP:
             return text, False
         boxes = (picture.get_bounds() for picture in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]))
@@ -59,11 +67,16 @@ def _read_page(page: Any) -> tuple[str, bool]:
         return text, covered > page.get_width() * page.get_height() / 2
 
 
-def _is_raised(text_page: Any, place: int) -> bool:
-    """Whether a character stands well above the baseline of the one before it, as the 3 of 10³ does."""
-    before, own = (raw.FPDFText_GetCharIndexFromTextIndex(text_page, index) for index in (place - 1, place))
-    _, baseline, _, top = text_page.get_charbox(before)
-    return text_page.get_charbox(own)[1] > baseline + (top - baseline) * 0.3
+def _as_laid_out(text_page: Any, place: re.Match[str]) -> str:
+    """A wide gap between two words becomes a tab, as between a table's cells. A raised digit is marked."""
+    before = raw.FPDFText_GetCharIndexFromTextIndex(text_page, place.start() - 1)
+    if not place[0]:
+        (_, baseline, _, top), (_, bottom, _, _) = map(text_page.get_charbox, (before, before + 1))
+        return RAISED if bottom > baseline + (top - baseline) / 3 else ""
+    if not raw.FPDFText_IsGenerated(text_page, before + 1):  # a space that was typed is wide only in justified text
+        return " "
+    _, bottom, right, top = text_page.get_charbox(before, loose=True)
+    return "\t" if text_page.get_charbox(before + 2, loose=True)[0] - right > top - bottom else " "
 
 
 def _check_unpacked_size(data: bytes) -> None:

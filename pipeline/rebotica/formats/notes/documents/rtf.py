@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from striprtf.striprtf import rtf_to_text
 
@@ -20,11 +21,14 @@ _CONTROL_WORD = re.compile(r"\\(?:'[0-9a-fA-F]{2}|u-?\d|(?:rtf1|par|pard|line|ta
 _SYMBOL_FONTS = re.compile(r"\\f(\d+)[^;]{0,200}?[ }]Symbol\b")
 _SYMBOL_FIELD = re.compile(r'\{\\\*\\fldinst[^{}]{0,200}?SYMBOL (\d{1,3}) \\\\f "Symbol"[^{}]{0,200}\}')
 _HIDING = ("deleted", "strike", "striked", "v", "pict")
-# The space that ends a control word is no part of the text, so an empty group stands where one is taken out.
+# striprtf would leave out footers, footnotes and text boxes, and the headers below.
+_ASIDES = ("footer", "footerf", "footerl", "footerr", "footnote", "shptxt")
+# Each of these starts with an empty group, which ends any control word before it.
 _REPLACED = {
     **dict.fromkeys(["cell", "nestcell"], f"{{}}{CELL_END}"),
     **dict.fromkeys(["trowd", "row"], f"{{}}{ROW_EDGE}"),
-    "nesttableprops": f"}}{ROW_EDGE}{{\\*",
+    **dict.fromkeys(["header", "headerf", "headerl", "headerr"], "{}"),
+    "nesttableprops": f"{{}}}}{ROW_EDGE}{{\\*",
     **dict.fromkeys(["super", "up"], f"{{}}{RAISED}"),
     "pntext": f"{{}}{BULLET}\\pntext ",
     "fldinst": "\\fldinst ",  # with this space, striprtf does not add a link's address to the text
@@ -38,43 +42,60 @@ def text_of(source: str, origin: object) -> str:
     source = _SYMBOL_FIELD.sub(lambda field: chr(SYMBOL_FONT + int(field[1])), source)
     if not is_whole_document:  # a database may keep just the body, with line breaks of its own
         source = "{" + (source if "\\par" in source else source.replace("\n", "\\line ")) + "}"
-    return plain_lines(rtf_to_text("".join(_shown(source)), errors="replace"))
+    return plain_lines(rtf_to_text(_shown(source), errors="replace"))
 
 
-def _shown(source: str) -> Iterator[str]:
-    """The source, less its deleted, struck out and hidden text."""
+@dataclass
+class _Group:
+    """What holds between a pair of braces. An inner group starts with a copy of it."""
+
+    output: list[str]
+    hidden_by: frozenset[str] = frozenset()
+    is_in_symbol_font: bool = False
+
+    def shown(self, token: str, word: str | None) -> str:
+        if word in _REPLACED and not token.startswith("\\up0"):
+            return _REPLACED[word]
+        if self.hidden_by and word != "par":
+            return ""
+        if self.is_in_symbol_font and token.strip() == "m":  # or 50 µg would read as 50 mg
+            return token.replace("m", "µ")
+        return token
+
+
+def _shown(source: str) -> str:
+    """The source without its deleted, struck out and hidden text, and with what stands aside moved to its end."""
     symbol_fonts = set(_SYMBOL_FONTS.findall(source))
-    groups: list[dict[str, bool]] = [{}]  # for each open group, the formats that are on
-    position = 0
-    while token := _TOKEN.match(source, position):
-        position, (word, number), formats = token.end(), token.groups(), groups[-1]
-        if token[0] in ("{", "}"):
-            groups.append(dict(formats)) if token[0] == "{" else groups.pop()
-            yield token[0]
+    body: list[str] = []
+    asides: list[str] = []
+    groups = [_Group(body)]
+    for token, word, number in _tokens(source):
+        group = groups[-1]
+        if token == "{":
+            groups.append(replace(group))
+        elif token == "}":
+            groups.pop()
             if len(groups) == 1:
-                return
-        elif word == "bin":
-            position += max(int(number or 0), 0)
-        else:
-            _apply(word, number, formats, symbol_fonts)
-            yield _shown_token(token[0], word, formats)
+                return "".join([*body, *asides, "}"])
+            group = groups[-1]
+        elif word in _ASIDES:
+            group.output, token = asides, "\\par "
+        elif word == "plain":
+            group.hidden_by, group.is_in_symbol_font = frozenset(), False
+        elif word == "f":
+            group.is_in_symbol_font = number in symbol_fonts
+        elif word in _HIDING:
+            group.hidden_by = group.hidden_by - {word} if number == "0" else group.hidden_by | {word}
+        group.output.append(token if token in ("{", "}") else group.shown(token, word))
     raise UnreadableDocument("its RTF is cut short, so the end of the note is missing. Export it again, whole.")
 
 
-def _apply(word: str | None, number: str | None, formats: dict[str, bool], symbol_fonts: set[str]) -> None:
-    if word == "plain":
-        formats.clear()
-    elif word == "f":
-        formats["symbol"] = number in symbol_fonts
-    elif word in _HIDING:
-        formats["strike" if word == "striked" else word] = number != "0"
-
-
-def _shown_token(token: str, word: str | None, formats: dict[str, bool]) -> str:
-    if word in _REPLACED and not token.startswith("\\up0"):
-        return _REPLACED[word]
-    if any(map(formats.get, _HIDING)) and word != "par":
-        return ""
-    if formats.get("symbol") and token.strip() == "m":  # or 50 µg would read as 50 mg
-        return token.replace("m", "µ")
-    return token
+def _tokens(source: str) -> Iterator[tuple[str, str | None, str | None]]:
+    """Each token, with its control word and that word's number if it has them. Binary data is skipped."""
+    position = 0
+    while token := _TOKEN.match(source, position):
+        position = token.end()
+        if token[1] == "bin":
+            position += max(int(token[2] or 0), 0)
+        else:
+            yield token[0], token[1], token[2]
