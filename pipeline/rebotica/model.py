@@ -2,12 +2,12 @@
 
 import hashlib
 import heapq
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from rebotica import bundled
 from rebotica.abbreviations.inventory import StoredInventory
@@ -49,6 +49,7 @@ if TYPE_CHECKING:  # each is imported only by a run that needs it
     from rebotica.mapping.loinc import LoincMapper
     from rebotica.medicines.stages import Medicines
 
+T = TypeVar("T")
 AnyPath = str | PathLike[str]
 ALL_LAYERS = "all"
 _FIRST_RELEASE = "0.1.0"
@@ -106,8 +107,9 @@ def _several(given: Any) -> tuple[Any, ...]:
 
 
 class Model:
-    def __init__(self, options: Options) -> None:
-        self.options = options
+    def __init__(self, options: Options, shared: dict[object, Any] | None = None) -> None:
+        """Models whose options differ only in their layers may have one `shared`, and then load each part once."""
+        self.options, self._shared = options, {} if shared is None else shared
         self.stored = open_model(options.model or bundled.DEFAULT_MODEL)
         self._kind_of_label = cache(self.stored.manifest.kind_of)
         self._loaded: list[Part] = []
@@ -221,6 +223,11 @@ class Model:
             )
         return [name for name in manifest.layers if ALL_LAYERS in asked or name in (asked or manifest.default_layers)]
 
+    def _once(self, load: Callable[..., T], part: Part, *others: object, layer: str = "") -> T:
+        if (key := (load, part.folder, layer)) not in self._shared:
+            self._shared[key] = load(part, *others)
+        return self._shared[key]
+
     def _part(self, name: str) -> Part:
         self._loaded.append(self.stored.part(name))
         return self._loaded[-1]
@@ -237,10 +244,12 @@ class Model:
         if entry.recognizer == MEASUREMENTS:
             return self._load_measurements(name, entry.labels[0])
         if entry.recognizer not in self._recognizers:
-            self._recognizers[entry.recognizer] = load_recognizer(self._part(entry.recognizer))
+            self._recognizers[entry.recognizer] = self._once(load_recognizer, self._part(entry.recognizer))
         medicines = self.medicines if name == SUBSTANCES and self.finds_medicines else None
         part = self._part(entry.linker)
-        linker, given = load_linker(part, options.terminologies, options.semantic_tags, medicines, self.abbreviations)
+        linker, given = self._once(
+            load_linker, part, options.terminologies, options.semantic_tags, medicines, self.abbreviations, layer=name
+        )
         self.terminologies += given
         if options.threshold is not None:
             linker.threshold = options.threshold
@@ -260,13 +269,13 @@ class Model:
                 linkers, self.stored.part(MEDICINES) if MEDICINES in manifest.parts else None
             ):
                 return Abbreviations(inventory), True
-        return load_abbreviations(self._own_or_default_part(ABBREVIATIONS)), ABBREVIATIONS in manifest.parts
+        return self._once(load_abbreviations, self._own_or_default_part(ABBREVIATIONS)), ABBREVIATIONS in manifest.parts
 
     def _load_measurements(self, name: str, label: str) -> Layer:
         from rebotica.measurements.layer import MeasurementLinker, MeasurementRecognizer
         from rebotica.measurements.measures import load_measures
 
-        measures = load_measures(self._part(MEASUREMENTS))
+        measures = self._once(load_measures, self._part(MEASUREMENTS))
         return Layer(name, frozenset([label]), MeasurementRecognizer(measures, label), MeasurementLinker(measures))
 
     def _load_details(self) -> tuple["Details", "LoincMapper"]:
@@ -274,14 +283,14 @@ class Model:
         from rebotica.mapping.loinc import LoincMapper
         from rebotica.measurements.measures import load_measures
 
-        measures = load_measures(self._own_or_default_part(MEASUREMENTS))
+        measures = self._once(load_measures, self._own_or_default_part(MEASUREMENTS))
         own_phrases = self.facts.detail_phrases if self.facts else []
         return Details(self._quantities, measures, self.kind_of, own_phrases), LoincMapper(measures, {})
 
     def _load_medicines(self) -> "Medicines":
         from rebotica.medicines.storage import load_medicines
 
-        return load_medicines(self._own_or_default_part(MEDICINES), self.options.medicines)
+        return self._once(load_medicines, self._own_or_default_part(MEDICINES), self.options.medicines)
 
     def _load_formulary(self) -> "Formulary | None":
         if not any(index.own for index in self.terminologies):
@@ -296,7 +305,7 @@ class Model:
     def _diagnoses_of(self, part: Part) -> "Diagnoses":
         from rebotica.mapping.cie10.storage import load_diagnoses
 
-        return load_diagnoses(part)
+        return self._once(load_diagnoses, part)
 
     def _load_corrections(self) -> "Corrections":
         from rebotica.corrections.storage import load_corrections
@@ -315,6 +324,6 @@ class Model:
 
         part = self._own_or_default_part(FACTS)
         if part.kind != release_2.KIND:
-            return load_facts(part, self.options.cues)
+            return self._once(load_facts, part, self.options.cues)
         self._loaded.append(open_model(bundled.DEFAULT_MODEL).part(FACTS))
         return load_facts(self._loaded[-1], self.options.cues, earlier=part)
