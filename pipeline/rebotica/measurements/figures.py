@@ -144,7 +144,7 @@ class FigureFinder:
 
     def _ends_reach(self, measure: Measure, word: str, quantity: Quantity | None, start: int, depth: int) -> bool:
         if quantity:
-            return quantity.kind != "time"
+            return quantity.kind not in ("time", "duration")
         if word == ".":
             return bool(_SENTENCE_END.match(self._quantities.text, start))
         if not word.isalpha():
@@ -163,13 +163,27 @@ class FigureFinder:
         figure, is_joined = figure or quantities.ending_at(start), figure is not None
         if not figure or not values_of(measure, figure) or (measure.is_vital and not figure.unit and not is_joined):
             return None
-        return figure if (is_joined and measure.is_vital) or self.opens_phrase(figure.start) else None
+        return figure if (is_joined and measure.is_vital) or self._opens_phrase(figure.start) else None
 
-    def opens_phrase(self, offset: int) -> bool:
+    def opens_item(self, offset: int) -> bool:
+        """Whether no name stands right before a figure, since it would be that name's."""
+        last = self._term_before(offset)
+        if last == ":":
+            return (
+                self._term_before(max(self._quantities.text.rfind(":", 0, offset), 0))
+                in self._measures.words["vital_signs"]
+            )
+        return last in (",", ";", ".", "") or last in self._measures.words["and"]
+
+    def _opens_phrase(self, offset: int) -> bool:
+        last = self._term_before(offset)
+        return not last.isalnum() or last in self._measures.words["before_figure"]
+
+    def _term_before(self, offset: int) -> str:
         folded = self._quantities.folded
         end = folded.inward(offset)
         last = _LAST_TERM.search(folded.text[max(end - 24, 0) : end])
-        return last is not None and (not last[1].isalnum() or last[1] in self._measures.words["before_figure"])
+        return last[1] if last else ""
 
     def _signed(self, figure: Quantity) -> Quantity:
         if self._quantities.text[figure.start - 1] not in "-−–":

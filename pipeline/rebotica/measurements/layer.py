@@ -16,10 +16,13 @@ from rebotica.text.quantities import NoteQuantities, Quantity, quantities_of
 from rebotica.text.quantities.words import one_line
 
 _VITALS_REACH = 45
-_WORDS_BEFORE = re.compile(r"[a-z]+|[.;]\s|,\s")
+_WORDS_BEFORE = re.compile(r"[a-z]+|[.,;]\s")
 _MOST_WORDS_BEFORE = 5
 _DIGIT = re.compile(r"\d")
-_TELLING_FIGURE = r"\d(?<![\d/].)(?:\d\d?/\d\d\d?(?![\d/])|[\d.,']*+ (?=<body_unit>|o<letters_end>))"
+_TELLING_FIGURE = (
+    r"\d(?<!\d.)(?<!\d/.)(?:\d\d?/\d\d\d?(?![\d/])|[\d.,']*+ (?=<body_unit>|o<letters_end>)"
+    r"|(?<=[89])\d %(?= (?:[,;.)]|<on_air>|\Z)))"
+)
 # Without a name, a figure must be one that few other things have.
 _UNNAMED_RANGES = {
     "kg": (2, 250),
@@ -27,9 +30,10 @@ _UNNAMED_RANGES = {
     "m": (1.35, 2.15),
     "Cel": (34, 43),
     "L/min": (30, 300),
+    "%": (80, 100),
 }
 _LOWEST_UNNAMED_PRESSURE, _LIGHTEST_ADULT = 75, 30
-_AMONG_VITALS = ("cm", "m", "/min", None)
+_AMONG_VITALS = ("cm", "m", "/min", "%", None)
 
 
 class Sighting(NamedTuple):
@@ -93,9 +97,13 @@ class MeasurementRecognizer:
                 figure
                 and measure
                 and _needs_no_name(figure, measure, folded)
-                and (figure.unit or finder.opens_phrase(figure.start))
+                and (_has_body_unit(figure) or finder.opens_item(figure.start))
             ):
                 yield Sighting(figure.start, figure.end, measure, figure, _may_be_something_else(figure, folded))
+
+
+def _has_body_unit(figure: Quantity) -> bool:
+    return figure.unit is not None and figure.unit.ucum != "%"
 
 
 def _may_be_something_else(figure: Quantity, folded: Folded) -> bool:
@@ -142,7 +150,7 @@ def _is_own_word(name: str, sighting: Sighting) -> bool:
 
 def _is_blocked(measure: Measure, folded: Folded, start: int) -> bool:
     """Whether a word such as `pérdida` stands shortly before, in the same phrase."""
-    if not measure.not_after:
+    if not measure.not_after or (folded.text[start - 1 : start] == "(" and folded.text[start].isalpha()):
         return False
     for word in reversed(_WORDS_BEFORE.findall(folded.text, max(start - 50, 0), start)[-_MOST_WORDS_BEFORE:]):
         if word in measure.not_after:

@@ -17,7 +17,6 @@ from rebotica.text.quantities.values import combined, leading_schedule
 _RANK_OF_USE = {"dose": 0, "body": 0, "bare": 1, "form": 2, "either": 3, "level": 4}
 _DAYS_IN_WEEK = 7
 _RATES = ("/h", "/min")
-_INSULINS = "A10A"
 _PEN_CONCENTRATIONS = (100, 200, 300)
 
 
@@ -116,15 +115,18 @@ class DosageReader:
 
     @property
     def _is_insulin(self) -> bool:
-        return any(code.startswith(_INSULINS) for code in self._mention.atc)
+        return self._is_named("insulin")
+
+    def _is_named(self, kind: str) -> bool:
+        """Whether the drug's name or its ingredients have a word of that stored set."""
+        return not self._words[kind].isdisjoint(words_of(" ".join([self._mention.text, *self._mention.ingredients])))
 
     def _stated_unit(self, piece: Piece) -> str | None:
         """A drug's `U` is no enzyme unit, and its `mUI` are millions if the drug is dosed in millions."""
         ucum = piece.quantity.unit.ucum if piece.quantity and piece.quantity.unit else None
         above, line, below = (ucum or "").partition("/")
         if above in ("mU", "m[iU]"):
-            names = words_of(" ".join([self._mention.text, *self._mention.ingredients]))
-            above = "m[iU]" if self._words["in_millions"].isdisjoint(names) else "10*6.[iU]"
+            above = "10*6.[iU]" if self._is_named("in_millions") else "m[iU]"
         return ("[iU]" if above == "U" else above) + line + below if ucum else None
 
     def _unstated_unit(self, step: Step, dose: Piece, other_unit: str | None) -> str | None:
@@ -134,7 +136,7 @@ class DosageReader:
         if self._is_insulin:  # the 30 of Novomix 30 is part of its name
             has_schedule = any(piece.form in ("moments", "period", "regular") for piece in step.details)
             is_alone = len(step.of_kind("amount")) == 1 or other_unit is None
-            is_mix = len(self._mention.atc) > 0 and all(code.startswith("A10AD") for code in self._mention.atc)
+            is_mix = self._is_named("insulin_mix") or len(self._mention.ingredients) > 1
             return "[iU]" if has_schedule and is_alone and not is_mix and number not in _PEN_CONCENTRATIONS else None
         has_pattern = any(piece.form == "intakes" or sort_of(piece) == "count" for piece in step.details)
         may_be_count = number <= LARGEST_COUNT and number % 1 == 0 and not has_pattern
@@ -154,6 +156,8 @@ class DosageReader:
         daily = [each for each in schedules if not each.skips_days]
         leading = leading_schedule(daily if any(each.times for each in daily) else schedules)
         whole = combined(schedules) if leading.times else leading
+        if leading.moments and whole.per_day == 1 and schedules[0].form == "period":  # `al día, en la cena`
+            leading = schedules[0]
         if whole.days > _DAYS_IN_WEEK and (leading.per_day or 0) > 1:  # `cada 12 h cada 21 días` names a cycle
             whole, step.is_limit = leading, True
         said = [piece for piece in pieces if _is_part_of(piece, leading, whole)]

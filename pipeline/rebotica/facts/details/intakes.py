@@ -25,12 +25,12 @@ class Intakes(NamedTuple):
 def is_count(piece: Piece, dose: Piece) -> bool:
     """Whether an amount counts units of the dose, as the 2 of `5 mg 2 al día` does."""
     is_small = piece.use == "bare" and (piece.amount or 0) <= LARGEST_COUNT
-    return piece is not dose and (sort_of(piece) == "count" or (is_small and piece.start > dose.start))
+    return piece is not dose and (piece.use == "form" or (is_small and piece.start > dose.start))
 
 
 def intakes_of(step: Step, dose: Piece, schedule: Schedule | None) -> Intakes:
     """In the unit of `dose`, which is the step's own or an earlier step's."""
-    if dose.amount is None or step.alternates:
+    if dose.amount is None or step.is_unsure:
         return Intakes()
     if sizes := _portions(step, dose):
         return _of_day(sizes, schedule)
@@ -125,7 +125,7 @@ def _size(step: Step, dose: Piece, schedule: Schedule | None) -> float | None:
     others = [piece for piece in step.of_kind("amount") if piece is not dose and piece.use not in ("level", "either")]
     counts = [piece for piece in others if is_count(piece, dose) and not _is_pack(step, piece)]
     doses = [piece for piece in others if not is_count(piece, dose) and piece.start not in step.asides]
-    doses = [piece for piece in doses if _in_unit_of(dose, piece, 1) is not None]
+    doses = [piece for piece in doses if sort_of(piece) == "dose" and _in_unit_of(dose, piece, 1) is not None]
     if doses:  # `Sintrom 4 mg: 2 mg al día`
         frequency = step.first("frequency")
         is_taken = len(doses) == 1 and not counts and frequency is not None and frequency.start >= doses[0].end
@@ -154,6 +154,8 @@ def _counted_size(step: Step, dose: Piece, count: Piece) -> float | None:
     is_aside, is_dose_aside = count.start in step.asides, dose.start in step.asides
     if count.amount == 1 or (is_dose_aside and not is_aside and count.start < dose.start):
         return dose.amount
+    if any(count.end <= border < dose.start for border in step.borders):  # `medio comprimido, 5 mg` may be either
+        return None
     if not is_aside or is_dose_aside:
         return _times_count(dose, count)
     later = [piece for piece in step.details if piece.start > count.start and piece.start in step.asides]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rebotica.document import Document, Mention
 from rebotica.facts.details.pieces import DOSAGE, Piece, PieceCutter, Span
-from rebotica.facts.places import clause_number, has_heading
+from rebotica.facts.places import clause_number
 from rebotica.text.lines import BULLET
 
 _MOST_ADDED_CLAUSES = 8
@@ -76,7 +76,7 @@ def _continuation(document: Document, number: int, cutter: PieceCutter) -> list[
     bullet = BULLET.match(text, start, end)
     is_numbered = bullet and bullet[0].strip()[-1] == "-" and text[bullet.end() : bullet.end() + 1].isdecimal()
     start = bullet.end() if bullet and not is_numbered else start
-    if not cutter.opens_with_dosage(start, end) or has_heading(document, document.clauses[number]):
+    if not cutter.opens_with_dosage(start, end):
         return []
     pieces = cutter.cut(start, end)
     telling = [piece for piece in pieces if piece.kind not in _SILENT]

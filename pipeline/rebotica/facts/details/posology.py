@@ -170,6 +170,8 @@ class Posologies:
             walk.kept.append(piece)
             walk.details += 1
             walk.unknown, walk.after_separator = 0, False
+        elif not is_skipped and piece.use == "bare" and walk.details and walk.depth <= 0 and not walk.after_separator:
+            walk.kept.append(replace(piece, kind="stray"))
         is_daily_limit = piece.kind == "amount" and piece_at(self._pieces, place + 1).form == "period"
         walk.skipping = walk.skipping and (walk.depth > 0 or is_daily_limit)
 

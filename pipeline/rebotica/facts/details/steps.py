@@ -15,10 +15,10 @@ class Step:
 
     details: list[Piece] = field(default_factory=list)
     asides: set[int] = field(default_factory=set)
-    borders: list[int] = field(default_factory=list)  # where each comma or `y` starts
+    borders: list[int] = field(default_factory=list)  # where each comma, colon or `y` starts
     former_frequencies: list[Piece] = field(default_factory=list)  # they hold unless the step has its own
     time: Piece | None = None
-    alternates: bool = False  # `50 mcg alternando con 75`
+    is_unsure: bool = False  # `50 mcg alternando con 75`, or a count that was not understood
     is_limit: bool = False  # `hasta 3 veces al día`
 
     def of_kind(self, kind: str) -> list[Piece]:
@@ -70,39 +70,38 @@ class StepReader:
         step = self._steps[-1]
         if piece.kind in ("open", "close"):
             self._depth += 1 if piece.kind == "open" else -1
-        elif piece.kind in _BORDERS:
+        elif piece.kind in _BORDERS or piece.text in (":", "="):
             step.borders.append(piece.start)
         elif piece.kind == "time" and not step.time and piece.quantity and piece.quantity.time:
             step.time = piece if piece.quantity.time.tense not in ("baseline", "after_event", "within") else None
         self._is_changed |= piece.kind == "change"
-        step.alternates |= piece.text in self._words["alternating"]
+        step.is_unsure |= piece.text in self._words["alternating"]
 
     def _take(self, piece: Piece, between: Sequence[Piece], rest: Sequence[Piece]) -> bool:
-        """False where the words go on to what is not yet so: `…, subir a 5 mg si tolera`, `…, bajando 5 mg`."""
+        """False where the words go on to something else than how the drug is taken now."""
         step, kinds = self._steps[-1], {each.kind for each in between}
+        if not (step.first("amount") or step.first("frequency")):
+            return self._take_first(piece, between)
         leads_to = any(each.kind == "arrow" or each.text in self._words["to"] for each in between[-2:])
-        is_dosed = bool(step.first("amount") or step.first("frequency"))
-        if (
-            is_dosed
-            and piece.kind in ("amount", "frequency")
-            and piece.form != "as_needed"
-            and ("change" in kinds or "condition" in kinds)
-        ):
-            is_increment = piece.kind == "amount" and not leads_to
-            if is_increment or (not step.has_ended and "then" not in kinds and _is_for_later(kinds, rest)):
-                return False
-        if not is_dosed and piece.kind == "amount" and between:
-            if self._is_changed and between[-1].text in self._words["by"]:  # aumentar en 2 UI
-                return False
-            self._is_changed |= (
-                len(between) == 1
-                and between[0].text in self._words["of"]
-                and bool(piece.quantity and piece.quantity.joint in self._words["to"])
-            )
-        if is_dosed and self._opens_step(piece, kinds):
-            self._steps.append(Step())
-        elif is_dosed and leads_to and not self._replace(piece, between):
+        if piece.kind in ("amount", "frequency") and _is_not_yet_so(step, piece, kinds, leads_to, rest):
             return False
+        step.is_unsure |= "stray" in kinds and piece.kind in ("amount", "frequency")
+        is_update = sort_of(piece) == "dose" and bool(kinds & _BORDERS) and any(map(_is_now, between))
+        self._is_changed |= is_update
+        if self._opens_step(piece, kinds):
+            self._steps.append(Step())
+        elif (leads_to or is_update) and not self._replace(piece, between):
+            return False
+        self._add(piece)
+        return True
+
+    def _take_first(self, piece: Piece, between: Sequence[Piece]) -> bool:
+        """`aumentar en 2 UI` gives no dose, and `levotiroxina de 88 a 112 mcg` is a change."""
+        lead = between[-1].text if between and piece.kind == "amount" else ""
+        if self._is_changed and lead in self._words["by"]:
+            return False
+        is_from_to = piece.quantity is not None and piece.quantity.joint in self._words["to"]
+        self._is_changed |= is_from_to and len(between) == 1 and lead in self._words["of"]
         self._add(piece)
         return True
 
@@ -154,6 +153,21 @@ def counts_units(piece: Piece) -> bool:
 
 def _has_moment(step: Step) -> bool:
     return step.details[-1].form == "moments"
+
+
+def _is_now(piece: Piece) -> bool:
+    time = piece.quantity.time if piece.quantity else None
+    return time is not None and time.away is not None and time.away.count == 0
+
+
+def _is_not_yet_so(step: Step, piece: Piece, kinds: set[str], leads_to: bool, rest: Sequence[Piece]) -> bool:
+    """`…, subir a 5 mg si tolera`, `…, bajando 5 mg`, `… y otro si dolor`."""
+    if piece.form == "as_needed":
+        return "and" in kinds and step.first("frequency") is not None
+    if "change" not in kinds and "condition" not in kinds:
+        return False
+    is_increment = piece.kind == "amount" and not leads_to
+    return is_increment or (not step.has_ended and "then" not in kinds and _is_for_later(kinds, rest))
 
 
 def _is_for_later(kinds: set[str], rest: Sequence[Piece]) -> bool:

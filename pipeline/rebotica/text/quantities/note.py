@@ -136,9 +136,12 @@ class NoteQuantities:
 
 
 def _ends_a_code(text: str, start: int, quantity: Quantity) -> bool:
-    """The 2 of DM2 and the 19 of COVID-19 are no quantities."""
-    is_short = quantity.kind == "amount" and quantity.end - quantity.start < 3 and text[start].isdecimal()
-    return is_short and text[max(start - 2, 0) : start].removesuffix("-")[-1:].isalpha()
+    """The 2 of DM2 and the 19 of COVID-19 are no quantities. `Adiro100mg` has one, which its unit shows."""
+    if quantity.kind != "amount" or not text[start].isdecimal():
+        return False
+    is_whole_number = text[start : start + quantity.end - quantity.start].isdecimal()
+    is_short = quantity.end - quantity.start < 3
+    return (is_whole_number or is_short) and text[max(start - 2, 0) : start].removesuffix("-")[-1:].isalpha()
 
 
 def with_quantities(document: Document, grammar: Grammar) -> Document:

@@ -59,6 +59,7 @@ _TIMES = {
     "an_hour": r"(?:2[0-4]|[01]?\d)(?:[:.][03]0)?(?!\d)(?:\s?<hour>)?",
     "a_moment": r"(?:<article> )?<moment>",
     "more_moments": r" (?:[,/+-]|<and>) (?:<and> )?(?:<at_moment> )?<a_moment>",
+    "next_portion": r" (?:[,+]|<and>) [\d½][\d.,/]{0,4} (?:[a-z]{1,11}\s+)?(?:<at_moment> )?<a_moment>",
     "weekday_list": r"<weekday>(?: (?:[,/-]|<and>) (?:<article> )?<weekday>){0,6}",
     "more_days": r"(?:(?: - |, | <and> | <to> )\d\d?){0,4}",
     "numbered_day": r"<numbered> \+?\d\d?<more_days><end>(?!\s?-\d| <period>| <common_unit>| <intake_unit>)",
@@ -131,7 +132,7 @@ _SCHEDULES = (
     Shape(
         "moments",
         "at_moment lone_moment moment",
-        r"(?:<at_moment> <a_moment>|<lone_moment>|<moment>(?=<more_moments>))<more_moments>{0,4}",
+        r"(?:<at_moment> <a_moment>|<lone_moment>|<moment>(?=<more_moments>|<next_portion>))<more_moments>{0,4}",
     ),
 )
 _RELATIVE_TIMES = (
@@ -170,7 +171,12 @@ _AMOUNT_SHAPES = (
         "digit comparator ½ ¼ ¾ < > ≤ ≥ . ,",
         r"(?P<figures><bound>(?P<numbers>(?:<fraction>|<digits>)<more_digits>)<multiple_of>)<with_unit>?",
     ),
-    # A number in words is an amount only with its unit.
+    Shape(
+        "spelled_count",
+        "number",
+        r"(?:(?P<whole><number>) <and> <half>|<the_half>)(?! (?:<of> )?(?:<period>|<dose_unit>))",
+    ),
+    # Any other number in words is an amount only with its unit.
     Shape(
         "spelled_amount",
         "number",

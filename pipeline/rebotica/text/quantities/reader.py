@@ -49,6 +49,11 @@ class QuantityReader:
         self._read_numbers(quantity, match)
         return quantity
 
+    def spelled_count(self, match: Match) -> Quantity:
+        """`uno y medio`, `la mitad`."""
+        whole = self._number(match["whole"]) if match["whole"] else 0
+        return Quantity("amount", *match.span(), ((whole or 0) + 0.5,), figures_end=match.end())
+
     def _read_numbers(self, quantity: Quantity, match: Match) -> None:
         text, (start, end) = match.string, match.span("numbers")
         if match["numbers"].isdecimal():
