@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
 
@@ -46,7 +46,6 @@ class Grammar:
         self.units = Units(words)
         self._lists = {name: entries(listed) for name, listed in words.words.items()} | self._derived_lists(words)
         self.pattern = cache(self._compile)
-        self.matchers = cache(self._matchers)
         self.may_open = lru_cache(CACHED_WORDS)(self._may_open)
         self._expanded = cache(self._expand_name)
         self.shapes_at: dict[str, list[Shape]] = defaultdict(list)
@@ -54,9 +53,7 @@ class Grammar:
             for opener in set().union(*map(self._openers, shape.openers.split())):
                 self.shapes_at[opener].append(shape)
         self.shapes_at = dict(self.shapes_at)
-
-    def _matchers(self, opener: str) -> list[tuple[Callable[[str, int, int], re.Match[str] | None], str]]:
-        return [(self.pattern(shape.pattern).match, shape.reader) for shape in self.shapes_at[opener]]
+        self.figure_words = set().union(*map(self._openers, ("number", "comparator", "every", "auc"))) - FUNCTION_WORDS
 
     def opener_at(self, text: str, start: int, word: str) -> str:
         """The key of the shapes that may start at a word, if any may.

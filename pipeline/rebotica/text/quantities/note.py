@@ -37,14 +37,15 @@ class NoteQuantities:
         return QuantityReader(self.folded, self.grammar)
 
     def after(self, offset: int) -> Quantity | None:
-        """The quantity that follows a name which ends at `offset`, past any `:`, `de` or the like.
+        """The quantity in figures that follows a name which ends at `offset`, past any `:`, `de` or the like.
 
         A bare number after a full stop or a line break may number the next item, and is not given.
         """
         text, start = self.folded.text, self.folded.inward(offset)
         lead = self.grammar.pattern(_LEAD).match(text, start)
         term = lead and _TERM.match(text, lead.end())
-        quantity = self._at(term.start(), term[0], len(text)) if term else None
+        is_word = term and term[0].isalpha() and term[0] not in self.grammar.figure_words
+        quantity = self._at(term.start(), term[0], len(text)) if term and not is_word else None
         if quantity and quantity.kind == "amount" and not quantity.unit and lead and _BREAK.search(lead[0]):
             return None if text.startswith((".", ")", "-"), self.folded.inward(quantity.end)) else quantity
         return quantity

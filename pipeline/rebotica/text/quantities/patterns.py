@@ -39,11 +39,13 @@ _AMOUNTS = {
     ),
     # The s of s.c. is no second. An ordinal's º serves for degrees, and folds to an o.
     "above": r"<upper_unit>(?!(?<=[\s\d]s)[./][a-z])|<power>|(?:[unp]m|(?<=\d)o)<letters_end>",
+    # In `Cr 2,1 U 98` the U is the next test.
+    "no_next_test": r"(?!(?:(?<=[.,]\d\s)|(?<=[.,]\d\d\s))u\s+\d\d++(?![/-]))",
     "no_above": r"(?= / (?:mm|[umd]?l<letters_end>|mc|<field>)|<per_body> <field>)",
     # A laboratory may flag a result between its figure and its unit.
     "flags": r"(?: [*↑↓|]|\s+[hl](?=\s+[a-z]+/)){0,3}",
     "with_unit": (
-        r"<flags> (?:<of> (?=<form_unit>))?(?P<unit>(?:<above>|<no_above>)<below>{0,3})"
+        r"<flags> (?:<of> (?=<form_unit>))?(?P<unit><no_next_test>(?:<above>|<no_above>)<below>{0,3})"
         r"(?P<second>(?:\s?/\s?\d[\d.,']{0,8}\s?<common_unit>){1,3})?(?P<half> <and> <half>(?! <period>))?"
     ),
     "intake": r"(?:<fraction>|\d{1,4}(?:[.,']\d{1,3})?(?!\d))(?:\s?(?:<common_unit>|<intake_unit>))?",
@@ -76,16 +78,19 @@ class Shape(NamedTuple):
     """`reader` names the method of `QuantityReader` that gives a match its value.
 
     `openers` are the lists whose entries may start the pattern, or signs. `digit` is any figure, and `digit/` one that
-    a slash follows. Elsewhere the pattern is not tried.
+    a slash follows. Elsewhere the pattern is not tried. Nor is it tried, or even compiled, where a short pattern
+    that it `needs` fails.
     """
 
     reader: str
     openers: str
     pattern: str
+    needs: str = ""
 
 
 _COUNT = "digit number"
 _BOUNDED = "since until"
+_PAST_FIGURES = r"(?!\d)|[\d.,\s/-]*+"
 _DATED = f"on_date {_BOUNDED}"
 # 10-10-10 is a schedule and 12/11 may be two results, unless a word such as `el` stands before them.
 _DATES = (
@@ -99,7 +104,12 @@ _DATES = (
     ),
     Shape("date", f"digit/ {_BOUNDED}", r"<bounded><day>/(?=0[1-9])<month_number><end>(?! <period>)"),
     Shape("date", f"digit/ in_month {_BOUNDED}", r"<bounded>(?:<in_month> )?<month_number>/(?P<year><full_year>)"),
-    Shape("date", f"digit {_DATED}", r"<dated><day> (?:<of>|[-/])? (?P<name><month>|<short_month>)<year_of_month>"),
+    Shape(
+        "date",
+        f"digit {_DATED}",
+        r"<dated><day> (?:<of>|[-/])? (?P<name><month>|<short_month>)<year_of_month>",
+        _PAST_FIGURES + "(?:<of>|<month>|<short_month>)",
+    ),
     Shape(
         "date",
         f"month short_month in_month {_BOUNDED}",
@@ -109,9 +119,14 @@ _DATES = (
     Shape("date", f"in_year {_BOUNDED}", r"(?=[a-z])<bounded>(?:<in_year>|<article>)? (?P<year><full_year>)"),
 )
 _SCHEDULES = (
-    Shape("times", _COUNT, r"<counts> <times> (?:(?:<per>|/) (?P<period><period>)|(?P<word><per_period>))"),
+    Shape(
+        "times",
+        _COUNT,
+        r"<counts> <times> (?:(?:<per>|/) (?P<period><period>)|(?P<word><per_period>))",
+        _PAST_FIGURES + "(?:<or>|<times>)",
+    ),
     Shape("divided", "in divided", r"(?:<divided> )?<in> <counts> <intakes>(?: (?:<per> <day_word>|<daily>))?"),
-    Shape("intakes", "digit ½ ¼ ¾", r"(?=[^-]{1,24}-)<intake>(?:(?:-|(?:\s+-)) <intake>){2,4}(?!\d)"),
+    Shape("intakes", "digit ½ ¼ ¾", r"<intake>(?:(?:-|(?:\s+-)) <intake>){2,4}(?!\d)", r"[^-]{1,24}-[^-]{1,24}-"),
     Shape("intakes", "digit/", r"[012]/[012]/[012](?:/[012])?(?![\d/])"),
     Shape("interval", "every /", r"(?:<every> [/.-]?|/) <span>"),
     Shape(
@@ -157,6 +172,7 @@ _LENGTHS = (
         f"during {_COUNT}",
         r"(?:<during> (?:<about> )?)?(?!<one_dose>)(?P<length><span>|<count> <sessions>)"
         r"(?: (?:(?P<before><before>)|(?P<after><after>)|(?P<age><of_life>))|(?!\s?/\s?\d|\s+[mgu][a-z]{0,3}/))",
+        _PAST_FIGURES + "(?:<or>|<period>|<sessions>)",
     ),
     Shape(
         "duration", "during long_period", r"(?:<during> )?(?P<length>(?P<period><long_period>)(?P<half> <and> <half>))"

@@ -23,9 +23,11 @@ class QuantityReader:
         self._folded, self._grammar = folded, grammar
 
     def read(self, opener: str, start: int, limit: int) -> Quantity | None:
-        text = self._folded.text
-        for matcher, reader in self._grammar.matchers(opener):
-            match = matcher(text, start, limit)
+        text, compiled = self._folded.text, self._grammar.pattern
+        for reader, _, pattern, needs in self._grammar.shapes_at[opener]:
+            match = (not needs or compiled(needs).match(text, start, limit)) and compiled(pattern).match(
+                text, start, limit
+            )
             if match and (quantity := getattr(self, reader)(match)):
                 return quantity
         return None
