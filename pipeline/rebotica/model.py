@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from rebotica import bundled
 from rebotica.abbreviations.inventory import StoredInventory
 from rebotica.abbreviations.stage import Abbreviations, load_abbreviations
-from rebotica.document import SUBSTANCES, Concept, Document, Kind, Mention
+from rebotica.document import LOINC, SUBSTANCES, Concept, Document, Kind, Mention
 from rebotica.errors import ReboticaError
 from rebotica.layers import Layer, Layers, Recognizer
 from rebotica.linking.storage import load_linker
@@ -34,7 +34,7 @@ from rebotica.parts import Part, checksum
 from rebotica.recognizers.lists.gazetteer import GazetteerRecognizer
 from rebotica.recognizers.lists.word_lists import WordLists
 from rebotica.recognizers.storage import load_recognizer
-from rebotica.terminology.cache import check_indexes
+from rebotica.terminology.cache import check_indexes, side_rows
 from rebotica.terminology.index import TermIndex
 from rebotica.text.pos import PosTagger
 from rebotica.text.quantities import read_grammar
@@ -284,8 +284,9 @@ class Model:
         from rebotica.measurements.measures import load_measures
 
         measures = self._once(load_measures, self._own_or_default_part(MEASUREMENTS))
+        mapper = LoincMapper(measures, side_rows(self.terminologies, LOINC))
         own_phrases = self.facts.detail_phrases if self.facts else []
-        return Details(self._quantities, measures, self.kind_of, own_phrases), LoincMapper(measures, {})
+        return Details(self._quantities, measures, self.kind_of, own_phrases), mapper
 
     def _load_medicines(self) -> "Medicines":
         from rebotica.medicines.storage import load_medicines
