@@ -10,6 +10,8 @@ from rebotica.medicines.medicine import Contents
 from rebotica.medicines.stored import AtcRoute
 from rebotica.text.folded import words_of
 
+_DRUG_ROLES = ("medication", "allergen")
+
 
 class AtcMapper:
     def __init__(self, catalogue: MedicineCatalogue) -> None:
@@ -32,8 +34,14 @@ class AtcMapper:
         known = self._catalogue.meaning(name)
         return _code_for(self._routes[min(ranks)], name, [*contents.atc, known.atc, *known.other_atc.split()])
 
+    def _as_drug(self, mention: Mention) -> Mention:
+        """A name such as 'hierro', which its neighbours left undecided, is the drug if its role says so."""
+        senses = self._catalogue.senses(mention.text) if mention.role in _DRUG_ROLES and not mention.atc else ()
+        drugs = [sense for sense in senses if sense.is_own_name] if len(senses) > 1 else []
+        return replace(mention, ingredients=drugs[0].ingredients, atc=drugs[0].atc) if drugs else mention
+
     def _mapped(self, context: NameContext, mention: Mention) -> Mention:
-        if not mention.ingredients:
+        if not mention.ingredients and not (mention := self._as_drug(mention)).ingredients:
             return mention
         beside = context.words_beside(mention.start, mention.end)
         atc = self.by_route(Contents(mention.ingredients, mention.atc), words_of(mention.route or "") + beside)

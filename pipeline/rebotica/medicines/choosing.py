@@ -7,6 +7,8 @@ from rebotica.abbreviations.inventory import Needs
 from rebotica.medicines.context import NameContext
 from rebotica.medicines.medicine import ANALYTE, BRAND, CLASS, EXACT, Medicine
 
+_LONGEST_ACRONYM = 5
+
 
 class PossibleName(NamedTuple):
     """`text[start:end]` with all that it may stand for, the surest first."""
@@ -46,10 +48,16 @@ def _is_borne_out(context: NameContext, name: PossibleName, sense: Medicine) -> 
 def _is_given(context: NameContext, name: PossibleName, sense: Medicine) -> bool:
     """Whether the words around the name treat it as a drug."""
     start, end, _ = name
-    if sense.kind == CLASS and context.text[start + 1 : end].islower() and context.is_noun(start):
+    if sense.kind == CLASS and not _is_acronym(context.text[start:end]) and context.is_noun(start):
         return True
     may_follow_article = sense.kind == BRAND or sense.match != EXACT or sense.needs == Needs.NOTHING
-    return (context.has_cue(start, may_follow_article) and context.stands_alone(end)) or context.has_route(end)
+    return (context.has_cue(start, may_follow_article) and context.stands_alone(end)) or context.has_route(
+        end, not sense.needs
+    )
+
+
+def _is_acronym(name: str) -> bool:
+    return len(name) <= _LONGEST_ACRONYM and not name[1:].islower()
 
 
 def _may_lack_dose(context: NameContext, name: PossibleName, sense: Medicine) -> bool:

@@ -37,16 +37,22 @@ class NameContext:
         return is_rate or self._quantities.dose_follows(end)
 
     def has_result(self, end: int) -> bool:
+        """In 'Cr 2,1 U 98', the U that looks like a unit is the next test."""
+        quantity = self._quantities.after(end)
+        if quantity and quantity.unit and quantity.end - quantity.unit_start == 1:
+            return self._quantities.result_follows(end) or self._quantities.result_follows(quantity.end)
         return self._quantities.result_follows(end)
 
     def has_result_with_unit(self, end: int) -> bool:
         quantity = self._quantities.after(end)
         return bool(quantity and quantity.unit and quantity.unit.use == "level")
 
-    def has_route(self, end: int) -> bool:
+    def has_route(self, end: int, is_sure_drug: bool) -> bool:
+        """An everyday word such as 'oral' counts only after a name that is no word itself."""
         following = _ROUTE.match(self.text, end, end + _LONGEST_GAP)
-        is_route = following and plain(following[1]).replace(".", "") in self._words.given_as
-        return bool(is_route) or self.text.startswith("®", end)
+        word = plain(following[1]).replace(".", "") if following else ""
+        is_route = word in self._words.given_as or (is_sure_drug and word in self._words.everyday_forms)
+        return is_route or self.text.startswith("®", end)
 
     def has_cue(self, start: int, past_article: bool = True) -> bool:
         skipped = self._words.linking | self._words.articles if past_article else self._words.linking

@@ -8,6 +8,7 @@ from rebotica import bundled
 from rebotica.abbreviations.inventory import Needs
 from rebotica.medicines import medicine as kinds
 from rebotica.medicines.editing import NamesEditor
+from rebotica.medicines.spelling import plain
 from rebotica.medicines.stored import AtcRoute, MedicineWords, NameEntry
 from rebotica.training.abbreviations.part import NeedsCell
 from rebotica.training.sources import Several, SourceRow, read_table
@@ -94,7 +95,8 @@ def add_drugs(editor: NamesEditor) -> None:
     codes = read_table(LISTS / "atc.tsv", _AtcRow)
     for ingredients in (*(row.ingredients for _, row in rows), *(row.ingredients for row in codes)):
         for ingredient in ingredients.split("+"):
-            editor.add_ingredient(ingredient)
+            is_word = plain(ingredient) in editor.stored.wording.not_ingredients
+            editor.add_ingredient(ingredient, Needs.CONTEXT if is_word else Needs.NOTHING)
     for kind, row in rows:
         meaning = row.ingredients if kind == kinds.REGIMEN else editor.combine(row.ingredients.split("+"))
         for entry in row.entries(kind, meaning):
