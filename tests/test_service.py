@@ -11,6 +11,8 @@ import httpx
 import pytest
 
 from rebotica.document import COLUMNS, FACT_COLUMNS
+from rebotica.model import Options
+from rebotica.service.app import _Models
 from rebotica.service.messages import LARGEST_BODY
 from samples import COMMAND, NOTE, read, wait_until, write
 
@@ -57,6 +59,31 @@ def test_a_batch_names_each_rows_note(client):
     notes = [{"id": "0042", "text": "Se pauta metamizol."}, {"text": ""}, {"text": "Toma heparina."}]
     rows = client.post("/annotate", json={"notes": notes}).json()["mentions"]
     assert [(row["document"], row["text"]) for row in rows] == [("0042", "metamizol"), ("2", "heparina")]
+
+
+def test_a_note_without_an_id_takes_no_other_notes(client):
+    notes = [{"id": 1, "text": "Toma zinc."}, {"text": "Toma heparina."}, {"id": "#1", "text": "Toma hierro."}]
+    rows = client.post("/annotate", json={"notes": notes}).json()["mentions"]
+    assert [row["document"] for row in rows] == ["1", "##1", "#1"]
+
+
+def test_an_unknown_key_is_named(client):
+    answer = client.post("/annotate", json={"notes": [{"text": "", "texto": SECRET}], "fatcs": True})
+    assert [fault["loc"] for fault in answer.json()["detail"]] == [["body", "notes", 0, "texto"], ["body", "fatcs"]]
+
+
+def test_each_choice_of_layers_is_held_and_they_share_their_parts():
+    models = _Models(Options())
+
+    def model_of(layers):
+        with models.using(layers) as model:
+            return model
+
+    chosen = [model_of(layers) for layers in (*models.layers, "all", "diseases,substances")]
+    assert model_of(None) is chosen[0] and model_of(["Substances", "diseases"]) is chosen[-1]
+    assert model_of(models.layers) is chosen[-2]
+    assert chosen[0].layers.chosen[0].linker is chosen[-1].layers.chosen[0].linker
+    assert chosen[0].facts is chosen[-1].facts
 
 
 def test_concurrent_clients_each_get_their_own_answer(client, pipeline):

@@ -1,11 +1,12 @@
-"""The service's routes. No answer to a faulty request, and no log line, repeats anything of the request."""
+"""The service's routes. No answer to a faulty request, and no log line, repeats a value of the request."""
 
 import logging
+import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, replace
-from functools import lru_cache
+from functools import cache
 from typing import Annotated, Any
 
 from fastapi import FastAPI, HTTPException, Query, Request
@@ -21,29 +22,36 @@ from rebotica.service import messages
 from rebotica.stage import Fills
 
 log = logging.getLogger("rebotica")
-_MODELS_HELD = 4
 _MOST_FAULTS = 10
+_KEY = re.compile(r"[^\W\d][\w-]{0,31}")
 # FastAPI can send requests and errors to an OpenTelemetry collector that the environment names.
 _NO_TELEMETRY: Any = dict.fromkeys(("tracing", "metrics", "logs", "operation_spans", "auto_configure"), False)
 
 
 class _Models:
-    """A model for each choice of layers, which one request uses at a time: its caches are not made for threads."""
+    """A model for each choice of layers. They share their parts, and serve one request at a time.
+
+    Their caches are not made for threads.
+    """
 
     def __init__(self, options: Options) -> None:
         self._lock = threading.Lock()
-        self._options = replace(options, facts=True, runners_up=False)
-        self._load = lru_cache(_MODELS_HELD)(lambda layers: Model(replace(self._options, layers=layers)))
-        self.layers = list(self._load(options.layers).stored.manifest.layers)
+        options, parts = replace(options, facts=True, runners_up=False, for_records=False), dict[object, Any]()
+        first = Model(options, parts)
+        self.layers = list(first.stored.manifest.layers)
+        self._usual = frozenset(layer.name for layer in first.layers.chosen)
+        self._load = cache(
+            lambda names: first if names == self._usual else Model(replace(options, layers=tuple(names)), parts)
+        )
 
     @contextmanager
     def using(self, layers: str | list[str] | None) -> Iterator[Model]:
-        names = Options.of(layers=layers).layers or self._options.layers
-        if not set(names) <= {*self.layers, ALL_LAYERS}:
+        names = frozenset(Options.of(layers=layers).layers) or self._usual
+        if not names <= {*self.layers, ALL_LAYERS}:
             raise HTTPException(422, f"layers: give some of {', '.join(self.layers)}; or all.")
         with self._lock:
             try:
-                yield self._load(names)
+                yield self._load(frozenset(self.layers) if ALL_LAYERS in names else names)
             except ReboticaError as error:
                 log.error("%s", error)
                 raise HTTPException(500, "The model could not be loaded. The service's log says why.") from None
@@ -93,6 +101,6 @@ def make_app(options: Options) -> FastAPI:
 
 
 def _without_input(fault: dict[str, Any]) -> dict[str, Any]:
-    """Even an unknown key is left out, since a note can be sent as one."""
-    place = [step for step in fault["loc"] if isinstance(step, int) or step in messages.FIELD_NAMES]
+    """An unknown key is named only if it looks like a key, since a note can be sent as one."""
+    place = [step for step in fault["loc"] if isinstance(step, int) or _KEY.fullmatch(step)]
     return {"loc": place, "msg": fault["msg"], "type": fault["type"]}

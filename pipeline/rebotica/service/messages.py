@@ -18,7 +18,7 @@ class _Strict(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class Note(_Strict):
+class SentNote(_Strict):
     id: Text | int | None = Field(None, description="The rows' `document`. Without it, the note's position, from 0.")
     text: Text
 
@@ -28,7 +28,7 @@ class AnnotateRequest(_Strict):
 
     text: Text | None = None
     id: Text | int = Field("", description="The `document` of the rows of `text`.")
-    notes: list[Note] | None = Field(None, max_length=MOST_NOTES)
+    notes: list[SentNote] | None = Field(None, max_length=MOST_NOTES)
     facts: bool | None = Field(None, description="Add the columns of --facts. Without it, as the service was started.")
     layers: str | list[str] | None = Field(None, description="As --layers. Without it, as the service was started.")
 
@@ -42,7 +42,19 @@ class AnnotateRequest(_Strict):
         """Each note's id and text."""
         if self.text is not None:
             return [(str(self.id), self.text)]
-        return [(str(place if note.id is None else note.id), note.text) for place, note in enumerate(self.notes or ())]
+        notes = self.notes or []
+        given = {str(note.id) for note in notes if note.id is not None}
+        return [
+            (_free_id(place, given) if note.id is None else str(note.id), note.text) for place, note in enumerate(notes)
+        ]
+
+
+def _free_id(position: int, given: set[str]) -> str:
+    """The position or, if another note has that for its id, the position with a # before it."""
+    name = str(position)
+    while name in given:
+        name = f"#{name}"
+    return name
 
 
 def _field(column: str) -> Any:
@@ -56,7 +68,7 @@ class Mentions(BaseModel):
     mentions: list[Row]
 
 
-class Candidate(BaseModel):
+class CandidateConcept(BaseModel):
     code: str
     system: str
     display: str
@@ -68,13 +80,10 @@ class Candidate(BaseModel):
 
 
 class Candidates(BaseModel):
-    concepts: list[Candidate]
+    concepts: list[CandidateConcept]
 
 
 class Health(BaseModel):
     status: str
     version: str
     layers: list[str]
-
-
-FIELD_NAMES = frozenset({"body", "query", "term", *AnnotateRequest.model_fields})
