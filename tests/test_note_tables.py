@@ -198,3 +198,70 @@ def test_dates_are_read_day_first(written):
 @pytest.mark.parametrize("written", ["03/25/2025", "31/02/2025", "457", "ayer", "03/2025"])
 def test_what_is_no_date_is_not_read_as_one(written):
     assert read_moment(written) is None
+
+
+@pytest.mark.parametrize(
+    ("written", "time"),
+    [
+        *(("4/3/2025", ""), ("04/03/2025 7:05", "07:05"), ("2025-03-04T23:30:15.250+01:00", "23:30:15")),
+        *(("4/3/25 5:30:00 p. m.", "17:30"), ("4/3/25 12:10 AM", "00:10"), ("202503041730", "17:30")),
+        *(("45720", ""), ("45720,75", "18:00"), ("45720.0", ""), ("Mar 4 2025 5:30PM", "17:30"), ("4/3/25 25:00", "")),
+    ],
+)
+def test_the_time_of_day_is_kept(written, time):
+    assert read_moment(written) == ("2025-03-04", time)
+
+
+@pytest.mark.parametrize("written", ["", "NULL", "\\N", "#N/D", "-", "NaT", "0000-00-00", "1900-01-01 00:00:00"])
+def test_a_mark_for_no_date_is_no_fault(written):
+    assert read_moment(written) == ("", "")
+
+
+def dated_table(*dates):
+    return write("a.csv", "id;fecha;texto\n" + "".join(f"{n};{day};Toma zinc.\n" for n, day in enumerate(dates)))
+
+
+def test_a_note_whose_date_cannot_be_read_keeps_its_facts(cli):
+    table = dated_table("3/4/2025", "ayer", "NULL", "3/14/2025", "14/3/2025", "15/3/2025")
+    said = cli("annotate", table, "out.csv", "--date-column", "fecha", status=1).err
+    assert "2 notes have a date that cannot be read" in said and "row 3; a.csv, row 5" in said
+    assert list(pandas.read_csv("out.csv", keep_default_na=False)["fecha"][:4]) == ["2025-04-03", "", "", ""]
+
+
+def test_a_month_first_column_is_refused_until_its_order_is_stated(cli):
+    command = ("annotate", dated_table(*["3/4/2025"] * 300, "3/14/2025"), "out.csv", "--date-column", "fecha")
+    assert "looks month-first" in cli(*command, status=2).err and not Path("out.csv").exists()
+    cli(*command, "--date-order", "month-first")
+    assert set(pandas.read_csv("out.csv")["fecha"]) == {"2025-03-04", "2025-03-14"}
+
+
+def test_marks_for_nobody_are_no_patients_and_a_whole_number_is_one(cli):
+    cells = [
+        "NULL",
+        "-",
+        "\\N",
+        "#N/D",
+        "nan",
+        "(null)",
+        "#¡VALOR!",
+        "42.0",
+        " 42",
+        "42,0",
+        "0042",
+        "1.000",
+        "#7",
+        "N1",
+    ]
+    write("a.csv", "id;nhc;texto\n" + "".join(f"{n};{cell};Toma zinc.\n" for n, cell in enumerate(cells)))
+    outcome = cli("annotate", "a.csv", "-", "--format", "jsonl", "--patient-column", "nhc")
+    patients = [json.loads(line)["nhc"] for line in outcome.out.splitlines()]
+    assert patients == [*[None] * 7, "42", "42", "42", "0042", "1.000", "#7", "N1"]
+    assert "7 notes have no patient" in outcome.err
+
+
+def test_a_note_keeps_its_time_and_a_worker_learns_nothing_of_it():
+    table = write("a.csv", "id;nhc;fecha;texto\n1;42;4/3/2025 17:30;Toma zinc.\n")
+    (note,) = Source(table, carried=Carried((), "nhc", "fecha")).notes([])
+    assert (note.patient, note.date, note.time, note.cells) == ("42", "2025-03-04", "17:30", ("42", "2025-03-04"))
+    sent = note.for_worker()
+    assert not any((sent.patient, sent.date, sent.time, sent.cells))

@@ -4,10 +4,14 @@ from pathlib import Path
 
 import pandas
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from held_models import held_models  # noqa: F401
-from rebotica.formats.writers.results import as_plain_cell
-from samples import NOTE, NOTE_MENTIONS, contents, mentions_of, read, write, write_notes
+from rebotica.batch import repeats
+from rebotica.batch.task import Task
+from rebotica.formats.writers.results import as_plain_cell, from_plain_cell
+from samples import NOTE, NOTE_MENTIONS, mentions_of, read, write, write_notes
 
 
 def test_all_formats_hold_the_same_rows(cli, pipeline):
@@ -106,3 +110,44 @@ def test_results_of_notes_that_left_are_named_and_moved_on_request(cli):
     cli("annotate", "in", "out", "--prune")
     assert not Path("out/note0001.ann").exists() and Path("out/.rebotica/replaced/note0001.ann.1").exists()
     assert "warning" not in cli("annotate", "in", "out").err
+
+
+def test_nothing_is_pruned_after_a_failure(cli):
+    """A note that could not be read has not left IN."""
+    write_notes("in", 2)
+    cli("annotate", "in", "out")
+    write("in/note0001.txt", b"\0")
+    assert "in a run without failures" in cli("annotate", "in", "out", "--prune", status=1).err
+    assert Path("out/note0001.ann").exists()
+
+
+@pytest.mark.parametrize("room", [repeats.MOST_BYTES, 1])
+@pytest.mark.parametrize("out", ["out", "out.csv"])
+def test_a_repeated_text_is_annotated_once_while_there_is_room(cli, monkeypatch, out, room):
+    texts, annotated, annotate = ["Toma zinc.", "Toma heparina.", "Toma zinc.", "Toma heparina."], [], Task._annotate
+    monkeypatch.setattr(repeats, "MOST_BYTES", room)
+    monkeypatch.setattr(
+        Task,
+        "_annotate",
+        lambda task, model, notes: annotated.extend(n.id for n in notes) or annotate(task, model, notes),
+    )
+    write("notes.csv", "id;nhc;texto\n" + "".join(f"{n};p{n};{text}\n" for n, text in enumerate(texts)))
+    assert "4 written" in cli("annotate", "notes.csv", out, "--patient-column", "nhc", "--workers", 1).err
+    assert annotated == (["0", "1"] if room > 1 else ["0", "1", "3"])
+    if out == "out":
+        cli("link", "out", "out.csv")
+    rows = pandas.read_csv("out.csv")[["document", "text", "nhc"]].to_numpy().tolist()
+    assert rows == [[0, "zinc", "p0"], [1, "heparina", "p1"], [2, "zinc", "p2"], [3, "heparina", "p3"]]
+
+
+def test_one_text_with_other_mentions_is_no_repeat(cli):
+    for name, line in {"a": "5 9\tzinc", "b": "12 18\thierro"}.items():
+        write(f"in/{name}.txt", "Toma zinc y hierro.")
+        write(f"in/{name}.ann", f"T1\tNORMALIZABLES {line}\n")
+    cli("link", "in", "out.csv")
+    assert list(pandas.read_csv("out.csv")["text"]) == ["zinc", "hierro"]
+
+
+@given(st.text("=+-@; \t1a"))
+def test_a_csv_cell_is_read_back_as_it_was(text):
+    assert from_plain_cell(as_plain_cell(text)) == text

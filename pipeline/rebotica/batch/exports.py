@@ -13,9 +13,9 @@ from rebotica.batch.row_store import StoredRows
 from rebotica.document import FACT_COLUMNS, columns_of
 from rebotica.errors import ReboticaError, require
 from rebotica.formats.headers import plain_heading
-from rebotica.formats.writers.athena import Vocabulary
+from rebotica.formats.writers.athena import AthenaVocabulary
 from rebotica.formats.writers.fhir import identifier_system_of
-from rebotica.formats.writers.registry import Format, Writer
+from rebotica.formats.writers.registry import Format, FormatWriter
 from rebotica.formats.writers.results import EarlierResults, ExportSettings, NoteResult, Opener
 from rebotica.model import Model
 
@@ -83,11 +83,11 @@ def _check_headings(carried: Carried, own_columns: Iterable[str]) -> None:
 
 
 class Export:
-    def __init__(self, destination: Destination, writer: Writer, model: Model, carried: Carried) -> None:
+    def __init__(self, destination: Destination, writer: FormatWriter, model: Model, carried: Carried) -> None:
         self.writer, self.reducer = writer, destination.reducer
         self.name = f"{destination.kind} records" if self.reducer else str(destination.kind)
         self.today = _today() if writer.dates_its_rows else ""
-        vocabulary = Vocabulary(destination.vocabulary) if destination.vocabulary else None
+        vocabulary = AthenaVocabulary(destination.vocabulary) if destination.vocabulary else None
         system = identifier_system_of(destination.identifier_system, is_fhir=True)
         self._settings = ExportSettings(model, columns_of(model.options.facts), carried.headings, vocabulary, system)
         self._empty_row = dict.fromkeys(self._settings.columns)

@@ -15,7 +15,7 @@ _SNOMED, _MAPS_TO = "SNOMED", "Maps to"
 _NOTHING = ("", "NULL", "NA", "\\N")
 
 
-class Vocabulary:
+class AthenaVocabulary:
     def __init__(self, path: Path) -> None:
         """`path` is the unpacked download, or its CONCEPT.csv."""
         folder = path if path.is_dir() else path.parent

@@ -13,7 +13,7 @@ from pathlib import Path
 from rebotica.bundled import RELEASE
 from rebotica.document import FACTS, SNOMED_CT
 from rebotica.formats.scratch import scratch_database
-from rebotica.formats.writers.athena import Vocabulary
+from rebotica.formats.writers.athena import AthenaVocabulary
 from rebotica.formats.writers.results import (
     EarlierResults,
     ExportSettings,
@@ -166,7 +166,7 @@ def _earlier_rows(earlier: EarlierResults, ids: _Ids) -> Iterator[list[str]]:
     return (row for row in rows if ids.add_earlier_row(int(row[0]), row[1:]))
 
 
-def _concept_ids(row: Row, vocabulary: Vocabulary | None) -> list[tuple[int, int]]:
+def _concept_ids(row: Row, vocabulary: AthenaVocabulary | None) -> list[tuple[int, int]]:
     """A mention has a row for each standard concept of its code, or of each part of a composite."""
     if not vocabulary or row["system"] != SNOMED_CT:
         return [(0, 0)]

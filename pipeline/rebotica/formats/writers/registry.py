@@ -14,7 +14,7 @@ _OTHER_TABLE_SUFFIXES = ("json", "tsv", "xls", "xlsm", "ods")
 
 
 @dataclass(frozen=True)
-class Writer:
+class FormatWriter:
     """A format that holds many notes in each file."""
 
     write: Callable[[Iterable[NoteResult], Opener, ExportSettings], None]
@@ -30,8 +30,8 @@ class Writer:
     dates_its_rows: bool = False
 
 
-def _table(kind: tables.TableKind, needs_package: tuple[str, str] | None = None) -> Writer:
-    return Writer(kind.write, kind.columns_in, needs_package=needs_package)
+def _table(kind: tables.TableKind, needs_package: tuple[str, str] | None = None) -> FormatWriter:
+    return FormatWriter(kind.write, kind.columns_in, needs_package=needs_package)
 
 
 def _write_fhir(notes: Iterable[NoteResult], open_file: Opener, settings: ExportSettings) -> None:
@@ -42,7 +42,7 @@ def _write_fhir(notes: Iterable[NoteResult], open_file: Opener, settings: Export
     fhir.write_fhir(notes, open_file, model.stored.manifest, settings.identifier_system, is_normal)
 
 
-_OMOP = Writer(
+_OMOP = FormatWriter(
     omop.write_omop,
     omop.columns_in,
     omop.FILES,
@@ -52,7 +52,7 @@ _OMOP = Writer(
     options=("--vocabulary",),
     dates_its_rows=True,
 )
-_FHIR = Writer(
+_FHIR = FormatWriter(
     _write_fhir,
     files=fhir.FILES,
     carries_columns=False,
@@ -64,7 +64,7 @@ _FHIR = Writer(
 class Format(StrEnum):
     """A value of --format, with its writer. brat has none, since each note has files of its own."""
 
-    writer: Writer | None
+    writer: FormatWriter | None
 
     BRAT = "brat"
     JSONL = "jsonl", _table(tables.JSONL)
@@ -74,7 +74,7 @@ class Format(StrEnum):
     OMOP = "omop", _OMOP
     FHIR = "fhir", _FHIR
 
-    def __new__(cls, name: str, writer: Writer | None = None) -> "Format":
+    def __new__(cls, name: str, writer: FormatWriter | None = None) -> "Format":
         member = str.__new__(cls, name)
         member._value_, member.writer = name, writer
         return member

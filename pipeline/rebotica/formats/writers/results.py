@@ -12,7 +12,7 @@ from typing import IO, TYPE_CHECKING, Any
 from rebotica.formats.quotes import LONGEST_CELL
 
 if TYPE_CHECKING:
-    from rebotica.formats.writers.athena import Vocabulary
+    from rebotica.formats.writers.athena import AthenaVocabulary
     from rebotica.model import Model
 
 Row = dict[str, Any]
@@ -53,7 +53,7 @@ class ExportSettings:
     model: "Model"
     columns: Sequence[str]  # the keys of each row
     carried: Sequence[str] = ()  # the keys of each note's `kept`
-    vocabulary: "Vocabulary | None" = None
+    vocabulary: "AthenaVocabulary | None" = None
     identifier_system: str = ""
     earlier: EarlierResults | None = None
 
