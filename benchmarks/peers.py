@@ -16,7 +16,7 @@ from rebotica.formats.corpus import read_corpus, read_texts
 from rebotica.formats.files import write_text
 from rebotica.recognizers.tags import OUTSIDE, TagSet
 from rebotica.text.sentences import segment
-from rebotica.training.recognizers.words.examples import Example, labels_of, to_examples
+from rebotica.training.recognizers.words.examples import TrainingSentence, labels_of, to_examples
 
 BERT = "google-bert/bert-base-multilingual-cased"
 SPACY_EPOCHS = 12
@@ -24,7 +24,7 @@ _EMPTY_SHARE = 0.25
 _SURE = 20.0
 
 
-def sample(examples: Sequence[Example], random: Random) -> list[Example]:
+def sample(examples: Sequence[TrainingSentence], random: Random) -> list[TrainingSentence]:
     chosen = [example for example in examples if example.spans or random.random() < _EMPTY_SHARE]
     random.shuffle(chosen)
     return chosen
@@ -68,7 +68,7 @@ def train_spacy(documents: Sequence[Document], folder: Path) -> None:
     nlp.add_pipe("ner")
     examples, texts = to_examples(documents), {document.id: document.text for document in documents}
 
-    def for_spacy(example: Example) -> Any:
+    def for_spacy(example: TrainingSentence) -> Any:
         tokens, offset = example.tokens, example.tokens[0].start
         plain = nlp.make_doc(texts[example.document][offset : tokens[-1].end])
         gold = plain.copy()
@@ -77,7 +77,7 @@ def train_spacy(documents: Sequence[Document], folder: Path) -> None:
             for first, stop, label in example.spans
         )
         gold.ents = spacy.util.filter_spans(filter(None, spans))
-        return spacy.training.Example(plain, gold)
+        return spacy.training.TrainingSentence(plain, gold)
 
     optimizer = nlp.initialize(lambda: [for_spacy(example) for example in examples if example.spans])
     for _ in range(SPACY_EPOCHS):

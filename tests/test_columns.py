@@ -15,10 +15,11 @@ from rebotica.document import Document
 from rebotica.parts import read_part
 from rebotica.recipes import Augmentation, load_recipe
 from rebotica.recognizers.columns import recognizer, spelling_vectors
-from rebotica.recognizers.columns.decoding import ColumnDecoder
+from rebotica.recognizers.columns.decoding import ColumnDecoder, LikelySpans
 from rebotica.recognizers.columns.layout import GLUED, SENTENCE_START, SPACE, without_outer_punctuation
 from rebotica.recognizers.storage import load_recognizer
 from rebotica.recognizers.tags import TagSet, Viterbi
+from rebotica.text import tokens
 from rebotica.text.sentences import segment
 from rebotica.training.recognizers.columns.epochs import Epochs
 from rebotica.training.recognizers.columns.labels import share_columns
@@ -71,6 +72,38 @@ def test_a_span_is_as_likely_as_its_least_likely_tag(least_chance, kept):
     assert [span.first for span in ColumnDecoder(tags, least_chance)(scores, np.array([0, 3]))] == kept
 
 
+@pytest.mark.parametrize(("least", "kept"), [(0.2, [(0, 3), (3, 4)]), (0.3, [(0, 3)]), (0.35, [])])
+def test_a_likely_span_is_kept_though_its_best_tags_do_not_fit(least, kept):
+    """The span of three has 0.45 x 0.7 x 1, and beats the shorter one inside it, which has 0.25."""
+    outside_begin_inside_end_single = [
+        [0.55, 0.45, 0, 0, 0],
+        [0.05, 0.25, 0.7, 0, 0],
+        [0, 0, 0, 1, 0],
+        [0.75, 0, 0, 0, 0.25],
+        [1, 0, 0, 0, 0],
+    ]
+    scores = np.log(np.array(outside_begin_inside_end_single) + 1e-9)
+    spans = LikelySpans(TagSet(["X"], "BIOES"), least)(scores, np.array([0, 5]))
+    assert sorted(span[:2] for span in spans) == kept
+
+
+def test_stored_weights_give_the_scores_of_the_stored_networks():
+    import torch
+
+    from rebotica.recognizers.networks.columns import ContextNetwork
+    from rebotica.runtime import OnnxScorer
+    from rebotica.training.recognizers.columns.stored_weights import read_stored_weights
+
+    folder = rebotica.bundled.DEFAULT_MODEL / "substances-recognizer"
+    network = ContextNetwork(load_recipe("substances").recognizer, 1, 17).eval()
+    weights = read_stored_weights(folder)
+    network.load_state_dict({name: weights[f"context.{name}"] for name in network.state_dict()})
+    vectors = np.random.default_rng(0).normal(size=(1, 9, 128)).astype(np.float32)
+    batch = {"vectors": vectors, "gaps": np.zeros((1, 9), np.int64)}
+    scores = network({name: torch.from_numpy(values) for name, values in batch.items()}).detach().numpy()
+    assert np.abs(scores - OnnxScorer(folder / "context.onnx")(batch)).max() < 0.3
+
+
 def test_sentences_searched_together_get_the_tags_that_they_get_alone():
     random, tags = np.random.default_rng(0), TagSet(["X", "Y"], "BIOES")
     viterbi = Viterbi(tags, random.normal(size=(len(tags), len(tags))))
@@ -89,9 +122,9 @@ def test_a_sentence_is_learnt_without_its_line_breaks_and_with_one_full_stop():
     [("• ¿Gota?", "Gota"), ("(gota).", "gota"), ("urato (gota).", "urato (gota)"), ("Ca++;", "Ca++"), ("- ...", "")],
 )
 def test_what_is_outer_punctuation(text, kept):
-    tokens = segment(Document("", text)).tokens
-    first, stop = without_outer_punctuation(tokens, (0, len(tokens)))
-    assert "".join(token.form for token in tokens[first:stop]) == kept.replace(" ", "")
+    found = tokens.tokenize(text)
+    first, stop = without_outer_punctuation(found, (0, len(found)))
+    assert "".join(token.form for token in found[first:stop]) == kept.replace(" ", "")
 
 
 @pytest.fixture(scope="module")
@@ -270,6 +303,12 @@ def test_a_sentence_scores_the_same_among_others_as_alone():
     tagger = load_recognizer(read_part(rebotica.bundled.DEFAULT_MODEL / "clinical-recognizer"))
     forms, gaps = ["Tiene", "tos", ".", "Niega", "fiebre", "y", "disnea", "."], np.array([3, 0, 1, 3, 0, 0, 0, 1])
     assert (tagger.scores(forms, gaps)[3:] == tagger.scores(forms[3:], gaps[3:])).all()
+
+
+def test_a_long_text_has_the_same_tokens_however_it_is_split(monkeypatch):
+    whole = tokens.tokenize(NOTE)
+    monkeypatch.setattr(tokens, "_CHARACTERS_AT_ONCE", 7)
+    assert tokens.tokenize(NOTE) == whole == tokens.tokens_at(NOTE, [token[:2] for token in whole])
 
 
 def test_a_long_note_loses_nothing_where_it_is_cut(pipeline):

@@ -9,7 +9,7 @@ from rebotica.recognizers.lists.gazetteer import Gazetteer, GazetteerRecognizer
 from rebotica.text.sentences import segment
 from rebotica.text.tokens import tokenize
 from rebotica.training.recognizers.word_lists import LearntList
-from rebotica.training.recognizers.words.examples import Example, Span
+from rebotica.training.recognizers.words.examples import Span, TrainingSentence
 from samples import mentions_of, read, write
 
 
@@ -33,7 +33,7 @@ def test_a_symbol_keeps_its_case():
 
 
 def test_a_training_document_does_not_see_its_own_annotations():
-    examples = [Example(name, tokenize(word), [Span(0, 1, "X")]) for name, word in ("ap", "aq", "bq")]
+    examples = [TrainingSentence(name, tokenize(word), [Span(0, 1, "X")]) for name, word in ("ap", "aq", "bq")]
     learnt = LearntList(examples, "folded")
     gazetteer = Gazetteer(learnt.word_list().labels, "folded")
     assert gazetteer.find(tokenize("p q"), learnt.without("a")) == [Span(1, 2, "X")]

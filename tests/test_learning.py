@@ -19,7 +19,7 @@ from rebotica.model import Model, Options
 from rebotica.parts import seal_part
 from rebotica.recognizers.lists.gazetteer import key_of
 from rebotica.recognizers.storage import VOCABULARY
-from rebotica.recognizers.words.features import Vocabulary, WordList
+from rebotica.recognizers.words.features import TaggerVocabulary, WordList
 from samples import NOTE, ROOT, contents, mention_in, mentions_of, read, sctid, write, write_case
 
 DRUG = "NORMALIZABLES"
@@ -41,7 +41,7 @@ def base(tmp_path_factory):
     for layer, by_label in KNOWN.items():
         labelled = [(label, name) for label, names in by_label.items() for name in names]
         words = WordList(labels={key_of(name.split(), "cased"): label for label, name in labelled}, spelling="cased")
-        write_record(folder / f"{layer}-finder" / VOCABULARY, Vocabulary(labels=list(by_label), lists=[words]))
+        write_record(folder / f"{layer}-finder" / VOCABULARY, TaggerVocabulary(labels=list(by_label), lists=[words]))
         seal_part(folder / f"{layer}-finder", "gazetteer")
         senses = [Sense(text=name, code=sctid(next(numbers)), label=label, count=1) for label, name in labelled]
         write_record(folder / f"{layer}-coder" / stored.LINKER_FILE, stored.StoredLinker(senses=senses))

@@ -13,7 +13,7 @@ from rebotica.recognizers.spans import Span
 from rebotica.recognizers.storage import featurizer_for, recognizer_for
 from rebotica.recognizers.tags import TagSet, Viterbi
 from rebotica.recognizers.words import rpcn_rules
-from rebotica.recognizers.words.features import FeatureLayout, Vocabulary, WordList, elmo_characters
+from rebotica.recognizers.words.features import FeatureLayout, TaggerVocabulary, WordList, elmo_characters
 from rebotica.recognizers.words.neural import window_starts
 from rebotica.recognizers.words.rpcn import relative_index_hot
 from rebotica.text.sentences import segment
@@ -74,7 +74,7 @@ def test_the_rules_of_rpcn():
 
 def test_rpcn_applies_its_rules_to_what_the_network_finds():
     listed = WordList(spelling="folded", labels={"cloruro sodico": "PROTEINAS"})
-    vocabulary = Vocabulary(labels=["PROTEINAS"], lists=[listed], transitions=[[0, 0], [0, 0]])
+    vocabulary = TaggerVocabulary(labels=["PROTEINAS"], lists=[listed], transitions=[[0, 0], [0, 0]])
     featurizer = featurizer_for("rpcn", FeatureLayout(scheme="IO", window=21), vocabulary, None)
     document = segment(Document("", "con cloruro sódico y la lipasa de páncreas o CD 20"))
 

@@ -86,6 +86,7 @@ def test_templates_are_filled_and_labelled(path):
     slots = "generic brand shorthand class regimen analyte gene protein chemical dis_short proc_short"
     names = {slot: ["[insuficiencia cardiaca|chem]"] for slot in slots.split()}
     names |= {slot: ["cáncer gástrico"] for slot in ("dis_name", "sym_name", "proc_name", "plain_generic", "maker")}
+    names |= {"common_word": ["mesa"], "proper_name": ["Soria"]}
     count = 3 * len(read_list(path))
     notes = NoteWriter(names).write(path, count)
     assert notes == NoteWriter(names).write(path, count)
@@ -97,7 +98,7 @@ def test_templates_are_filled_and_labelled(path):
 def test_written_names_come_in_capitals_and_clipped():
     writer = NoteWriter({"name": ["[insuficiencia renal|dis]"]})
     texts = {writer.note("", "con {name}").mentions[0].text for _ in range(300)}
-    assert {"insuficiencia renal", "INSUFICIENCIA RENAL", "insuf. renal"} <= texts
+    assert {"insuficiencia renal", "INSUFICIENCIA RENAL", "I. RENAL"} <= texts
 
 
 def test_written_notes_are_read_with_nested_labels():

@@ -14,7 +14,7 @@ from rebotica.recognizers.spans import Span
 from rebotica.recognizers.words.features import FIRST_LIST
 from rebotica.text.tokens import tokenize
 from rebotica.training.recognizers.data import TrainingData
-from rebotica.training.recognizers.words.examples import Example
+from rebotica.training.recognizers.words.examples import TrainingSentence
 from rebotica.training.recognizers.words.vocabulary import Lists
 from samples import ROOT, SUBSTANCES, contents, read, sctid, start, wait_until, write, write_case
 
@@ -194,7 +194,7 @@ def test_each_augmentation_reaches_the_training_rows(change):
 
     def rows(**shares):
         recognizer = RecognizerSettings(features=Features(lists=2), augmentation=Augmentation(**shares))
-        example = Example("a", tokenize("Tomó ácido fólico hoy"), [Span(1, 3, "DRUG")])
+        example = TrainingSentence("a", tokenize("Tomó ácido fólico hoy"), [Span(1, 3, "DRUG")])
         data = TrainingData([example] * 20, lists={"DRUG": ["ácido fólico", "Sintrom"]})
         batches = TaggerTrainer(recognizer, data, Lists(recognizer, data), 1, Path())._batches(data.train, Random(0))
         found = [row for batch in batches for row in batch]

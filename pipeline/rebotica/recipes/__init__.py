@@ -48,7 +48,7 @@ class Features(Settings):
     bundled_lists: bool = False
 
 
-class Schedule(Settings):
+class TrainingSchedule(Settings):
     epochs: PositiveInt = 10
     final_epochs: NonNegativeInt = 0
     batch_tokens: PositiveInt = 800
@@ -94,11 +94,12 @@ class RecognizerSettings(Settings):
     skip_below: Share = 0.0
     reach: NonNegativeInt = 0
     least_chance: Share = 0.0
+    span_chance: Share = 0.0
     auxiliary_labels: tuple[tuple[str, ...], ...] = ()
     teachers: tuple[str, ...] = ()
     quantize: bool = True
     features: Features = Features()
-    schedule: Schedule = Schedule()
+    schedule: TrainingSchedule = TrainingSchedule()
     augmentation: Augmentation = Augmentation()
 
     @field_validator("kind", mode="before")

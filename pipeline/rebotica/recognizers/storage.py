@@ -7,7 +7,7 @@ from rebotica.parts import Part
 from rebotica.recognizers.columns.layout import KIND as COLUMN_TAGGER
 from rebotica.recognizers.columns.recognizer import ColumnRecognizer
 from rebotica.recognizers.lists.gazetteer import GazetteerRecognizer
-from rebotica.recognizers.words.features import FeatureLayout, Featurizer, Vocabulary
+from rebotica.recognizers.words.features import FeatureLayout, Featurizer, TaggerVocabulary
 from rebotica.recognizers.words.neural import NeuralRecognizer, Scorer
 from rebotica.recognizers.words.pieces import PieceEncoder
 from rebotica.recognizers.words.rpcn import RpcnFeaturizer, RpcnRecognizer
@@ -23,7 +23,7 @@ def load_recognizer(part: Part) -> Recognizer:
         return ColumnRecognizer(part)
     if part.kind not in ("word-tagger", "multichannel", "rpcn", "gazetteer"):
         raise part.unknown_kind()
-    vocabulary = read_record(part.folder / VOCABULARY, Vocabulary)
+    vocabulary = read_record(part.folder / VOCABULARY, TaggerVocabulary)
     if part.kind == "gazetteer":
         return GazetteerRecognizer(vocabulary.gazetteers())
     layout = part.settings(FeatureLayout)
@@ -31,7 +31,9 @@ def load_recognizer(part: Part) -> Recognizer:
     return recognizer_for(featurizer_for(part.kind, layout, vocabulary, pieces), OnnxScorer(part.folder / NETWORK))
 
 
-def featurizer_for(kind: str, layout: FeatureLayout, vocabulary: Vocabulary, pieces: PieceEncoder | None) -> Featurizer:
+def featurizer_for(
+    kind: str, layout: FeatureLayout, vocabulary: TaggerVocabulary, pieces: PieceEncoder | None
+) -> Featurizer:
     return (RpcnFeaturizer if kind == "rpcn" else Featurizer)(layout, vocabulary, pieces)
 
 

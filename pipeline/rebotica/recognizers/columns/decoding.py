@@ -1,7 +1,7 @@
 """The spans that a column tagger's scores stand for."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -10,13 +10,17 @@ from rebotica.recognizers.spans import Span
 from rebotica.recognizers.tags import OUTSIDE, TagSet, Viterbi
 
 _FORBIDDEN = -1e4
+_BEGIN, _INSIDE, _END, _SINGLE = range(4)
 
 
 class SentenceDecoder:
     """All the columns' spans in each of several sentences, counted from its first token."""
 
     def __init__(self, layout: ColumnLayout) -> None:
-        self._columns = [ColumnDecoder(tags, layout.least_chance) for tags in layout.tag_sets()]
+        self._columns: list[ColumnDecoder | LikelySpans] = [
+            LikelySpans(tags, layout.span_chance) if layout.span_chance else ColumnDecoder(tags, layout.least_chance)
+            for tags in layout.tag_sets()
+        ]
 
     def __call__(self, scores: np.ndarray, edges: Sequence[int]) -> list[tuple[Span, ...]]:
         bounds = np.array(edges)
@@ -29,8 +33,42 @@ class SentenceDecoder:
         return list(map(tuple, found))
 
 
+class LikelySpans:
+    """Every span whose tags' chances multiply to at least `least`. Of two that overlap, the likelier stays.
+
+    So a mention is kept even if its likeliest tags, taken one by one, do not fit together.
+    """
+
+    def __init__(self, tags: TagSet, least: float) -> None:
+        self._size, self._least = len(tags), least
+        self._labels = [label for position, label in tags.tags if position == "B"]
+
+    def __call__(self, scores: np.ndarray, edges: np.ndarray) -> list[Span]:
+        """No span leaves its sentence, because a closing full stop has no chance of being in one."""
+        odds = np.exp(scores[:, : self._size] - scores[:, : self._size].max(axis=1, keepdims=True))
+        chances = (odds[:, OUTSIDE + 1 :] / odds.sum(axis=1, keepdims=True)).reshape(len(odds), len(self._labels), -1)
+        taken: set[int] = set()
+        spans = []
+        for _, span in sorted(self._candidates(chances), reverse=True):
+            if taken.isdisjoint(covered := range(span.first, span.stop)):
+                taken.update(covered)
+                spans.append(span)
+        return spans
+
+    def _candidates(self, chances: np.ndarray) -> Iterator[tuple[float, Span]]:
+        """`chances` gives tokens by labels by positions."""
+        for first, label in np.argwhere(chances[:, :, _SINGLE] >= self._least).tolist():
+            yield chances.item(first, label, _SINGLE), Span(first, first + 1, self._labels[label])
+        for first, label in np.argwhere(chances[:, :, _BEGIN] >= self._least).tolist():
+            so_far, last = chances.item(first, label, _BEGIN), first + 1
+            while so_far >= self._least:
+                if (chance := so_far * chances.item(last, label, _END)) >= self._least:
+                    yield chance, Span(first, last + 1, self._labels[label])
+                so_far, last = so_far * chances.item(last, label, _INSIDE), last + 1
+
+
 class ColumnDecoder:
-    """Exact. Pairs of tags have no scores, so a sentence whose best tags fit together needs no search."""
+    """The best valid tags. Pairs of tags have no scores, so a sentence whose best tags fit together needs no search."""
 
     def __init__(self, tags: TagSet, least_chance: float = 0.0) -> None:
         self.tags, self._least_chance = tags, least_chance

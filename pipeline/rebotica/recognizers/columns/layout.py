@@ -30,6 +30,7 @@ class ColumnLayout(BaseModel):
     skip_below: float = 0.0
     reach: int = 0
     least_chance: float = 0.0
+    span_chance: float = 0.0
 
     def tag_sets(self) -> list[TagSet]:
         return [TagSet(labels, "BIOES") for labels in self.columns]

@@ -51,7 +51,7 @@ class WordList(BaseModel):
     labels: dict[str, str]
 
 
-class Vocabulary(BaseModel):
+class TaggerVocabulary(BaseModel):
     """What a recognizer has learnt besides its weights. The first word list comes from the training annotations."""
 
     labels: list[str]
@@ -67,18 +67,18 @@ class Vocabulary(BaseModel):
         return [Gazetteer(entries.labels, entries.spelling) for entries in self.lists]
 
 
-class Passage(NamedTuple):
+class TaggerInput(NamedTuple):
     """Consecutive tokens, with the features that depend on their neighbours."""
 
     tokens: Sequence[Token]
     columns: np.ndarray
 
-    def cut(self, first: int, stop: int) -> "Passage":
-        return Passage(self.tokens[first:stop], self.columns[first:stop])
+    def cut(self, first: int, stop: int) -> "TaggerInput":
+        return TaggerInput(self.tokens[first:stop], self.columns[first:stop])
 
 
 class Featurizer:
-    def __init__(self, layout: FeatureLayout, vocabulary: Vocabulary, pieces: PieceEncoder | None) -> None:
+    def __init__(self, layout: FeatureLayout, vocabulary: TaggerVocabulary, pieces: PieceEncoder | None) -> None:
         self.layout = layout
         self.vocabulary = vocabulary
         self.pieces = pieces
@@ -89,7 +89,7 @@ class Featurizer:
         self._vectors = {word: index for index, word in enumerate(vocabulary.vector_words, 1)}
         self._spelling = lru_cache(CACHED_WORDS)(self._spell)
 
-    def passage(self, tokens: Sequence[Token], overrides: Mapping[str, str] | None = None) -> Passage:
+    def passage(self, tokens: Sequence[Token], overrides: Mapping[str, str] | None = None) -> TaggerInput:
         """`overrides` changes the first word list, so that a training document does not see its own answers."""
         columns = np.zeros((len(tokens), FIRST_LIST + len(self.gazetteers)), np.int64)
         keys = [word_key(token.form) for token in tokens]
@@ -104,9 +104,9 @@ class Featurizer:
         for index, gazetteer in enumerate(self.gazetteers):
             if spans := gazetteer.find(tokens, None if index else overrides):
                 columns[:, FIRST_LIST + index] = self.list_tags.encode(spans, len(tokens))
-        return Passage(tokens, columns)
+        return TaggerInput(tokens, columns)
 
-    def collate(self, passages: Sequence[Passage]) -> dict[str, np.ndarray]:
+    def collate(self, passages: Sequence[TaggerInput]) -> dict[str, np.ndarray]:
         """A padded batch. What depends on spelling alone is given once a form, and `forms` points into it."""
         lengths = [len(passage.tokens) for passage in passages]
         forms = np.zeros((len(passages), max(lengths)), np.int64)

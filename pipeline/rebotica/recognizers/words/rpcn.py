@@ -14,7 +14,7 @@ from rebotica.recognizers.words.features import (
     SUBSTANCE_LIKE,
     WORD_LENGTH,
     Featurizer,
-    Passage,
+    TaggerInput,
     character_ids,
 )
 from rebotica.recognizers.words.neural import NeuralRecognizer, Window
@@ -26,7 +26,7 @@ _SUBSTANCE_LIKE = re.compile(r"[A-Za-z]+-?\d|[A-Z][a-z]*[A-Z]|\d+[a-z]?-?[A-Z][A
 
 
 class RpcnFeaturizer(Featurizer):
-    def passage(self, tokens: Sequence[Token], overrides: Mapping[str, str] | None = None) -> Passage:
+    def passage(self, tokens: Sequence[Token], overrides: Mapping[str, str] | None = None) -> TaggerInput:
         passage = super().passage(tokens, overrides)
         self._add_shape_bits(tokens, passage.columns)
         return passage

@@ -41,7 +41,7 @@ def teach(job: BuildJob, first: Path) -> list[Data]:
     corpora, recipe = _corpora(job, _ONCOLOGY_STEP), shipped_recipe("clinical", job.data)
     teachers = [read_part(first)]
     if job.with_dev:
-        teachers.append(read_part(job.model / "clinical-recognizer"))
+        teachers += [read_part(job.model / "clinical-recognizer")] * 2  # it is the better one, so it has two votes
         corpora.train, corpora.dev = corpora.train + corpora.dev, []
     corpora.add_auxiliary("model-written examples of facts", fact_examples(ColumnRecognizer(teachers[0])))
     data = ColumnData(recipe.recognizer, corpora, start=first)

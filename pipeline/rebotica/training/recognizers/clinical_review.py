@@ -16,7 +16,7 @@ from rebotica.text.phrase_index import PhraseIndex, Phrases, phrase_key
 from rebotica.text.sentences import segment
 from rebotica.text.tokens import tokenize
 from rebotica.training.recognizers.columns.stream import CERTAIN, Stream, label_of_list
-from rebotica.training.recognizers.names import CLINICAL_SOURCES, DISEASE, PROCEDURE, SYMPTOM, read_names
+from rebotica.training.recognizers.names import CLINICAL_SOURCES, DISEASE, PROCEDURE, SYMPTOM, cie10_names, read_names
 from rebotica.training.recognizers.written_notes import LABELS, labelled_document
 from rebotica.training.sources import read_list
 
@@ -29,8 +29,8 @@ class ClinicalReview:
     """A reviewed or written name that the teachers pass over is marked, and a rejected wording is unmarked."""
 
     def __init__(self, train: Sequence[Document]) -> None:
-        lists = read_names(CLINICAL_SOURCES).items()
-        labels = {name: label_of_list(title) for title, names in lists for name in names}
+        labels = {name: DISEASE for name in cie10_names() if " " in name}  # a lone word may be a germ or a part
+        labels |= {name: label_of_list(title) for title, own in read_names(CLINICAL_SOURCES).items() for name in own}
         unreliable = _mostly_unmarked(list(labels), train)
         self._sure: PhraseIndex[str] = PhraseIndex()
         for name, label in labels.items():

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rebotica.training.recognizers.words.examples import Example
+from rebotica.training.recognizers.words.examples import TrainingSentence
 
 
 @dataclass(frozen=True)
 class TrainingData:
-    train: Sequence[Example]
-    dev: Sequence[Example] = ()
-    unlabelled: Sequence[Example] = ()  # with the teachers' spans, once they have read it
-    auxiliary: Sequence[Sequence[Example]] = ()
+    train: Sequence[TrainingSentence]
+    dev: Sequence[TrainingSentence] = ()
+    unlabelled: Sequence[TrainingSentence] = ()  # with the teachers' spans, once they have read it
+    auxiliary: Sequence[Sequence[TrainingSentence]] = ()
     lists: Mapping[str, Sequence[str]] = field(default_factory=dict)
     terms: Sequence[str] = ()
 

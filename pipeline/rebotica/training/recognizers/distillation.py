@@ -12,7 +12,7 @@ from rebotica.progress import track
 from rebotica.recognizers.spans import Span
 from rebotica.recognizers.tags import OUTSIDE, Viterbi
 from rebotica.recognizers.words.neural import NeuralRecognizer
-from rebotica.training.recognizers.words.examples import Example
+from rebotica.training.recognizers.words.examples import TrainingSentence
 
 _SENTENCES_A_PART = 1000
 # A sentence in which the first teacher's 'outside' always leads by this much is not shown to the others.
@@ -30,7 +30,7 @@ class Panel:
         transitions = [teacher.featurizer.vocabulary.transitions for teacher in self.teachers]
         self.viterbi = Viterbi(self.tags, np.mean(transitions, axis=0))
 
-    def spans(self, examples: Sequence[Example]) -> list[list[Span]]:
+    def spans(self, examples: Sequence[TrainingSentence]) -> list[list[Span]]:
         first = self.teachers[0].score([example.tokens for example in examples])
         open_ = [
             row for row, scores in enumerate(first) if (scores[:, OUTSIDE] < scores[:, 1:].T + _SETTLED_MARGIN).any()
@@ -41,7 +41,7 @@ class Panel:
             found[row] = self.tags.decode(self.viterbi(np.mean([first[row], *scores], axis=0)))
         return found
 
-    def label(self, examples: Sequence[Example], folder: Path) -> list[Example]:
+    def label(self, examples: Sequence[TrainingSentence], folder: Path) -> list[TrainingSentence]:
         """The examples with the teachers' spans. Each part is kept in `folder`, so a stopped run goes on."""
         labelled = []
         starts = range(0, len(examples), _SENTENCES_A_PART)

@@ -71,7 +71,7 @@ def clinical_lists(data: Path) -> Lists:
         terms = read_source([data / "terminology" / _GLOBAL_PATIENT_SET], SemanticTags([tag])).terms
         lists[f"english-{tag}"] = [term.text for term in terms]
         lists[f"{title}.names"] = [name for term in terms for name in spanish.get(term.code, ())]
-    lists[f"{DISEASE}.cie10"] = _cie10_names()
+    lists[f"{DISEASE}.cie10"] = cie10_names()
     return _sorted(lists)
 
 
@@ -82,7 +82,7 @@ def slot_choices(data: Path, model: Path, train: Sequence[Document] = ()) -> Lis
     return choices
 
 
-def _cie10_names() -> list[str]:
+def cie10_names() -> list[str]:
     folder = bundled.SOURCES / "cie10"
     named = [(row.code, row.name) for row in read_table(folder / "categories.tsv", _Cie10Names)]
     named += [(row.code, name) for row in read_table(folder / "wordings.tsv", _Cie10Names) for name in row.wordings]

@@ -1,7 +1,7 @@
 """Building the shipped recognizer of substances.
 
-A first network learns from annotations and written notes. It then goes on learning from its own reviewed labels for
-unlabelled cases, and last from dev.
+A first network labels unlabelled cases, and goes on learning from those labels after a review. With dev, it is the
+recognizer that is being replaced. Without dev, it is trained anew on the annotations and the written notes.
 """
 
 import shutil
@@ -9,9 +9,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from rebotica import bundled
+from rebotica.document import Document
+from rebotica.formats.corpus import read_texts
 from rebotica.parts import Data, read_part
+from rebotica.recipes import Recipe
 from rebotica.recognizers.columns.recognizer import ColumnRecognizer
 from rebotica.recognizers.lists.gazetteer import read_lists
+from rebotica.text.folding import cognate
+from rebotica.text.sentences import segment
+from rebotica.text.tokens import words
 from rebotica.training.corpora import Corpora, Inputs
 from rebotica.training.job import BuildJob
 from rebotica.training.recognizers import names
@@ -20,46 +26,65 @@ from rebotica.training.recognizers.columns.labels import labels_in, with_labels
 from rebotica.training.recognizers.columns.training import Student
 from rebotica.training.recognizers.shipped import shipped_recipe
 from rebotica.training.recognizers.substances_review import SubstancesReview
+from rebotica.training.recognizers.vectors import general_words
 from rebotica.training.recognizers.written_notes import NoteWriter
 
 # How many notes each file of templates gives.
 _TEMPLATES = {
-    names.SUBSTANCES_SOURCES / "notes.txt": 2000,
-    names.SUBSTANCES_SOURCES / "reports.txt": 1000,
-    names.SUBSTANCES_SOURCES / "without-substances.txt": 10_000,
+    names.SUBSTANCES_SOURCES / "notes.txt": 1500,
+    names.SUBSTANCES_SOURCES / "reports.txt": 700,
+    names.SUBSTANCES_SOURCES / "without-substances.txt": 12_000,
     names.CLINICAL_SOURCES / "templates.txt": 8000,
 }
+_ONCOLOGY_STEP = 3  # its cases are much alike, so one in so many is read
 
 
 def build(job: BuildJob) -> list[Data]:
-    corpora = read_corpora(job)
-    student = taught_student(job, corpora, first_fit(job, corpora))
-    shutil.copytree(student.with_dev() if job.with_dev else student.without_dev(), job.out, dirs_exist_ok=True)
+    recipe, corpus = shipped_recipe("substances", job.data), job.data / "pharmaconer"
+    corpora = Corpora(Inputs(corpus / "train", corpus / "dev"))
+    if job.with_dev:
+        corpora.train, corpora.dev = corpora.train + corpora.dev, []
+    corpora.add_lists(names.substance_lists(job.data, job.model))
+    corpora.add_auxiliary("model-written templates", _filled_templates(job, corpora, recipe))
+    background = list(map(segment, read_texts(corpus / "background")))
+    oncology = list(map(segment, list(read_texts(job.data / "oncology"))[::_ONCOLOGY_STEP]))
+    first = job.model / "substances-recognizer" if job.with_dev else _first_fit(job, corpora, background + oncology)
+    teacher, review = ColumnRecognizer(read_part(first)), _review(corpora)
+    corpora.add_auxiliary("background", [review(_labelled(case, teacher)) for case in background])
+    corpora.add_auxiliary("oncology", [review.without_doubts(_labelled(case, teacher)) for case in oncology])
+    student = Student("substances", recipe, [], ColumnData(recipe.recognizer, corpora, start=first), job.work)
+    shutil.copytree(student.without_dev(), job.out, dirs_exist_ok=True)
     return [entry for entry in corpora.data if job.with_dev or entry.role != "dev"]
 
 
-def read_corpora(job: BuildJob) -> Corpora:
-    corpus = job.data / "pharmaconer"
-    corpora = Corpora(Inputs(corpus / "train", corpus / "dev", [corpus / "background", job.data / "oncology"]))
-    corpora.add_lists(names.substance_lists(job.data, job.model))
-    writer = NoteWriter(names.slot_choices(job.data, job.model))
+def _filled_templates(job: BuildJob, corpora: Corpora, recipe: Recipe) -> list[Document]:
+    """Common words and proper names fill the lines without substances, unless they are part of a substance's name."""
+    annotated = (mention.text for document in corpora.train for mention in document.mentions)
+    listed = (name for own in (*corpora.lists.values(), annotated) for name in own)
+    taken = {cognate(word) for name in listed for word in words(name)}
+    common, proper = general_words(recipe.recognizer.features.general_vectors)
+    choices = names.slot_choices(job.data, job.model)
+    for slot, own in (("common_word", common), ("proper_name", proper)):
+        choices[slot] = [word for word in own if cognate(word) not in taken]
+    writer = NoteWriter(choices)
     filled = [note for path, count in _TEMPLATES.items() for note in writer.write(path, count)]
-    corpora.add_auxiliary("model-written templates", with_labels(filled, sorted(labels_in(corpora.train))))
-    return corpora
+    return with_labels(filled, sorted(labels_in(corpora.train)))
 
 
-def first_fit(job: BuildJob, corpora: Corpora) -> Path:
+def _first_fit(job: BuildJob, corpora: Corpora, unlabelled: list[Document]) -> Path:
     recipe = shipped_recipe("substances-teacher", job.data)
-    return Student("substances-teacher", recipe, [], ColumnData(recipe.recognizer, corpora), job.work).without_dev()
+    corpora.unlabelled = unlabelled
+    data = ColumnData(recipe.recognizer, corpora)
+    corpora.unlabelled = []
+    return Student("substances-teacher", recipe, [], data, job.work).without_dev()
 
 
-def taught_student(job: BuildJob, corpora: Corpora, first: Path) -> Student:
-    """The unlabelled cases become a further corpus, with the first network's labels as the review leaves them."""
-    # The labels of a terminology's names are guesses, so those names may confirm a mention but never make one.
+def _review(corpora: Corpora) -> SubstancesReview:
+    """The labels of a terminology's names are guesses, so those names may confirm a mention but never make one."""
     known = read_lists(bundled.WORD_LISTS) | {f"listed-{title}": own for title, own in corpora.lists.items()}
     reviewed = {title: own for title, own in corpora.lists.items() if title.endswith(".reviewed")}
-    review, teacher = SubstancesReview(corpora.train, known, reviewed), ColumnRecognizer(read_part(first))
-    cases, corpora.unlabelled = corpora.unlabelled, []
-    corpora.auxiliary.append([review(replace(case, mentions=teacher([case])[0])) for case in cases])
-    recipe = shipped_recipe("substances", job.data)
-    return Student("substances", recipe, [], ColumnData(recipe.recognizer, corpora, start=first), job.work)
+    return SubstancesReview(corpora.train, known, reviewed)
+
+
+def _labelled(case: Document, teacher: ColumnRecognizer) -> Document:
+    return replace(case, mentions=teacher([case])[0])

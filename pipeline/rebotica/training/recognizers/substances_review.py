@@ -29,6 +29,17 @@ class SubstancesReview:
         listed = (name for each in (lists, reviewed) for names in each.values() for name in names)
         self._allowed = set(map(phrase_key, [*listed, *annotated]))
 
+    def without_doubts(self, document: Document) -> Document:
+        """For text whose rare names were not reviewed: a sentence is left out if it has one that nobody knows."""
+        starts = [m.start for m in document.mentions if phrase_key(m.text) not in self._allowed]
+        tokens, reviewed = document.tokens, self(document)
+        kept = (
+            sentence
+            for sentence in document.sentences
+            if not any(tokens[sentence.first].start <= start < tokens[sentence.stop - 1].end for start in starts)
+        )
+        return replace(reviewed, sentences=tuple(kept))
+
     def __call__(self, document: Document) -> Document:
         """A reviewed name is marked wherever it stands. Of a mention that nobody knows, only known parts stay."""
         document = document if document.tokens else segment(document)

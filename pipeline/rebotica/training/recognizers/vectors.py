@@ -3,6 +3,7 @@
 import logging
 import struct
 from collections.abc import Iterable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -53,8 +54,8 @@ def read_vectors(path: Path) -> tuple[list[str], np.ndarray]:
     return list(rows), _scaled(vectors.vectors[list(rows.values())])
 
 
-def read_general_vectors(pipeline: str) -> tuple[dict[str, int], np.ndarray]:
-    """A spaCy pipeline's vectors, after a row of zeros, and the row of each word. Rare words share a common one's."""
+@cache
+def _general_vocabulary(pipeline: str) -> Any:
     import spacy
 
     try:
@@ -63,6 +64,24 @@ def read_general_vectors(pipeline: str) -> tuple[dict[str, int], np.ndarray]:
         raise ReboticaError(f"{pipeline}: no such spaCy pipeline. Install it, or give its folder.") from error
     if not vocabulary.vectors.n_keys:
         raise ReboticaError(f"{pipeline}: it has no word vectors. Give one that has, such as es_core_news_md.")
+    return vocabulary
+
+
+def general_words(pipeline: str) -> tuple[list[str], list[str]]:
+    """A spaCy pipeline's common words, and its proper names: capitalised words that share a common name's vector."""
+    vocabulary = _general_vocabulary(pipeline)
+    commonest: dict[int, str] = {}
+    names = []
+    for key, row in vocabulary.vectors.key2row.items():
+        word = vocabulary.strings[key]
+        if commonest.setdefault(row, word).istitle() and word.istitle() and word.isalpha():
+            names.append(word)
+    return [word for word in commonest.values() if word.isalpha() and word.islower()], names
+
+
+def read_general_vectors(pipeline: str) -> tuple[dict[str, int], np.ndarray]:
+    """A spaCy pipeline's vectors, after a row of zeros, and the row of each word. Rare words share a common one's."""
+    vocabulary = _general_vocabulary(pipeline)
     rows: dict[str, int] = {}
     for key, row in vocabulary.vectors.key2row.items():  # the commonest spelling of a word comes first
         if (word := vocabulary.strings[key]).isalpha():

@@ -9,7 +9,7 @@ from rebotica.recognizers.lists.gazetteer import Gazetteer, Spelling, key_of
 from rebotica.recognizers.words.features import WordList
 from rebotica.text.folding import FUNCTION_WORDS, cognate, fold
 from rebotica.text.tokens import words
-from rebotica.training.recognizers.words.examples import Example
+from rebotica.training.recognizers.words.examples import TrainingSentence
 
 _ENDING_LENGTHS = (4, 3, 2, 0)
 _ENDING_EVIDENCE = 3
@@ -37,7 +37,7 @@ _AS_SPANISH = [
 class LearntList:
     """The expressions that the training data labels, counted by document so that one can be left out."""
 
-    def __init__(self, examples: Iterable[Example], spelling: Spelling) -> None:
+    def __init__(self, examples: Iterable[TrainingSentence], spelling: Spelling) -> None:
         self.spelling = spelling
         self._totals: dict[str, Counter[str]] = defaultdict(Counter)
         self._by_document: dict[str, dict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
@@ -86,7 +86,7 @@ def as_spanish(term: str) -> str:
     return term
 
 
-def reliable(entries: WordList, examples: Sequence[Example]) -> WordList:
+def reliable(entries: WordList, examples: Sequence[TrainingSentence]) -> WordList:
     """Without the entries that, where they match the training text, are more often wrong than right."""
     gazetteer = Gazetteer(entries.labels, entries.spelling)
     balance: dict[str, float] = defaultdict(float)
@@ -115,7 +115,7 @@ def word_odds(lists: Iterable[WordList], labels: Sequence[str]) -> dict[str, lis
     }
 
 
-def dash_prefixes(examples: Iterable[Example]) -> list[str]:
+def dash_prefixes(examples: Iterable[TrainingSentence]) -> list[str]:
     """The words that open a mention with a dash after them, such as the 'alfa' of 'alfa-fetoproteína'."""
     return sorted(
         {

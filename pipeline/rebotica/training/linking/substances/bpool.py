@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from rebotica.linking.terms.matcher import CHARACTERS, collate_pairs
-from rebotica.recipes import LinkerSettings, Schedule
+from rebotica.recipes import LinkerSettings, TrainingSchedule
 from rebotica.recognizers.networks.layers import Batch, Bidirectional, embedding, real_positions
 from rebotica.training.linking.substances.pairs import Pair, PairMaker
 from rebotica.training.recognizers.export import export
@@ -58,6 +58,6 @@ def train_bpool(name: str, settings: LinkerSettings, maker: PairMaker, seed: int
         odds = network({key: torch.from_numpy(array).to(loop.device()) for key, array in arrays.items()})
         return nn.functional.binary_cross_entropy_with_logits(odds, odds.new_tensor([pair.same for pair in pairs]))
 
-    schedule = Schedule(epochs=settings.epochs, learning_rate=settings.learning_rate, warmup=0.05)
+    schedule = TrainingSchedule(epochs=settings.epochs, learning_rate=settings.learning_rate, warmup=0.05)
     loop.fit(network, loop.Objective(name, batches, loss), schedule, seed, path.with_suffix(".pt"))
     export(network, collate_pairs(_SAMPLE), path, quantize=False)

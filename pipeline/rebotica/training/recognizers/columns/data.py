@@ -10,8 +10,9 @@ import numpy as np
 from rebotica import bundled
 from rebotica.document import Document
 from rebotica.errors import ReboticaError
+from rebotica.parts import checksum
 from rebotica.recipes import Features, RecognizerSettings
-from rebotica.recognizers.columns.layout import WORD_TABLES
+from rebotica.recognizers.columns.layout import CONTEXT_NETWORK, WORD_TABLES
 from rebotica.recognizers.columns.spellings import WordTables
 from rebotica.recognizers.lists.gazetteer import read_lists
 from rebotica.training.corpora import Corpora
@@ -26,7 +27,8 @@ from rebotica.training.recognizers.word_lists import as_spanish
 class ColumnData:
     """The student's recipe says which labels and lists there are, for its teachers too.
 
-    `start` is the folder of an earlier fit with the same titles of lists, whose words and weights are taken over.
+    `start` is a tagger whose words and weights are taken over. An earlier fit's lists must have the same titles. A
+    stored part does not record its titles, so it keeps its own lists as evidence.
     """
 
     def __init__(self, settings: RecognizerSettings, corpora: Corpora, start: Path | None = None) -> None:
@@ -45,7 +47,8 @@ class ColumnData:
         self.counts = word_counts(self.stream)
         self.tables = word_tables(self.counts, lists)
         if start:
-            self.tables = replace(self.tables, known=WordTables.read(start / WORD_TABLES).known)
+            earlier = WordTables.read(start / WORD_TABLES)
+            self.tables = replace(self.tables, known=earlier.known) if weights_of(start).exists() else earlier
         self.general_vectors = None
         if settings.features.general_vectors:
             rows, self.general_vectors = read_general_vectors(settings.features.general_vectors)
@@ -55,7 +58,7 @@ class ColumnData:
             digest.update(array.tobytes())
         sizes = [tokens.stop for tokens in self.stream.corpus_tokens]
         self.text_identity = fingerprint([digest.hexdigest(), sizes, self.stream.spellings, self.stream.columns])
-        self.identity = fingerprint([self.text_identity, lists, start and start.parts[-2:]])
+        self.identity = fingerprint([self.text_identity, lists, start and checksum(start / CONTEXT_NETWORK)])
 
     def word_vectors(self, features: Features, work: Path) -> np.ndarray:
         """A row for each known word, after one of zeros. Dev's text has no part in them."""
@@ -67,6 +70,11 @@ class ColumnData:
         vectors[self.tables.word_ids(words)] = table[1:]
         vectors[0] = 0
         return vectors
+
+
+def weights_of(folder: Path) -> Path:
+    """Where a fit keeps its float weights."""
+    return folder.with_name(f"{folder.name}-weights.pt")
 
 
 def _without(texts: set[str], corpus: Sequence[Document]) -> list[Document]:

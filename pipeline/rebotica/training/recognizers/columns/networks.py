@@ -14,12 +14,15 @@ from rebotica.recognizers.columns.spellings import WordTables
 from rebotica.recognizers.networks.column_teacher import EncoderColumns
 from rebotica.recognizers.networks.columns import ColumnNetwork, ContextNetwork, GeneralWords, SpellingNetwork
 from rebotica.recognizers.words.features import word_key
+from rebotica.training.recognizers.columns.data import weights_of
 from rebotica.training.recognizers.columns.pieces import PieceTable
+from rebotica.training.recognizers.columns.stored_weights import read_stored_weights
 from rebotica.training.recognizers.columns.stream import CERTAIN, DEV, Stream
 from rebotica.training.recognizers.columns.trainer import ColumnTrainer
 from rebotica.training.recognizers.export import export
 from rebotica.training.recognizers.words import loop
 
+_PROJECTION, _HIDDEN = "spelling.general.projection.weight", "spelling.hidden.1.weight"
 _VECTOR_SCALE = 0.4  # that of the other features
 
 
@@ -62,8 +65,23 @@ def save_tagger(trainer: ColumnTrainer, tables: WordTables, folder: Path) -> Non
     loop.save_weights(network.state_dict(), weights_of(folder))
 
 
-def weights_of(folder: Path) -> Path:
-    return folder.with_name(f"{folder.name}-weights.pt")
+def read_weights(folder: Path) -> dict[str, torch.Tensor]:
+    """An earlier fit's float weights, or else the rounded ones of its stored networks."""
+    if weights_of(folder).exists():
+        return torch.load(weights_of(folder), map_location="cpu", weights_only=True)
+    return read_stored_weights(folder)
+
+
+def start_from(network: torch.nn.Module, weights: dict[str, torch.Tensor]) -> None:
+    """A stored network has no projection of the general vectors. They start without effect, and it is learnt anew."""
+    assert isinstance(network, ColumnNetwork)
+    general = network.spelling.general
+    if isinstance(general, GeneralWords) and _PROJECTION not in weights:
+        size, wanted = general.projection.out_features, network.state_dict()[_HIDDEN].shape[1]
+        weights = {name: values for name, values in weights.items() if not name.startswith("spelling.general.")}
+        weights[_PROJECTION] = general.projection.weight.detach()
+        weights[_HIDDEN] = torch.nn.functional.pad(weights[_HIDDEN][:, : wanted - size], (0, size))
+    network.load_state_dict(weights)
 
 
 def save_lesson(trainer: ColumnTrainer, tables: WordTables, path: Path) -> None:

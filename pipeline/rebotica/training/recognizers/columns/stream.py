@@ -116,8 +116,10 @@ class Stream:
 def _sentences(document: Document, spans: Sequence[Span]) -> list[Sentence]:
     """Sentences that a mention crosses stay together."""
     inside = {index for span in spans for index in range(span.first + 1, span.stop)}
-    cuts = [0, *(stop for _, stop in document.sentences if stop not in inside)]
-    trimmed = (without_outer_punctuation(document.tokens, Sentence(*bounds)) for bounds in pairwise(cuts))
+    joined: list[Sentence] = []
+    for first, stop in document.sentences:
+        joined.append(Sentence(joined.pop().first if joined and first in inside else first, stop))
+    trimmed = (without_outer_punctuation(document.tokens, sentence) for sentence in joined)
     return [sentence for sentence in trimmed if sentence.first < sentence.stop]
 
 

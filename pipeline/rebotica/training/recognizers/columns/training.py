@@ -17,6 +17,9 @@ from rebotica.training.recognizers.columns.data import ColumnData
 from rebotica.training.recognizers.columns.trainer import ColumnTrainer
 from rebotica.training.recognizers.data import workplace
 
+# Changing these settings keeps a finished fit. A change of teachers shows in their own identities.
+_NEED_NO_FIT = ("teachers", "least_chance", "span_chance", "reach")
+
 
 class Lessons(Protocol):
     """A teacher, as its student sees it. A lesson is a file with the chances of the tags of all the text."""
@@ -36,7 +39,7 @@ class _Steps:
         self, name: str, settings: RecognizerSettings, data: ColumnData, seed: int, work: Path, *inputs: object
     ) -> None:
         self.name, self.settings, self.data, self.seed = name, settings, data, seed
-        unstored = {"teachers": True, "least_chance": True, "reach": True, "schedule": {"final_epochs", "score_every"}}
+        unstored = dict.fromkeys(_NEED_NO_FIT, True) | {"schedule": {"final_epochs", "score_every"}}
         chosen = settings.model_dump(exclude_defaults=True, exclude=unstored)  # type: ignore[arg-type]
         self.folder = workplace(work, type(self).__name__.lower(), chosen, seed, data.identity, *inputs)
         self._is_fitted = False
@@ -119,6 +122,7 @@ class Student(_Steps):
             columns=self.data.stream.main_columns,
             skip_below=self.settings.skip_below,
             reach=self.settings.reach,
+            span_chance=self.settings.span_chance,
             least_chance=self.settings.least_chance,
         )
         seal_part(folder, KIND, layout, self.credits)
@@ -152,9 +156,9 @@ class Student(_Steps):
     def _trainer(self) -> ColumnTrainer:
         """Unless it goes on from another network, its word vectors start as those of a teacher with an encoder."""
         if self.data.start:
-            weights = torch.load(networks.weights_of(self.data.start), map_location="cpu", weights_only=True)
+            weights = networks.read_weights(self.data.start)
             trainer = self._tagger_trainer(weights["spelling.words.table.weight"].numpy())
-            trainer.network.load_state_dict(weights)
+            networks.start_from(trainer.network, weights)
             return trainer
         lessons = map(np.load, self._lessons(with_dev=False))
         vectors = next((lesson["vectors"].astype(np.float32) for lesson in lessons if "vectors" in lesson), None)

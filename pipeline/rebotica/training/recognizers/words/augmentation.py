@@ -9,10 +9,12 @@ from rebotica.recognizers.spans import Span
 from rebotica.recognizers.words import features
 from rebotica.text.folding import strip_accents
 from rebotica.text.tokens import tokenize
-from rebotica.training.recognizers.words.examples import Example
+from rebotica.training.recognizers.words.examples import TrainingSentence
 
 
-def augment(example: Example, shares: Augmentation, pool: Mapping[str, Sequence[str]], random: Random) -> Example:
+def augment(
+    example: TrainingSentence, shares: Augmentation, pool: Mapping[str, Sequence[str]], random: Random
+) -> TrainingSentence:
     if example.spans and random.random() < shares.swap:
         example = swap_mentions(example, pool, random)
     for share, change in ((shares.capitals, str.upper), (shares.unaccented, strip_accents)):
@@ -22,7 +24,7 @@ def augment(example: Example, shares: Augmentation, pool: Mapping[str, Sequence[
     return example
 
 
-def swap_mentions(example: Example, pool: Mapping[str, Sequence[str]], random: Random) -> Example:
+def swap_mentions(example: TrainingSentence, pool: Mapping[str, Sequence[str]], random: Random) -> TrainingSentence:
     """Put other expressions with the same label in the place of about half of the mentions."""
     tokens: list[Token] = []
     spans = []
@@ -44,10 +46,10 @@ def swap_mentions(example: Example, pool: Mapping[str, Sequence[str]], random: R
             mention = [new[0]._replace(glued=mention[0].glued), *new[1:]]
         spans.append(Span(len(tokens), len(tokens) + len(mention), label))
         tokens += mention
-    return Example(example.document, [*tokens, *example.tokens[position:]], spans)
+    return TrainingSentence(example.document, [*tokens, *example.tokens[position:]], spans)
 
 
-def hide_mentions(passage: features.Passage, spans: Sequence[Span], share: float, random: Random) -> None:
+def hide_mentions(passage: features.TaggerInput, spans: Sequence[Span], share: float, random: Random) -> None:
     """Make some mentions look new: on no list, and half of those in no vocabulary either."""
     for first, stop, _ in spans:
         if (draw := random.random()) < share:

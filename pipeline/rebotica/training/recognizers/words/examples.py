@@ -10,7 +10,7 @@ from rebotica.recognizers.spans import Span
 from rebotica.text.spans import keep_longest
 
 
-class Example(NamedTuple):
+class TrainingSentence(NamedTuple):
     document: str
     tokens: Sequence[Token]
     spans: Sequence[Span]
@@ -26,7 +26,7 @@ def token_spans(document: Document) -> list[Span]:
     return keep_longest(span for span in spans if span.first < span.stop)
 
 
-def to_examples(documents: Iterable[Document]) -> list[Example]:
+def to_examples(documents: Iterable[Document]) -> list[TrainingSentence]:
     """An example for each sentence. Sentences that a mention crosses stay together."""
     examples = []
     for document in documents:
@@ -36,9 +36,11 @@ def to_examples(documents: Iterable[Document]) -> list[Example]:
         cuts = [0, *(stop for _, stop in document.sentences if stop not in inside)]
         for first, stop in pairwise(cuts):
             own = spans[bisect_left(firsts, first) : bisect_left(firsts, stop)]
-            examples.append(Example(document.id, document.tokens[first:stop], [span.shifted(-first) for span in own]))
+            examples.append(
+                TrainingSentence(document.id, document.tokens[first:stop], [span.shifted(-first) for span in own])
+            )
     return examples
 
 
-def labels_of(examples: Iterable[Example]) -> list[str]:
+def labels_of(examples: Iterable[TrainingSentence]) -> list[str]:
     return sorted({span.label for example in examples for span in example.spans})

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 from rebotica.formats.files import replacing
 from rebotica.progress import track
-from rebotica.recipes import Schedule
+from rebotica.recipes import TrainingSchedule
 
 B = TypeVar("B")
 log = logging.getLogger("rebotica")
@@ -46,7 +46,7 @@ class Objective(Generic[B]):
     after_epoch: Callable[[int], str] = lambda epoch: ""
 
 
-def fit(model: nn.Module, objective: Objective[B], schedule: Schedule, seed: int, checkpoint: Path) -> None:
+def fit(model: nn.Module, objective: Objective[B], schedule: TrainingSchedule, seed: int, checkpoint: Path) -> None:
     """Train the model in place, going on from the checkpoint if there is one."""
     model.to(device())
     optimizer = _optimizer(model, schedule)
@@ -97,7 +97,7 @@ def save_weights(state: Mapping[str, object], path: Path) -> None:
         torch.save(state, partial)
 
 
-def last_fit(schedule: Schedule) -> Schedule:
+def last_fit(schedule: TrainingSchedule) -> TrainingSchedule:
     """The schedule of the fit on train and dev together."""
     changes = {
         "epochs": schedule.final_epochs,
@@ -112,7 +112,7 @@ def _share_of_peak(progress: float, warmup: float) -> float:
     return progress / warmup if progress < warmup else (1 - progress) / (1 - warmup)
 
 
-def _optimizer(model: nn.Module, schedule: Schedule) -> torch.optim.Optimizer:
+def _optimizer(model: nn.Module, schedule: TrainingSchedule) -> torch.optim.Optimizer:
     trained = [(name, weights) for name, weights in model.named_parameters() if weights.requires_grad]
     groups = [
         {"params": [weights for name, weights in trained if (".encoder." in f".{name}") == in_encoder], "lr": rate}

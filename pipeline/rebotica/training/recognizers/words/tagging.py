@@ -12,11 +12,11 @@ from torch import Tensor
 
 from rebotica.evaluation.scores import Counts
 from rebotica.formats.records import write_record
-from rebotica.recipes import RecognizerSettings, Schedule
+from rebotica.recipes import RecognizerSettings, TrainingSchedule
 from rebotica.recognizers import storage
 from rebotica.recognizers.networks.tagger import Tagger
 from rebotica.recognizers.tags import TagSet
-from rebotica.recognizers.words.features import FeatureLayout, Passage
+from rebotica.recognizers.words.features import FeatureLayout, TaggerInput
 from rebotica.recognizers.words.neural import batches, window_starts
 from rebotica.text.tokens import tokenize
 from rebotica.training.recognizers import vectors
@@ -24,14 +24,14 @@ from rebotica.training.recognizers.data import TrainingData
 from rebotica.training.recognizers.export import export
 from rebotica.training.recognizers.word_lists import LearntList
 from rebotica.training.recognizers.words import augmentation, loop
-from rebotica.training.recognizers.words.examples import Example, labels_of
+from rebotica.training.recognizers.words.examples import TrainingSentence, labels_of
 from rebotica.training.recognizers.words.vocabulary import Lists, network_vocabulary, piece_encoder
 
 _TOKENS_A_SENTENCE = 25
 
 
 class Row(NamedTuple):
-    passage: Passage
+    passage: TaggerInput
     tags: list[int]
     corpus: int
 
@@ -80,14 +80,14 @@ class TaggerTrainer:
         sentences = [[token.form for token in example.tokens] for example in examples]
         return vectors.vector_file(features.vectors, sentences, features.vector_size, work)
 
-    def _learn_list(self, gold: Sequence[Example]) -> None:
+    def _learn_list(self, gold: Sequence[TrainingSentence]) -> None:
         learnt = LearntList(gold, "folded")
         self._overrides = cache(learnt.without)
         if self.vocabulary.lists:
             self.vocabulary.lists[0] = learnt.word_list()
         self.featurizer = storage.featurizer_for(self.settings.kind, self.layout, self.vocabulary, self.pieces)
 
-    def _fit(self, name: str, gold: Sequence[Example], schedule: Schedule, checkpoint: Path) -> None:
+    def _fit(self, name: str, gold: Sequence[TrainingSentence], schedule: TrainingSchedule, checkpoint: Path) -> None:
         def after_epoch(epoch: int) -> str:
             due = self.data.dev and schedule.score_every and epoch % schedule.score_every == 0
             return f", F1 on dev's sentences {self._dev_f1():.4f}" if due else ""
@@ -95,7 +95,7 @@ class TaggerTrainer:
         objective = loop.Objective(name, lambda random: self._batches(gold, random), self._loss, after_epoch)
         loop.fit(self.tagger, objective, schedule, self.seed, checkpoint)
 
-    def _batches(self, gold: Sequence[Example], random: Random) -> list[list[Row]]:
+    def _batches(self, gold: Sequence[TrainingSentence], random: Random) -> list[list[Row]]:
         schedule = self.settings.schedule
         taught = self.data.unlabelled if self.settings.teachers else ()
         main = [*gold, *(example for example in taught if random.random() < schedule.unlabelled_share)]
@@ -108,7 +108,7 @@ class TaggerTrainer:
         random.shuffle(found)
         return found
 
-    def _rows(self, example: Example, corpus: int, random: Random) -> list[Row]:
+    def _rows(self, example: TrainingSentence, corpus: int, random: Random) -> list[Row]:
         shares, window = self.settings.augmentation, self.featurizer.window
         example = augmentation.augment(example, shares, self.pool, random)
         passage = self.featurizer.passage(example.tokens, self._overrides(example.document))

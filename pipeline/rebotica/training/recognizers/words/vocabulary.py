@@ -8,12 +8,12 @@ from tokenizers import Tokenizer
 from rebotica import bundled
 from rebotica.recipes import RecognizerSettings
 from rebotica.recognizers.lists.gazetteer import Gazetteer, read_lists
-from rebotica.recognizers.words.features import Vocabulary, WordList, word_key
+from rebotica.recognizers.words.features import TaggerVocabulary, WordList, word_key
 from rebotica.recognizers.words.pieces import PieceEncoder
 from rebotica.text.tokens import words
 from rebotica.training.recognizers import word_lists
 from rebotica.training.recognizers.data import TrainingData
-from rebotica.training.recognizers.words.examples import Example, labels_of
+from rebotica.training.recognizers.words.examples import TrainingSentence, labels_of
 
 _LONGEST_SWAP = 3
 _MOST_PIECES = 512
@@ -51,15 +51,17 @@ class Lists:
         return pool
 
 
-def gazetteer_vocabulary(settings: RecognizerSettings, lists: Lists, examples: Sequence[Example]) -> Vocabulary:
+def gazetteer_vocabulary(
+    settings: RecognizerSettings, lists: Lists, examples: Sequence[TrainingSentence]
+) -> TaggerVocabulary:
     found = [word_lists.LearntList(examples, "cased").word_list(), *lists.word_lists(settings)]
     labels = sorted({*lists.labels, *lists.written})
-    return Vocabulary(labels=labels, lists=[word_lists.reliable(entries, examples) for entries in found])
+    return TaggerVocabulary(labels=labels, lists=[word_lists.reliable(entries, examples) for entries in found])
 
 
-def network_vocabulary(settings: RecognizerSettings, data: TrainingData, lists: Lists) -> Vocabulary:
+def network_vocabulary(settings: RecognizerSettings, data: TrainingData, lists: Lists) -> TaggerVocabulary:
     """All but the learnt word list, which changes when dev joins the training data."""
-    vocabulary = Vocabulary(labels=lists.labels)
+    vocabulary = TaggerVocabulary(labels=lists.labels)
     if settings.features.words:
         # Dev's words get rows, which stay at zero, the vector of an unknown word, until the last fit.
         corpora = (data.train, data.unlabelled, *data.auxiliary)
@@ -84,11 +86,11 @@ def piece_encoder(name: str) -> PieceEncoder:
     return PieceEncoder(tokenizer, min(positions - _RESERVED_POSITIONS, _MOST_PIECES))
 
 
-def _word_counts(examples: Iterable[Example]) -> Counter[str]:
+def _word_counts(examples: Iterable[TrainingSentence]) -> Counter[str]:
     return Counter(word_key(token.form) for example in examples for token in example.tokens)
 
 
-def _mentions(examples: Iterable[Example]) -> dict[str, list[str]]:
+def _mentions(examples: Iterable[TrainingSentence]) -> dict[str, list[str]]:
     found = defaultdict(list)
     for example in examples:
         for first, stop, label in example.spans:
