@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -35,7 +35,7 @@ class Note:
 
     def for_worker(self) -> "Note":
         """A worker may be on another machine, and has no need to know whose note it is."""
-        return replace(self, cells=(), patient="", date="", time="") if self.cells else self
+        return Note(self.id, self.name, self.origin, self.text, self.ann, self.by_model)
 
 
 @dataclass(frozen=True)
@@ -56,11 +56,11 @@ class Carried:
         others = dict.fromkeys(name for name in (self.patient, self.date) if name and name not in self.kept)
         return (*self.kept, *others)
 
-    def header_of(self, note: Note) -> str:
+    def header_of(self, note: Note, with_row: bool = True) -> str:
         """The line that keeps a note's cells in its .ann file, or nothing if it has none."""
         if not self.headings:
             return ""
-        about = {name: getattr(note, name) for name in ("id", "row", "patient", "date", "time")}
+        about = {name: getattr(note, name) for name in ("id", "patient", "date", "time", *["row"] * with_row)}
         columns = dict(zip(self.headings, note.cells, strict=True))
         return NoteHeader(**about, columns=columns, patient_column=self.patient, date_column=self.date).line()
 

@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
@@ -181,7 +181,7 @@ class Run:
 
     def _item(self, note: Note) -> _Item | Failure:
         # Only brat keeps a note's cells with its result. Rows that are added above it do not make it another note.
-        header = self.source.carries.header_of(replace(note, row=0)) if self.folders else ""
+        header = self.source.carries.header_of(note, with_row=False) if self.folders else ""
         job = digest(self._job, note.id, note.text, *note.ann, *filter(None, [header]))
         try:
             states = {name: output.state(note, job) for name, output in self.folders.items()}

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from typing import Generic, TypeVar
 
 T = TypeVar("T")
+_WORTH_COMPRESSING = 1000  # bytes
+_WINDOW_BITS = 12  # a small window is quicker to set up, and reaches the rows before
 
 
 def scratch_database(*tables: str) -> sqlite3.Connection:
@@ -49,7 +51,8 @@ class Shelf(Generic[T]):
         self.size = 0  # in bytes
 
     def put(self, key: str | bytes, value: T) -> None:
-        packed = zlib.compress(pickle.dumps(value), 1)
+        pickled = pickle.dumps(value)
+        packed = zlib.compress(pickled, level=0 if len(pickled) < _WORTH_COMPRESSING else 1, wbits=_WINDOW_BITS)
         self._database.execute("INSERT OR REPLACE INTO shelf VALUES (?, ?)", (key, packed))
         self.size += len(packed)
 

@@ -11,6 +11,7 @@ from rebotica.formats.quotes import CsvRecord, CsvRecords
 from rebotica.formats.tables import DELIMITERS, SAMPLE_LINES, stream_lines
 
 _NO_DELIMITER = "\x1f"  # for a table of one column, whose commas are the notes' own
+_RUN = re.compile(r"([A-ZÁÉÍÓÚÑ]+)|([a-záéíóúñ]+)|(\d+)")
 _MOST_SHAPES = 1000
 _FEWEST_WORDS_OF_PROSE = 3
 _BROKEN = "If it is the end of the note above, export the table with quotes around each note"
@@ -74,7 +75,7 @@ def _is_table(rows: list[list[str]], delimiter: str) -> bool:
 
 
 class _Table:
-    """What the rows so far look like, which tells a row from a piece of a note."""
+    """It remembers what the rows so far look like, to tell a row from a piece of a note."""
 
     def __init__(self, records: CsvRecords, headings: list[str], layout: Layout) -> None:
         self.records, self.layout = records, layout
@@ -92,12 +93,13 @@ class _Table:
                 f"a quote opens in it and closes {len(others)} lines later, yet those lines look like rows, and none "
                 "was read. Remove the stray quote, or export the table as xlsx",
             )
-        fault = self._fault(cells, is_quoted='"' in first)
-        if fault:
-            return NoteRow.faulty(number, fault)
         row = self.layout.row(number, cells)
-        if row.id and len(self.id_shapes) < _MOST_SHAPES:
-            self.id_shapes.add(_shape(row.id))
+        name = row.id or ""
+        shape = _shape(name)
+        if fault := self._fault_of_width(cells, name, shape) or self._fault_of_id(name, is_quoted='"' in first):
+            return NoteRow.faulty(number, fault)
+        if name and len(self.id_shapes) < _MOST_SHAPES:
+            self.id_shapes.add(shape)
         return row
 
     def _repaired(self, record: CsvRecord) -> list[str] | None:
@@ -112,13 +114,16 @@ class _Table:
         has_every_cell = len(self.records.as_typed(record.lines[0])) == self.width
         return has_every_cell and self.records.holds_rows(record, self._is_row_like)
 
-    def _fault(self, cells: list[str], is_quoted: bool) -> str:
+    def _fault_of_width(self, cells: list[str], name: str, shape: str) -> str:
+        """A short row is taken if its id is like the others' and it reaches the note: exporters drop empty cells."""
         if filled_width(cells) > self.width:
             return "it has more cells than the header. Quote any text that holds the separator"
-        name = self.layout.row(0, cells).id or ""
-        is_like_others = _shape(name) in self.id_shapes or (not self.id_shapes and len(name.split()) == 1)
+        is_like_others = shape in self.id_shapes or (not self.id_shapes and len(name.split()) == 1)
         if len(cells) < self.filled_width and not (name and is_like_others and self.layout.text < len(cells)):
             return f"it has fewer cells than the header. {_BROKEN}"
+        return ""
+
+    def _fault_of_id(self, name: str, is_quoted: bool) -> str:
         is_prose = sum(word.isalpha() and word.islower() for word in name.split()) >= _FEWEST_WORDS_OF_PROSE
         if is_prose and not is_quoted and self.id_shapes and not any(" " in shape for shape in self.id_shapes):
             return f"its id is a run of words, unlike the ids above. {_BROKEN}"
@@ -137,6 +142,5 @@ class _Table:
 
 
 def _shape(name: str) -> str:
-    """'HC-0042' and 'AB-7' have one shape."""
-    letters = re.sub(r"[A-ZÁÉÍÓÚÑ]+", "A", re.sub(r"[a-záéíóúñ]+", "a", name[:200].strip(' "')))
-    return re.sub(r"\d+", "9", letters)
+    """Each run of capitals, small letters or digits as one sign, so that 'HC-0042' and 'AB-7' are both 'A-9'."""
+    return _RUN.sub(lambda run: "Aa9"[(run.lastindex or 1) - 1], name[:200].strip(' "'))
