@@ -17,6 +17,7 @@ from rebotica.pipeline import run_stages
 from rebotica.stage import Fills
 from rebotica.text.quantities import shipped_grammar
 from rebotica.training.quantities.parts import sold_strengths
+from samples import ROOT
 
 NUMBERS = ("amount", "amount_unit", "per_day", "intake_amount", "daily_amount", "loinc")
 
@@ -93,6 +94,16 @@ def test_edited_cells_give_their_numbers():
     assert [numbers_of(test)[name] for name in ("amount", "amount_unit", "per_day")] == [1.4, "mg/dL", None]
     systolic, _ = rows_of(read("measurements", "TA 150/90"))
     assert numbers_of(replace(systolic, value="14"))["amount"] == 140
+
+
+def test_the_manuals_examples_hold():
+    lines = (ROOT / "docs/doses.md").read_text(encoding="utf-8").split("## Columns")[0].splitlines()
+    examples = [[cell.strip(" `") for cell in line.split("|")[1:-1]] for line in lines if line.startswith("| `")]
+    assert len(examples) > 5
+    for text, *expected in examples:
+        (row,) = rows_of(read("doses", re.sub(r"^\w+", r"{\g<0>}", text)))
+        cells = (getattr(row, name) for name in ("dose", "frequency", *NUMBERS[:-1]))
+        assert [f"{cell:g}" if isinstance(cell, float) else cell or "" for cell in cells] == expected
 
 
 def test_strengths_are_those_of_products_with_one_ingredient():

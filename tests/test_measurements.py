@@ -41,6 +41,19 @@ def test_a_corrected_code_is_mapped_again():
     assert model_for().loinc(replace(document, mentions=(drug,))).mentions[0].loinc is None
 
 
+def test_a_users_loinc_table_fills_loinc_beside_snomed(tmp_path):
+    rows = ["code,term", "2339-0,Glucosa", "5792-7,Glucosa en orina", "2160-0,Creatinina", "3141-9,Peso"]
+    (tmp_path / "loinc.csv").write_text("\n".join(rows), encoding="utf-8")
+    pipeline = rebotica.load(layers="substances,measurements", facts=True, terminology=tmp_path / "loinc.csv")
+    found = pipeline("Glucosa 95, creatinina 88 µmol/L. Glucosa en orina 500 mg/dl. Peso 70 kg.").mentions
+    assert [(mention.code, mention.loinc) for mention in found] == [
+        ("67079006", "2339-0"),
+        ("15373003", "14682-9"),
+        ("67079006", "5792-7"),
+        ("29463-7", "3141-9"),
+    ]
+
+
 def test_other_layers_change_no_measurement():
     together = read("measurements", NOTE, model_for("substances,measurements"))
     assert [row for row in rows_of(together) if row.label == "MEDICION"] == rows_of(read("measurements", NOTE))

@@ -118,7 +118,7 @@ def _may_be_something_else(figure: Quantity, folded: Folded) -> bool:
 
 def _is_telling(figure: Quantity) -> bool:
     """Whether it has a unit, and in it a value that few other things have."""
-    low, high = _UNNAMED_RANGES.get(figure.unit.ucum, (0, 300)) if figure.unit else (1, 0)
+    low, high = _UNNAMED_RANGES.get(figure.unit.ucum or "", (0, 300)) if figure.unit else (1, 0)
     return low <= (figure.numbers[0] or 0) <= high
 
 

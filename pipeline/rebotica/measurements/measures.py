@@ -12,13 +12,13 @@ from rebotica.measurements.scales import Scale, Scales
 from rebotica.parts import Part
 from rebotica.text.folded import Folded
 from rebotica.text.quantities import Quantity
-from rebotica.text.quantities.words import StoredWords, any_of, by_spelling, entries, one_line, read_words
+from rebotica.text.quantities.words import WordFile, any_of, by_spelling, entries, one_line, read_words
 
 KIND = "measurements"
 MEASURES_FILE, SCALES_FILE = "measures.toml", "scales.tsv"
 
 
-class StoredMeasure(StoredWords):
+class StoredMeasure(WordFile):
     display: str
     names: str = ""
     names_with_unit: str = ""
@@ -31,7 +31,7 @@ class StoredMeasure(StoredWords):
     is_graded: bool = False
 
 
-class MeasureWords(StoredWords):
+class MeasureWords(WordFile):
     measures: list[StoredMeasure]
     grades: dict[str, int]
     words: dict[str, str]

@@ -10,7 +10,7 @@ from rebotica.facts.details.rows import DetailRow
 from rebotica.facts.details.steps import Step, counts_units, sort_of
 from rebotica.facts.details.strengths import Strengths
 from rebotica.text.folded import words_of
-from rebotica.text.quantities import Schedule
+from rebotica.text.quantities import DoseSchedule
 from rebotica.text.quantities.values import combined, leading_schedule
 
 # A weight is preferred to a count of tablets, and either to a concentration.
@@ -22,7 +22,7 @@ _PEN_CONCENTRATIONS = (100, 200, 300)
 
 class Frequency(NamedTuple):
     span: Span
-    schedule: Schedule
+    schedule: DoseSchedule
 
 
 class DosageReader:
@@ -81,7 +81,7 @@ class DosageReader:
         return row
 
     def _add_amounts(
-        self, row: DetailRow, step: Step, dose: Piece, schedule: Schedule | None, other_unit: str | None
+        self, row: DetailRow, step: Step, dose: Piece, schedule: DoseSchedule | None, other_unit: str | None
     ) -> None:
         unit = self._stated_unit(dose) if dose.use != "bare" else self._unstated_unit(step, dose, other_unit)
         is_measured = unit and not unit.endswith(_RATES) and dose.use not in ("level", "either", "body")
@@ -102,7 +102,7 @@ class DosageReader:
         is_large = max(pattern.schedule.intakes) > LARGEST_COUNT
         return pattern if has_own_unit or is_large or (self._is_insulin and counts_units(pattern)) else None
 
-    def _add_pattern_amounts(self, row: DetailRow, pattern: Piece, schedule: Schedule | None) -> None:
+    def _add_pattern_amounts(self, row: DetailRow, pattern: Piece, schedule: DoseSchedule | None) -> None:
         assert pattern.schedule
         taken = [intake for intake in pattern.schedule.intakes if intake]
         unit = self._stated_unit(pattern) or (
@@ -165,7 +165,7 @@ class DosageReader:
         return Frequency((min(first.start, said[0].start), max(piece.end for piece in said)), whole)
 
 
-def _is_part_of(piece: Piece, leading: Schedule, whole: Schedule) -> bool:
+def _is_part_of(piece: Piece, leading: DoseSchedule, whole: DoseSchedule) -> bool:
     schedule = piece.schedule
     assert schedule
     is_further_moment = bool(leading.moments and schedule.moments) and whole.times != leading.times

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rebotica.facts.details.pieces import Piece
 from rebotica.facts.details.steps import Step, sort_of
-from rebotica.text.quantities import Schedule, Unit
+from rebotica.text.quantities import DoseSchedule, Unit
 
 LARGEST_COUNT = 4  # a larger figure in 40-20-0 is an amount, and no count of tablets
 _SMALLEST_PACK = 10
@@ -28,7 +28,7 @@ def is_count(piece: Piece, dose: Piece) -> bool:
     return piece is not dose and (piece.use == "form" or (is_small and piece.start > dose.start))
 
 
-def intakes_of(step: Step, dose: Piece, schedule: Schedule | None) -> Intakes:
+def intakes_of(step: Step, dose: Piece, schedule: DoseSchedule | None) -> Intakes:
     """In the unit of `dose`, which is the step's own or an earlier step's."""
     if dose.amount is None or step.is_unsure:
         return Intakes()
@@ -52,7 +52,7 @@ def _is_spread(step: Step) -> bool:
     return any(piece.form in ("irregular", "divided") for piece in step.details)
 
 
-def _of_day(sizes: Sequence[float | None], schedule: Schedule | None) -> Intakes:
+def _of_day(sizes: Sequence[float | None], schedule: DoseSchedule | None) -> Intakes:
     taken = [size for size in sizes if size]
     if None in sizes or not taken:
         return Intakes()
@@ -106,7 +106,7 @@ def _portions(step: Step, dose: Piece) -> list[float | None]:
     return sizes
 
 
-def _daily_total(step: Step, dose: Piece, schedule: Schedule | None) -> Intakes | None:
+def _daily_total(step: Step, dose: Piece, schedule: DoseSchedule | None) -> Intakes | None:
     """Of `1500 mg al día en 3 tomas`, or `80 mg/día (1-1-0)`: the amount is the day's, and the schedule divides it."""
     if not schedule or schedule.form == "period" or schedule.skips_days:
         return None
@@ -120,7 +120,7 @@ def _daily_total(step: Step, dose: Piece, schedule: Schedule | None) -> Intakes 
     return None
 
 
-def _size(step: Step, dose: Piece, schedule: Schedule | None) -> float | None:
+def _size(step: Step, dose: Piece, schedule: DoseSchedule | None) -> float | None:
     """One intake, before any pattern such as 2-0-1 multiplies it. None where another amount is left unexplained."""
     others = [piece for piece in step.of_kind("amount") if piece is not dose and piece.use not in ("level", "either")]
     counts = [piece for piece in others if is_count(piece, dose) and not _is_pack(step, piece)]

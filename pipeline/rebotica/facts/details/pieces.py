@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from rebotica.facts.details.vocabulary import Vocabulary
+from rebotica.facts.details.vocabulary import DetailVocabulary
 from rebotica.text.folded import WORD_OR_SIGN, without_stops
-from rebotica.text.quantities import NoteQuantities, Quantity, Schedule
+from rebotica.text.quantities import DoseSchedule, NoteQuantities, Quantity
 
 Span = tuple[int, int]
 SEPARATORS = frozenset(["comma", "and"])
@@ -31,7 +31,7 @@ class Piece:
         return self.quantity.unit.use if self.quantity.unit else "bare"
 
     @property
-    def schedule(self) -> Schedule | None:
+    def schedule(self) -> DoseSchedule | None:
         return self.quantity.schedule if self.quantity else None
 
     @property
@@ -51,7 +51,7 @@ def piece_at(pieces: Sequence[Piece], place: int) -> Piece:
     return pieces[place] if 0 <= place < len(pieces) else NOTHING
 
 
-def frequency_piece(start: int, end: int, text: str, schedule: Schedule) -> Piece:
+def frequency_piece(start: int, end: int, text: str, schedule: DoseSchedule) -> Piece:
     return Piece("frequency", start, end, text, Quantity("frequency", start, end, schedule=schedule))
 
 
@@ -67,7 +67,7 @@ def last_figure(piece: Piece) -> Piece:
 class PieceCutter:
     """Cuts stretches of one note."""
 
-    def __init__(self, quantities: NoteQuantities, vocabulary: Vocabulary) -> None:
+    def __init__(self, quantities: NoteQuantities, vocabulary: DetailVocabulary) -> None:
         self._quantities, self._vocabulary = quantities, vocabulary
 
     def cut(self, start: int, end: int, names: Sequence[Span] = ()) -> list[Piece]:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from rebotica.facts.details.pieces import DOSAGE, SEPARATORS, Piece, frequency_piece, piece_at
-from rebotica.facts.details.vocabulary import Vocabulary
-from rebotica.text.quantities import Quantity, Schedule
+from rebotica.facts.details.vocabulary import DetailVocabulary
+from rebotica.text.quantities import DoseSchedule, Quantity
 
 _MOST_WORDS_BEFORE_DETAILS = 5
 _MOST_WORDS_AFTER_DETAILS = 2
@@ -60,7 +60,7 @@ class _Walk:
 class Posologies:
     """Reads the pieces of one passage."""
 
-    def __init__(self, pieces: Sequence[Piece], vocabulary: Vocabulary, numbers: dict[str, float]) -> None:
+    def __init__(self, pieces: Sequence[Piece], vocabulary: DetailVocabulary, numbers: dict[str, float]) -> None:
         self._pieces, self._words, self._starts, self._numbers = pieces, vocabulary.words, vocabulary.starts, numbers
 
     def own(self, at: int) -> list[Piece]:
@@ -203,7 +203,7 @@ class Posologies:
         occasion = piece_at(self._pieces, place + 1)
         ends_item = piece_at(self._pieces, place + 2).kind in ("nothing", "comma", "close", "semicolon")
         if piece.kind == "condition" and walk.unknown <= 1 and occasion.kind == "word" and ends_item:  # si edemas
-            walk.kept.append(frequency_piece(piece.start, occasion.end, piece.text, Schedule("as_needed")))
+            walk.kept.append(frequency_piece(piece.start, occasion.end, piece.text, DoseSchedule("as_needed")))
             return False
         if walk.after_separator and piece.kind not in ("link", "condition"):  # it may be a drug that was not found
             return False

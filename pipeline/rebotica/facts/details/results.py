@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from rebotica.facts.details.pieces import SEPARATORS, Piece, last_figure, piece_at
 from rebotica.facts.details.result_words import ResultWords
-from rebotica.facts.details.vocabulary import Vocabulary
+from rebotica.facts.details.vocabulary import DetailVocabulary
 from rebotica.text.quantities import Quantity
 
 _MOST_UNKNOWN_WORDS = 5
@@ -16,7 +16,7 @@ _UNKNOWN = frozenset(["word", "link", "route", "condition"])
 
 
 @dataclass
-class _Search:
+class _ResultSearch:
     """What has been met on the way from a test's name. A result in words serves if no figure follows it."""
 
     word: Piece | None = None
@@ -26,10 +26,10 @@ class _Search:
     in_reference: bool = False
 
 
-class Results:
+class FirstResults:
     """Reads the pieces of one passage."""
 
-    def __init__(self, pieces: Sequence[Piece], vocabulary: Vocabulary) -> None:
+    def __init__(self, pieces: Sequence[Piece], vocabulary: DetailVocabulary) -> None:
         self._pieces, self._words, self._same_tests = pieces, vocabulary.words, vocabulary.same_tests
         self._in_words = ResultWords(pieces, vocabulary.words)
 
@@ -70,7 +70,7 @@ class Results:
         return result if not whole.joint and any(names <= same for same in self._same_tests) else None
 
     def _after(self, at: int) -> Piece | None:
-        search = _Search()
+        search = _ResultSearch()
         for place in range(at + 1, min(at + _REACH, len(self._pieces))):
             piece = self._pieces[place]
             if piece.kind == "amount":
@@ -81,7 +81,7 @@ class Results:
                 break
         return search.word
 
-    def _is_aside(self, place: int, search: _Search) -> bool:
+    def _is_aside(self, place: int, search: _ResultSearch) -> bool:
         """A reference range, a year, or an earlier result in brackets."""
         figure, earlier = self._pieces[place].quantity, self._pieces[place - 1].quantity
         assert figure
@@ -89,7 +89,7 @@ class Results:
         is_dated = figure.is_year and self._pieces[place - 1].kind == "open"
         return search.in_reference or (search.depth > 0 and (is_baseline or is_dated or figure.joint == "-"))
 
-    def _is_own_figure(self, place: int, at: int, search: _Search) -> bool:
+    def _is_own_figure(self, place: int, at: int, search: _ResultSearch) -> bool:
         piece, earlier, following = self._pieces[place], self._pieces[place - 1], piece_at(self._pieces, place + 1)
         is_led = search.unknown < 2 or earlier.text in self._words["leads_to_figure"] or piece.use == "level"
         is_count = piece.use in ("form", "body") or (piece.use == "bare" and following.text in self._words["counted"])
@@ -107,7 +107,7 @@ class Results:
             return False
         return any(piece.kind in SEPARATORS or piece.text in self._words["with"] for piece in pieces[at:place])
 
-    def _passes(self, place: int, at: int, search: _Search) -> bool:
+    def _passes(self, place: int, at: int, search: _ResultSearch) -> bool:
         """Whether the test's figure may still follow a piece that is none."""
         piece = self._pieces[place]
         if piece.kind in ("result", "result_noun"):
@@ -128,7 +128,7 @@ class Results:
             return not search.after_comma and search.unknown <= (1 if search.word else _MOST_UNKNOWN_WORDS)
         return piece.kind != "semicolon" and not (piece.kind in ("and", "stop") and search.depth <= 0)
 
-    def _passes_result_word(self, place: int, at: int, search: _Search) -> bool:
+    def _passes_result_word(self, place: int, at: int, search: _ResultSearch) -> bool:
         piece, leads_on = self._pieces[place], self._in_words.leads_to_names(place)
         if search.word and search.depth > 0 and piece.text in self._words["normal"]:
             search.in_reference = True
@@ -142,7 +142,7 @@ class Results:
             search.word, search.unknown = piece, 0
         return True
 
-    def _is_same_test(self, place: int, at: int, search: _Search) -> bool:
+    def _is_same_test(self, place: int, at: int, search: _ResultSearch) -> bool:
         """`antígeno prostático (PSA)` and `colesterol LDL` name one test twice, and `PCR Hb` two tests."""
         pieces = self._pieces
         is_bracketed = pieces[place - 1].kind == "open" and piece_at(pieces, place + 1).kind in ("close", "slash")

@@ -18,7 +18,7 @@ class TimedResult(NamedTuple):
 
 
 @dataclass
-class _Entry:
+class _SeriesEntry:
     figure: Quantity
     time: Piece | None = None
     is_linked: bool = True  # an arrow or a verb such as `bajó a` leads to it
@@ -32,7 +32,7 @@ def timed_results(
     evident: Sequence[Quantity] = (),
 ) -> list[TimedResult]:
     """`pieces` follow the first figure. A later one must be `evident`, or tied on by a time, an arrow or a verb."""
-    entries = [_Entry(*first)]
+    entries = [_SeriesEntry(*first)]
     waiting: Piece | None = None  # a time that stands before its figure
     since_figure: set[str] = set()
     for place, piece in enumerate(pieces):
@@ -51,7 +51,7 @@ def timed_results(
             is_linked = "arrow" in since_figure or (
                 piece_at(pieces, place - 1).text in words["to"] and "change" in since_figure
             )
-            entries.append(_Entry(piece.quantity, waiting, is_linked or piece.quantity in evident))
+            entries.append(_SeriesEntry(piece.quantity, waiting, is_linked or piece.quantity in evident))
             waiting, since_figure = None, set()
         elif piece.kind in _PASSED:
             since_figure.add(piece.kind)
@@ -62,7 +62,7 @@ def timed_results(
 
 
 def _follows_its_figure(
-    pieces: Sequence[Piece], place: int, last: _Entry, since_figure: set[str], words: Mapping[str, frozenset[str]]
+    pieces: Sequence[Piece], place: int, last: _SeriesEntry, since_figure: set[str], words: Mapping[str, frozenset[str]]
 ) -> bool:
     """In `1,8 hoy 1,2` the time is the second figure's, but in `1,8 ayer 1,2 hoy` it is the first's."""
     if last.time or since_figure & _BORDERS:

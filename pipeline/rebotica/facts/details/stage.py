@@ -9,18 +9,18 @@ from rebotica.facts.details.dosage import DosageReader
 from rebotica.facts.details.passages import ClauseRun, clause_runs, cut_passage
 from rebotica.facts.details.pieces import Piece, PieceCutter, frequency_piece, piece_at
 from rebotica.facts.details.posology import Posologies
-from rebotica.facts.details.results import Results
+from rebotica.facts.details.results import FirstResults
 from rebotica.facts.details.rows import DetailRow, with_details
 from rebotica.facts.details.steps import Step, StepReader
 from rebotica.facts.details.strengths import STRENGTHS_FILE, Strengths
 from rebotica.facts.details.tables import Tables
 from rebotica.facts.details.times import Times
 from rebotica.facts.details.values import ValueReader
-from rebotica.facts.details.vocabulary import DETAILS_FILE, DetailWords, Vocabulary
+from rebotica.facts.details.vocabulary import DETAILS_FILE, DetailVocabulary, DetailWords
 from rebotica.facts.places import clause_number
 from rebotica.measurements.measures import Measures
 from rebotica.parts import Part
-from rebotica.text.quantities import Schedule, quantities_of
+from rebotica.text.quantities import DoseSchedule, quantities_of
 from rebotica.text.quantities.words import read_words
 
 _WITHOUT_RESULT = ("negated", "possible")
@@ -38,7 +38,7 @@ class Details:
         own_phrases: Iterable[tuple[str, str, float | None]] = (),
     ) -> None:
         stored = read_words(part.folder / DETAILS_FILE, DetailWords)
-        self.vocabulary = Vocabulary(stored, measures.plain_names, list(own_phrases))
+        self.vocabulary = DetailVocabulary(stored, measures.plain_names, list(own_phrases))
         self.strengths = Strengths(part.folder / STRENGTHS_FILE)
         self.measures, self.kind_of = measures, kind_of
 
@@ -86,7 +86,7 @@ class _NoteDetails:
         mentions = [document.mentions[number] for number in run.held]
         is_read = any(m.role == "medication" or _has_result(m) for m in mentions)
         pieces, places = cut_passage(document, run, limit, self._cutter) if is_read else ([], [0] * len(mentions))
-        results = Results(pieces, self._vocabulary)
+        results = FirstResults(pieces, self._vocabulary)
         for number, mention, at in zip(run.held, mentions, places, strict=True):
             clause = run.first if run.first == run.last else clause_number(document.clauses, mention.start)
             rows = []
@@ -122,7 +122,7 @@ class _NoteDetails:
             earlier.kind == "route" or earlier.text in "|;"
         )
         if last.text in self._vocabulary.words["breakfast"] and is_last_cell and len(own) > 1:
-            return [*own[:-1], frequency_piece(last.start, last.end, last.text, Schedule("moments", 1))]
+            return [*own[:-1], frequency_piece(last.start, last.end, last.text, DoseSchedule("moments", 1))]
         return own
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from rebotica.document import Document
 from rebotica.facts.details.pieces import Piece, Span, frequency_piece
-from rebotica.text.quantities import NoteQuantities, Quantity, Schedule
+from rebotica.text.quantities import DoseSchedule, NoteQuantities, Quantity
 
 _BORDER = re.compile(r"[|\t;]")
 _WIDE_BORDER = re.compile(r"  +")
@@ -39,7 +39,7 @@ class Tables:
             return None
         filled = [cell for cell, text in zip(chosen, written, strict=True) if text]
         piece = frequency_piece(
-            filled[0][0], filled[-1][1], "#", Schedule("intakes", sum(map(bool, intakes)), intakes=intakes)
+            filled[0][0], filled[-1][1], "#", DoseSchedule("intakes", sum(map(bool, intakes)), intakes=intakes)
         )
         assert piece.quantity
         piece.quantity.unit = next((amount.unit for amount in amounts if amount and amount.unit), None)

@@ -10,7 +10,7 @@ from rebotica.facts.details.rows import DetailRow
 from rebotica.facts.details.series import TimedResult, timed_results
 from rebotica.facts.details.tables import Tables
 from rebotica.facts.details.times import Times, span_of
-from rebotica.facts.details.vocabulary import Vocabulary
+from rebotica.facts.details.vocabulary import DetailVocabulary
 from rebotica.measurements.figures import FigureFinder, MeasuredValue, values_of
 from rebotica.measurements.layer import named_sighting
 from rebotica.measurements.measures import Measures
@@ -28,7 +28,7 @@ class ValueReader:
     def __init__(
         self,
         document: Document,
-        vocabulary: Vocabulary,
+        vocabulary: DetailVocabulary,
         measures: Measures,
         cutter: PieceCutter,
         times: Times,

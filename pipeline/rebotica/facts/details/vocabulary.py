@@ -7,8 +7,8 @@ from typing import NamedTuple
 from rebotica.text.folded import words_of
 from rebotica.text.folding import CACHED_WORDS
 from rebotica.text.phrase_index import PhraseIndex, spellings
-from rebotica.text.quantities import Schedule
-from rebotica.text.quantities.words import StoredWords, entries
+from rebotica.text.quantities import DoseSchedule
+from rebotica.text.quantities.words import WordFile, entries
 
 DETAILS_FILE = "details.toml"
 _KIND_OF_SIGN = {
@@ -21,7 +21,7 @@ _KIND_OF_SIGN = {
 _KIND_OF_OWN_MEANING = {"route": "route", "frequency": "frequency", "result": "result", "stop": "stop"}
 
 
-class DetailWords(StoredWords):
+class DetailWords(WordFile):
     word_sets: dict[str, str]
     phrases: dict[str, str]
     words: dict[str, str]
@@ -33,10 +33,10 @@ class OwnPhrase(NamedTuple):
     """A phrase of a hospital's own cues."""
 
     kind: str
-    schedule: Schedule | None
+    schedule: DoseSchedule | None
 
 
-class Vocabulary:
+class DetailVocabulary:
     """`words[name]` is one of the stored sets of single words."""
 
     def __init__(
@@ -73,7 +73,7 @@ def _own_index(phrases: Sequence[tuple[str, str, float | None]]) -> PhraseIndex[
     return index if wanted else None
 
 
-def _own_schedule(per_day: float | None) -> Schedule:
+def _own_schedule(per_day: float | None) -> DoseSchedule:
     if not per_day:
-        return Schedule("irregular")
-    return Schedule("regular", per_day) if per_day >= 1 else Schedule("regular", 1, 1 / per_day)
+        return DoseSchedule("irregular")
+    return DoseSchedule("regular", per_day) if per_day >= 1 else DoseSchedule("regular", 1, 1 / per_day)

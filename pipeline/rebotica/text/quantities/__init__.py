@@ -2,14 +2,14 @@
 
 from rebotica.text.quantities.grammar import Grammar, read_grammar, shipped_grammar
 from rebotica.text.quantities.note import NoteQuantities, quantities_of, with_quantities
-from rebotica.text.quantities.values import Length, Quantity, Schedule, Time, Unit
+from rebotica.text.quantities.values import DoseSchedule, Length, Quantity, Time, Unit
 
 __all__ = [
+    "DoseSchedule",
     "Grammar",
     "Length",
     "NoteQuantities",
     "Quantity",
-    "Schedule",
     "Time",
     "Unit",
     "quantities_of",

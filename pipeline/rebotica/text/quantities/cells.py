@@ -9,7 +9,7 @@ from typing import NamedTuple
 from rebotica.text.folded import Folded
 from rebotica.text.quantities.grammar import shipped_grammar
 from rebotica.text.quantities.note import NoteQuantities
-from rebotica.text.quantities.values import Length, Quantity, Schedule, Time, combined
+from rebotica.text.quantities.values import DoseSchedule, Length, Quantity, Time, combined
 
 _MONTHS_IN = {"mo": 1, "a": 12}
 _DAYS_AHEAD = 45  # a date without a year that lies further ahead of the note is last year's
@@ -36,7 +36,7 @@ class PartialDate(NamedTuple):
         return "-".join(f"{part:02}" for part in self if part)
 
 
-def schedule_of(frequency: str | None) -> Schedule | None:
+def schedule_of(frequency: str | None) -> DoseSchedule | None:
     schedules = [quantity.schedule for quantity in _quantities(frequency) if quantity.schedule]
     return combined(schedules) if schedules else None
 

@@ -10,7 +10,7 @@ from rebotica import bundled
 from rebotica.text.folding import CACHED_WORDS, FUNCTION_WORDS
 from rebotica.text.quantities.patterns import FRAGMENTS, SHAPES, TIME_FIGURES, Shape
 from rebotica.text.quantities.units import Units
-from rebotica.text.quantities.values import Length, Schedule, Time
+from rebotica.text.quantities.values import DoseSchedule, Length, Time
 from rebotica.text.quantities.words import GrammarWords, any_of, by_spelling, entries, read_words
 
 PART = "quantities"
@@ -36,7 +36,7 @@ class Grammar:
         self.time_words = by_spelling(words.tenses, lambda tense: Time(tense=tense))
         self.time_words |= by_spelling(words.days_away, lambda days: Time(away=Length(int(days), "d")))
         self.schedules = {
-            spelling: Schedule(group.form, group.times, group.period, group.unit)
+            spelling: DoseSchedule(group.form, group.times, group.period, group.unit)
             for group in words.schedules
             for spelling in entries(group.words)
         }

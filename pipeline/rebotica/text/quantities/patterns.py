@@ -125,7 +125,7 @@ _SCHEDULES = (
         r"<counts> <times> (?:(?:<per>|/) (?P<period><period>)|(?P<word><per_period>))",
         _PAST_FIGURES + "(?:<or>|<times>)",
     ),
-    Shape("divided", "in divided", r"(?:<divided> )?<in> <counts> <intakes>(?: (?:<per> <day_word>|<daily>))?"),
+    Shape("divided", "in divided", r"(?:<divided> )?<in> (?!<one>)<counts> <intakes>(?: (?:<per> <day_word>|<daily>))?"),
     Shape("intakes", "digit ½ ¼ ¾", r"<intake>(?:(?:-|(?:\s+-)) <intake>){2,4}(?!\d)", r"[^-]{1,24}-[^-]{1,24}-"),
     Shape("intakes", "digit/", r"[012]/[012]/[012](?:/[012])?(?![\d/])"),
     Shape("interval", "every /", r"(?:<every> [/.-]?|/) <span>"),

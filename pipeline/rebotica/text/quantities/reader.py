@@ -6,7 +6,7 @@ from functools import cached_property
 from rebotica.text.folded import Folded
 from rebotica.text.quantities.grammar import Grammar
 from rebotica.text.quantities.numbers import decimal_sign_of, has_two_readings, two_readings, value_of
-from rebotica.text.quantities.values import Length, Quantity, Schedule, Time, Unit
+from rebotica.text.quantities.values import DoseSchedule, Length, Quantity, Time, Unit
 from rebotica.text.quantities.words import one_line
 
 Match = re.Match[str]
@@ -103,39 +103,41 @@ class QuantityReader:
     def times(self, match: Match) -> Quantity:
         grammar = self._grammar
         unit = grammar.periods[match["period"]] if match["period"] else grammar.schedules[one_line(match["word"])].unit
-        return _frequency(match, Schedule("regular", self._one_count(match), unit=unit))
+        return _frequency(match, DoseSchedule("regular", self._one_count(match), unit=unit))
 
     def divided(self, match: Match) -> Quantity:
-        return _frequency(match, Schedule("divided", self._one_count(match)))
+        return _frequency(match, DoseSchedule("divided", self._one_count(match)))
 
     def interval(self, match: Match) -> Quantity:
         said = match.groupdict()
         period = (self._number(said["count"]) or 0) + 0.5 * bool(said.get("half")) if said["count"] else 1
         most = self._number(said["most"]) if said.get("most") else None
         unit = self._grammar.periods.get(said["period"], "h")
-        return _frequency(match, Schedule("regular", 1 if period else None, period or 1, unit, most))
+        return _frequency(match, DoseSchedule("regular", 1 if period else None, period or 1, unit, most))
 
     def per_period(self, match: Match) -> Quantity:
-        return _frequency(match, Schedule("period", 1, unit=self._grammar.periods[match["period"]]))
+        return _frequency(match, DoseSchedule("period", 1, unit=self._grammar.periods[match["period"]]))
 
     def schedule_words(self, match: Match) -> Quantity:
         return _frequency(match, self._grammar.schedules[one_line(match[0])])
 
     def moments(self, match: Match) -> Quantity:
         named = self._grammar.pattern(r"\b<moment>").findall(match[0])
-        return _frequency(match, Schedule.at(frozenset(self._grammar.moments[one_line(word)] for word in named)))
+        return _frequency(match, DoseSchedule.at(frozenset(self._grammar.moments[one_line(word)] for word in named)))
 
     def weekdays(self, match: Match) -> Quantity:
         count = len(set(self._weekdays(match)))
-        return _frequency(match, Schedule("weekdays", 7 - count if match.groupdict() else count, unit="wk"))
+        return _frequency(match, DoseSchedule("weekdays", 7 - count if match.groupdict() else count, unit="wk"))
 
     def weekday_range(self, match: Match) -> Quantity:
         first, last = self._weekdays(match)
         count = (last - first) % 7 + 1
-        return _frequency(match, Schedule("period", 1) if count == 7 else Schedule("weekdays", count, unit="wk"))
+        return _frequency(
+            match, DoseSchedule("period", 1) if count == 7 else DoseSchedule("weekdays", count, unit="wk")
+        )
 
     def as_needed(self, match: Match) -> Quantity:
-        return _frequency(match, Schedule("as_needed"))
+        return _frequency(match, DoseSchedule("as_needed"))
 
     def length(self, match: Match) -> Quantity:
         """`3 días` is a duration, unless a word after it makes it a time or an age."""
@@ -187,7 +189,7 @@ class QuantityReader:
 
     def clocks(self, match: Match) -> Quantity:
         """`a las 8 y a las 20 h`."""
-        return _frequency(match, Schedule("regular", len(re.findall(r"(?<![\d:.])\d+", match[0]))))
+        return _frequency(match, DoseSchedule("regular", len(re.findall(r"(?<![\d:.])\d+", match[0]))))
 
     def other(self, match: Match) -> Quantity:
         return Quantity("other", *match.span())
@@ -219,11 +221,11 @@ class QuantityReader:
         return self._grammar.units.read(folded.text[start:end], original)
 
 
-def _of_intakes(intakes: list[float]) -> Schedule:
-    return Schedule("intakes", sum(map(bool, intakes)), intakes=tuple(intakes))
+def _of_intakes(intakes: list[float]) -> DoseSchedule:
+    return DoseSchedule("intakes", sum(map(bool, intakes)), intakes=tuple(intakes))
 
 
-def _frequency(match: Match, schedule: Schedule) -> Quantity:
+def _frequency(match: Match, schedule: DoseSchedule) -> Quantity:
     return Quantity("frequency", *match.span(), schedule=schedule)
 
 

@@ -38,7 +38,8 @@ class Unit(NamedTuple):
         return self.ucum and self.ucum.replace("10*6.[iU]", "m[iU]") + "/d" * is_daily
 
 
-class Length(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Length:
     """A length of time in a UCUM unit."""
 
     count: float
@@ -49,7 +50,7 @@ class Length(NamedTuple):
         return self.count * DAYS_IN[self.unit]
 
 
-class Schedule(NamedTuple):
+class DoseSchedule(NamedTuple):
     """A dose is taken `times` in each `period` of a UCUM `unit` of time, as in FHIR's `Timing.repeat`.
 
     The form is `intakes` for `1-0-1`, `regular` for `cada 8 h`, `divided` for `en 3 tomas`, `period` for `al día`, and
@@ -85,7 +86,7 @@ class Schedule(NamedTuple):
         return None if self.times is None or self.period_max else round(self.times / self.days, 4)
 
     @classmethod
-    def at(cls, moments: frozenset[str]) -> "Schedule":
+    def at(cls, moments: frozenset[str]) -> "DoseSchedule":
         """`por la noche` is the same intake as `en la cena` or `al acostarse`."""
         repeated = "night" in moments and not moments.isdisjoint(("evening", "bedtime"))
         return cls("moments", len(moments) - repeated, moments=moments)
@@ -94,12 +95,12 @@ class Schedule(NamedTuple):
 _PRECEDENCE = ("intakes", "divided", "regular", "moments", "period", "weekdays", "once", "irregular", "as_needed")
 
 
-def leading_schedule(schedules: Sequence[Schedule]) -> Schedule:
+def leading_schedule(schedules: Sequence[DoseSchedule]) -> DoseSchedule:
     """The one that says most: `1-0-1` before `al día`, and either before `si dolor`."""
     return min(schedules, key=lambda schedule: _PRECEDENCE.index(schedule.form))
 
 
-def combined(schedules: Sequence[Schedule]) -> Schedule:
+def combined(schedules: Sequence[DoseSchedule]) -> DoseSchedule:
     """What several schedules of one prescription come to: `1-0-1` and `los lunes` are twice a week."""
     daily = [schedule for schedule in schedules if schedule.times and not schedule.skips_days]
     sparse = [schedule for schedule in schedules if schedule.skips_days]
@@ -107,7 +108,7 @@ def combined(schedules: Sequence[Schedule]) -> Schedule:
         return leading_schedule(sparse or schedules)
     within_day = leading_schedule(daily)
     if within_day.moments:
-        within_day = Schedule.at(frozenset().union(*(schedule.moments for schedule in daily)))
+        within_day = DoseSchedule.at(frozenset().union(*(schedule.moments for schedule in daily)))
     if not sparse:
         return within_day
     days = leading_schedule(sparse)
@@ -149,7 +150,7 @@ class Quantity:
     unit: Unit | None = None
     figures_end: int = 0
     unit_start: int = 0
-    schedule: Schedule | None = None
+    schedule: DoseSchedule | None = None
     length: Length | None = None
     time: Time | None = None
 

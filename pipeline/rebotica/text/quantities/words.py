@@ -17,11 +17,11 @@ S = TypeVar("S", bound=BaseModel)
 _BETWEEN_ENTRIES = re.compile(r",\s+|\s*\n\s*")
 
 
-class StoredWords(BaseModel):
+class WordFile(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class ScheduleWords(StoredWords):
+class ScheduleWords(WordFile):
     words: str
     form: ScheduleForm = "regular"
     times: float | None = None
@@ -29,7 +29,7 @@ class ScheduleWords(StoredWords):
     unit: str = "d"
 
 
-class GrammarWords(StoredWords):
+class GrammarWords(WordFile):
     """Each table gives, for a meaning, the list of ways to write it."""
 
     numbers: dict[str, str]

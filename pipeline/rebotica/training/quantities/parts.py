@@ -8,7 +8,7 @@ from pathlib import Path
 from rebotica import bundled
 from rebotica.errors import ReboticaError
 from rebotica.facts.details.strengths import STRENGTHS_FILE, StoredStrengths, ingredient_key
-from rebotica.facts.details.vocabulary import DETAILS_FILE, DetailWords, Vocabulary
+from rebotica.facts.details.vocabulary import DETAILS_FILE, DetailVocabulary, DetailWords
 from rebotica.formats.records import write_record
 from rebotica.manifest import MEASUREMENTS, QUANTITIES
 from rebotica.measurements.measures import MEASURES_FILE, SCALES_FILE, Measures, MeasureWords
@@ -32,7 +32,7 @@ _REGISTER_CREDIT = "Strengths: CIMA, the register of medicines of AEMPS, exporte
 
 def build_quantities(job: BuildJob) -> list[Data]:
     _copy_words(QUANTITIES, (GRAMMAR_FILE, DETAILS_FILE), job.out)
-    Vocabulary(read_words(job.out / DETAILS_FILE, DetailWords), ())
+    DetailVocabulary(read_words(job.out / DETAILS_FILE, DetailWords), ())
     products = read_register(job.data / _REGISTER)
     write_record(job.out / STRENGTHS_FILE, sold_strengths(products, read_grammar(job.out)))
     seal_part(job.out, QUANTITIES, credits=[_REGISTER_CREDIT])
