@@ -137,6 +137,8 @@ TODAY = date(2025, 1, 31)
         ("hasta el 6 de febrero", date(2025, 2, 6)),
         ("hasta abril", date(2025, 4, 30)),
         ("hasta diciembre", date(2024, 12, 31)),
+        ("hasta fin de año", date(2025, 12, 31)),
+        ("solo la primera semana", date(2025, 2, 7)),
         ("6 ciclos", None),
         ("5-7 días", None),
         ("de por vida", None),

@@ -39,7 +39,7 @@ def clause_runs(document: Document, numbers: Sequence[int]) -> Iterator[ClauseRu
 
 
 def cut_passage(document: Document, run: ClauseRun, limit: int, cutter: PieceCutter) -> tuple[list[Piece], list[int]]:
-    """Its pieces, and the place among them of each mention. The clause numbered `limit` has other substances."""
+    """Its pieces, and the place among them of each mention. The next run's first substance starts at `limit`."""
     mentions = [document.mentions[number] for number in run.held]
     names, owners = _apart(mentions)
     start = min(document.clauses[run.first].start, names[0][0])
@@ -47,8 +47,9 @@ def cut_passage(document: Document, run: ClauseRun, limit: int, cutter: PieceCut
         start = document.text.rfind(" ", start, names[0][0] - _REACH_BEFORE) + 1 or start
     pieces = cutter.cut(start, max(document.clauses[run.last].end, names[-1][1]), names)
     places = [place for place, piece in enumerate(pieces) if piece.kind == "name"]
-    for number in range(run.last + 1, min(run.last + 1 + _MOST_ADDED_CLAUSES, limit)):
-        added = _continuation(document, number, cutter)
+    for number in range(run.last + 1, min(run.last + 1 + _MOST_ADDED_CLAUSES, len(document.clauses))):
+        span = _before_next_substance(document, number, limit)
+        added = _continuation(document.text, *span, cutter) if span else []
         if not added:
             break
         pieces += [Piece("break", added[0].start, added[0].start, "\n"), *added]
@@ -68,9 +69,18 @@ def _apart(mentions: Sequence[Mention]) -> tuple[list[Span], list[int]]:
     return names, owners
 
 
-def _continuation(document: Document, number: int, cutter: PieceCutter) -> list[Piece]:
-    """The pieces of a clause that says nothing but how the drug before it is taken: `1 comprimido cada 8 horas`."""
+def _before_next_substance(document: Document, number: int, limit: int) -> Span | None:
+    """A whole clause, or the item that opens it where a line broke after a name: `A⏎750 mg cada 24 h, B 100 mg`."""
     text, (start, end) = document.text, document.clauses[number]
+    if end <= limit:
+        return start, end
+    comma = text.find(", ", start, limit)
+    is_cut_short = text[document.clauses[number - 1].end - 1].isalnum() and not BULLET.match(text, start, end)
+    return (start, comma) if comma > start and is_cut_short else None
+
+
+def _continuation(text: str, start: int, end: int, cutter: PieceCutter) -> list[Piece]:
+    """The pieces of a clause that says nothing but how the drug before it is taken: `1 comprimido cada 8 horas`."""
     if end - start > _LONGEST_ADDED_CLAUSE or text[end - 1] == ":":
         return []
     bullet = BULLET.match(text, start, end)

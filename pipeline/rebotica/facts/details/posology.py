@@ -91,6 +91,15 @@ class Posologies:
         is_shared = is_alike and (is_regimen or is_pair) and not route.startswith(self._starts["own_route"])
         return found if is_shared else self.heading()
 
+    def shared_duration(self, at: int) -> list[Piece]:
+        """`A 1 g/8 h y B 575 mg/8 h, ambos una semana`."""
+        for place, piece in enumerate(self._pieces[at + 1 : at + 24], at + 1):
+            if piece.text in self._words["each_of_them"]:
+                return [later for later in self._pieces[place + 1 : place + 3] if later.kind == "duration"]
+            if piece.kind not in ("name", "filler", "amount", "route", "frequency", *SEPARATORS):
+                break
+        return []
+
     def heading(self) -> list[Piece]:
         first = next((place for place, piece in enumerate(self._pieces[:2]) if piece.kind != "sign"), 0)
         has_colon = piece_at(self._pieces, first + 1).text == ":"

@@ -77,7 +77,7 @@ class _NoteDetails:
             rows = self._values.of_measurement(mention, clause) if has_result else []
             yield number, rows or self._time_alone(mention, clause)
         runs = list(clause_runs(document, substances))
-        limits = [run.first for run in runs[1:]] + [len(document.clauses)]
+        limits = [document.mentions[run.held[0]].start for run in runs[1:]] + [len(document.text)]
         for run, limit in zip(runs, limits, strict=False):
             yield from self._rows_of_run(run, limit)
 
@@ -133,6 +133,7 @@ def _has_result(mention: Mention) -> bool:
 def _add_shared(step: Step, posologies: Posologies, at: int) -> None:
     """A drug without a schedule of its own may have that of its list."""
     if step.first("frequency"):
+        step.details += [] if step.first("duration") else posologies.shared_duration(at)
         return
     if step.first("route"):
         step.details += posologies.heading()

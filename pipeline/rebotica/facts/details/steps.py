@@ -59,6 +59,7 @@ class StepReader:
             if piece.kind not in DOSAGE:
                 between.append(piece)
                 self._note(piece)
+                self._repeat_duration(between)
             elif self._take(piece, between, own[place + 1 :]) and len(self._steps) <= _MOST_STEPS:
                 between = []
             else:
@@ -76,6 +77,14 @@ class StepReader:
             step.time = piece if piece.quantity.time.tense not in ("baseline", "after_event", "within") else None
         self._is_changed |= piece.kind == "change"
         step.is_unsure |= piece.text in self._words["alternating"]
+
+    def _repeat_duration(self, between: Sequence[Piece]) -> None:
+        """In `10 mg dos semanas, 5 mg otras dos` the second step has the first one's duration."""
+        if len(self._steps) < 2 or len(between) < 2 or between[-2].text not in self._words["another"]:
+            return
+        former, step = self._steps[-2].first("duration"), self._steps[-1]
+        if former and former.text.split()[0] == between[-1].text and not step.first("duration"):
+            step.details.append(former)
 
     def _take(self, piece: Piece, between: Sequence[Piece], rest: Sequence[Piece]) -> bool:
         """False where the words go on to something else than how the drug is taken now."""

@@ -122,6 +122,8 @@ def _time(cell: str | None) -> Time | None:
 def _nearest_year(time: Time, note_date: date) -> int:
     """A date without a year lies behind the note or a little ahead. An end may lie half a year ahead."""
     ahead = ((time.month or 1) - note_date.month) * 30 + (time.day or 1) - note_date.day
+    if time.tense == "later":
+        return note_date.year + (ahead < 0)
     most_ahead = 183 if time.bound == "until" else _DAYS_AHEAD if time.day else 0
     return note_date.year - (ahead > most_ahead) + (ahead <= most_ahead - 360)
 

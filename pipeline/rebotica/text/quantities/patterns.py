@@ -71,6 +71,7 @@ FRAGMENTS = _NUMBERS | _AMOUNTS | _TIMES
 TIME_FIGURES = (
     r"\d(?:[09]\d\d(?!\d)|\d?(?:[/.-]\d\d?[/.-]\d\d|/[01]\d(?!\d)|:\d\d))"
     r"|(?=[adesm])(?:(?:<at_age>|<at_clock>) (?:\d|<number>)|<on_date> \d|<long_period> (?:<before>|<after>))"
+    r"|<year_end>"
 )
 
 
@@ -115,6 +116,7 @@ _DATES = (
         f"month short_month in_month {_BOUNDED}",
         r"<bounded>(?:<in_month> )?(?P<name><month>|<short_month>(?=[-/.\s]+20\d\d|[-/]\d\d))<year_of_month>",
     ),
+    Shape("year_end", "until", r"(?P<until><until>) <year_end>"),
     Shape("date", "digit- digit/", r"(?P<year><full_year>) [-/] 20\d\d(?!\d|\s?[mu])"),
     Shape("date", f"in_year {_BOUNDED}", r"(?=[a-z])<bounded>(?:<in_year>|<article>)? (?P<year><full_year>)"),
 )
@@ -125,7 +127,9 @@ _SCHEDULES = (
         r"<counts> <times> (?:(?:<per>|/) (?P<period><period>)|(?P<word><per_period>))",
         _PAST_FIGURES + "(?:<or>|<times>)",
     ),
-    Shape("divided", "in divided", r"(?:<divided> )?<in> (?!<one>)<counts> <intakes>(?: (?:<per> <day_word>|<daily>))?"),
+    Shape(
+        "divided", "in divided", r"(?:<divided> )?<in> (?!<one>)<counts> <intakes>(?: (?:<per> <day_word>|<daily>))?"
+    ),
     Shape("intakes", "digit ½ ¼ ¾", r"<intake>(?:(?:-|(?:\s+-)) <intake>){2,4}(?!\d)", r"[^-]{1,24}-[^-]{1,24}-"),
     Shape("intakes", "digit/", r"[012]/[012]/[012](?:/[012])?(?![\d/])"),
     Shape("interval", "every /", r"(?:<every> [/.-]?|/) <span>"),
@@ -176,6 +180,9 @@ _LENGTHS = (
     ),
     Shape(
         "duration", "during long_period", r"(?:<during> )?(?P<length>(?P<period><long_period>)(?P<half> <and> <half>))"
+    ),
+    Shape(
+        "first_period", "during only", r"(?P<length>(?:<during>|<only>) <article> <first> (?P<period><long_period>))"
     ),
     Shape("for_ever", "for_ever", r"<for_ever>"),
 )

@@ -151,6 +151,13 @@ class QuantityReader:
     def duration(self, match: Match) -> Quantity:
         return Quantity("duration", match.start("length"), match.end(), length=self._length(match))
 
+    def first_period(self, match: Match) -> Quantity:
+        """`solo la primera semana`."""
+        return Quantity("duration", *match.span("length"), length=Length(1, self._grammar.periods[match["period"]]))
+
+    def year_end(self, match: Match) -> Quantity:
+        return _time(match, Time(month=12, day=31, tense="later"))
+
     def for_ever(self, match: Match) -> Quantity:
         return Quantity("duration", *match.span(), length=Length(float("inf"), "d"))
 
