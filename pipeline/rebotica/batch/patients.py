@@ -36,7 +36,8 @@ class NotesByPatient:
 
     def add(self, note: NoteResult) -> None:
         rows = [[row.get(column) for column in _COLUMNS] for row in note.rows]
-        stored = json.dumps([note.id, note.date, rows, note.directions], ensure_ascii=False)
+        moment = f"{note.date}T{note.time}" if note.time else note.date
+        stored = json.dumps([note.id, moment, rows, note.directions], ensure_ascii=False)
         number = self._database.execute("INSERT INTO notes (note) VALUES (?)", (stored,)).lastrowid
         self._database.execute("INSERT INTO places VALUES (?, ?)", (note.patient, number))
 

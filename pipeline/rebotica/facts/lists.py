@@ -15,7 +15,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import chain, compress, count
+from itertools import chain, compress, count, groupby
 from typing import Literal, NamedTuple
 
 from pydantic import BaseModel
@@ -37,6 +37,8 @@ _SETTINGS = ("discharge", "ward", "emergency")
 _TITLE_WORDS = 12
 _REACH_BEFORE, _REACH_AFTER = 6, 14
 _WORDS_BEFORE_ITEM = 4
+_SHORTEST_RUN = 3
+_CLAUSES_BACK = 2  # how far a pronoun may stand from its drug
 _SEPARATORS = frozenset(":;,+-*•·–—|/)>=.")
 _LONGEST_QUOTE = 300
 
@@ -114,7 +116,7 @@ class ListReader:
 
     def __call__(self, document: Document) -> Document:
         clauses = list(self._read(document))
-        directions = [*self._of_note(document, clauses), *self._lists(document, clauses)]
+        directions = [*self._of_note(document, clauses), *self._lists(document, clauses), *_runs(document, clauses)]
         for clause in clauses:
             directions += self._of_drugs(clause)
         directions += self._of_earlier_mentions(document, clauses)
@@ -142,7 +144,7 @@ class ListReader:
         said = [(hit, clause) for clause in clauses for hit in clause.hits["note"] if not self._is_denied(hit, clause)]
         titled = self._title_kinds(clauses)
         # A clinic's note may tell of an admission or a discharge, and a title outweighs what the body tells.
-        settings = set() if "outpatient" in titled else titled & {"discharge", "ward"}
+        settings = titled & ({"discharge"} if "outpatient" in titled else {"discharge", "ward"})
         if not settings and "outpatient" not in titled:
             settings = titled | {hit.kind for hit, _ in said}
         if setting := next((kind for kind in _SETTINGS if kind in settings), None):
@@ -190,7 +192,9 @@ class ListReader:
         for number, drug in enumerate(read.drugs):
             if is_item[number]:
                 kinds[number].add("item")
-            if not self._sets["infused"].isdisjoint(words_of(drug.mention.route or "")):
+            if not self._sets["infused"].isdisjoint(
+                words_of(f"{drug.mention.route or ''} {drug.mention.frequency or ''}")
+            ):
                 kinds[number].add("infused")
             if not (nearest := bisect_right(cue_stops, drug.first)):
                 continue
@@ -234,7 +238,8 @@ class ListReader:
     def _of_earlier_mentions(self, document: Document, clauses: Sequence[_ReadClause]) -> Iterator[Direction]:
         last_allergen = None
         for number, read in enumerate(clauses):
-            before = clauses[number - 1].drugs if number else []
+            earlier = (each.drugs for each in reversed(clauses[max(number - _CLAUSES_BACK, 0) : number]))
+            before = next(filter(None, earlier), [])
             for hit in read.hits["last_drug"]:
                 drugs = [drug for drug in read.drugs if drug.stop <= hit.first]
                 # That a drug is stopped in its own sentence is its status.
@@ -260,6 +265,23 @@ class ListReader:
 def _quoting(kind: str, clause: Clause, document: Document) -> Direction:
     words = document.text[clause.start : min(clause.end, clause.start + _LONGEST_QUOTE)]
     return Direction(kind, clause.start, clause.end, " ".join(words.split()))
+
+
+def _runs(document: Document, clauses: Sequence[_ReadClause]) -> Iterator[Direction]:
+    """Lines that each open with a drug and its dose are a list, whatever stands above them."""
+    for is_item, numbers in groupby(range(len(clauses)), lambda number: _is_prescription(clauses[number])):
+        run = list(numbers)
+        above = clauses[max(run[0] - 1, 0)]
+        has_lead_in = is_item and above.words[-1:] == [":"]
+        if is_item and sum(len(clauses[number].drugs) for number in run) >= _SHORTEST_RUN - has_lead_in:
+            first = above if has_lead_in else clauses[run[0]]
+            yield _quoting("orders", first.clause, document)._replace(end=clauses[run[-1]].clause.end)
+
+
+def _is_prescription(read: _ReadClause) -> bool:
+    if not read.drugs or any(word.isalpha() for word in read.words[: read.drugs[0].first]):
+        return False
+    return bool(read.drugs[0].mention.dose or read.drugs[0].mention.frequency)
 
 
 def _leads_in(hit: _Hit, read: _ReadClause) -> bool:

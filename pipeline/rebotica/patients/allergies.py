@@ -1,13 +1,13 @@
 """A patient's allergies, and the alerts that follow from them and from two drugs of one class."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
-from typing import Any
 
 from rebotica.patients.drugs import Drug, DrugIdentifier
-from rebotica.patients.histories import DrugHistory, Why, joined
-from rebotica.patients.record import DatedNote, RecordRow
+from rebotica.patients.histories import DrugHistory
+from rebotica.patients.record import DatedNote, MentionRow, RecordRow, joined
+from rebotica.patients.states import Why
 
 _STATE_OF_STATUS = {"present": "active", "possible": "suspected", None: "suspected"}
 _STATE_OF_STATUS |= {"negated": "refuted", "past": "refuted"}
@@ -20,7 +20,7 @@ class Allergy:
     first_date: str
     state: str = ""
     source: RecordRow = field(default_factory=dict)
-    rows: list[Mapping[str, Any]] = field(default_factory=list)
+    rows: list[MentionRow] = field(default_factory=list)
 
     def row(self) -> RecordRow:
         first = self.rows[0]
@@ -29,7 +29,6 @@ class Allergy:
             "atc": first["atc"],
             "state": self.state,
             "reaction": joined(row["adverse_effect"] for row in self.rows),
-            "alert": None,
             "first_date": self.first_date,
             **{name: first[name] for name in ("code", "system", "display")},
             **self.source,
@@ -71,34 +70,30 @@ class AllergyList:
             if allergy.state != "active" or allergy.source["document"] != note.id:
                 continue
             for history in histories:
-                taken = history.last_taken
-                is_ordered_here = taken and taken.note is note
+                taken = history.now.order
                 is_blamed = allergy.drug.includes(history.drug) and history.did_harm_in(note)
-                if history.is_live and not is_ordered_here and (allergy.drug.is_same(history.drug) or is_blamed):
-                    history.end("stopped", Why.ALLERGY, allergy.source)
+                is_allergen = is_blamed or allergy.drug.is_same(history.drug)
+                if is_allergen and history.now.is_live and not (taken and taken.note is note):
+                    history.decide(Why.ALLERGY, allergy.source)
 
 
-def _said_in(note: DatedNote) -> Iterator[tuple[Mapping[str, Any], str, RecordRow]]:
+def _said_in(note: DatedNote) -> Iterator[tuple[MentionRow, str, RecordRow]]:
     for row, *_ in note.mentions("allergen", "medication"):
-        directions, source = note.directions_at(row), note.cite(row)
+        directions = note.directions_at(row)
         is_condition = row["status"] == "possible" and row["qualifier"] in ("conditional", "prevented")
         if row["status"] == "other_person" or is_condition:
             continue
         if later := directions.get("withdrawn") or directions.get("allergen"):
             state = "refuted" if later.kind == "withdrawn" else "active"
-            yield row, state, source if later.words in source["sentence"] else _followed_by(source, later.words)
+            yield row, state, note.cite(row, later)
         elif row["role"] == "allergen":
-            yield row, _STATE_OF_STATUS[row["status"]], source
-
-
-def _followed_by(source: RecordRow, words: str) -> RecordRow:
-    return source | {"sentence": f"{source['sentence']} {words}"}
+            yield row, _STATE_OF_STATUS[row["status"]], note.cite(row)
 
 
 def alerts_of(histories: Sequence[DrugHistory], allergies: Sequence[Allergy]) -> dict[object, list[str]]:
     """The alerts of each history and each allergy that has any."""
     alerts: dict[object, list[str]] = {}
-    current = [history for history in histories if history.state == "current"]
+    current = [history for history in histories if history.now.state == "current"]
     for allergy in (each for each in allergies if each.state != "refuted"):
         for history in current:
             if link := _link(allergy.drug, history.drug):

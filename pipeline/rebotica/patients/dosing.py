@@ -1,11 +1,12 @@
 """How much of a drug is taken, as each note adds to what the earlier ones said."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import Any
 
+from rebotica.patients.record import MentionRow
 from rebotica.text.quantities import cells
+from rebotica.text.quantities.values import Schedule
 
 _STATED = ("dose", "route", "frequency", "amount", "amount_unit", "per_day", "intake_amount", "daily_amount")
 _MILLIGRAMS = {"g": 1000, "ug": 0.001}
@@ -27,7 +28,7 @@ class Dosage:
     until: date | None = None
 
     @classmethod
-    def of(cls, row: Mapping[str, Any], start: date) -> "Dosage":
+    def of(cls, row: MentionRow, start: date) -> "Dosage":
         stated = {name: row[name] for name in _STATED}
         until = cells.end_of(row["duration"], start) or cells.end_of(row["when"], start)
         return cls(**stated, as_needed=row["qualifier"] == "as_needed", until=until)
@@ -64,7 +65,7 @@ class Dosage:
         return self.daily_amount and self.daily_amount * size, intake and intake * size, self.per_day
 
 
-def steps_of(rows: Sequence[Mapping[str, Any]], start: date, earlier: Dosage, is_redosed: bool) -> list[Dosage]:
+def steps_of(rows: Sequence[MentionRow], start: date, earlier: Dosage, is_redosed: bool) -> list[Dosage]:
     """A mention's steps, one after another, with what they leave unsaid taken from the step before."""
     steps = []
     for row in rows:
@@ -72,16 +73,6 @@ def steps_of(rows: Sequence[Mapping[str, Any]], start: date, earlier: Dosage, is
         steps.append(earlier)
         start = earlier.until or start
     return steps
-
-
-def step_on(day: date, steps: Sequence[Dosage]) -> Dosage:
-    """After a step of no stated length, there is no telling which one holds."""
-    for number, step in enumerate(steps, 1):
-        if step.until is None and number < len(steps):
-            return Dosage(route=step.route)
-        if step.until is None or day <= step.until:
-            return step
-    return steps[-1]
 
 
 def _completed(new: Dosage, earlier: Dosage, is_redosed: bool) -> Dosage:
@@ -119,7 +110,7 @@ def _with_earlier_strength(new: Dosage, earlier: Dosage) -> Dosage:
     elif schedule and schedule.intakes:
         counts = set(schedule.intakes) - {0}
         intake, daily = max(counts) if len(counts) == 1 else None, sum(schedule.intakes)
-    elif not new.dose and earlier.intake_amount:
+    elif not new.dose and earlier.intake_amount and (new.per_day == earlier.per_day or _is_regular(schedule)):
         intake = earlier.intake_amount / earlier.amount
         daily = intake * new.per_day if new.per_day else None
     else:
@@ -133,3 +124,8 @@ def _with_earlier_strength(new: Dosage, earlier: Dosage) -> Dosage:
         intake_amount=intake and round(intake * earlier.amount, 6),
         daily_amount=round(daily * earlier.amount, 6) if daily and is_daily else None,
     )
+
+
+def _is_regular(schedule: Schedule | None) -> bool:
+    """`Cada 12 horas` is a whole schedule. `Por la noche` may be one intake of several."""
+    return schedule is not None and schedule.form in ("regular", "period", "weekdays")

@@ -1,12 +1,13 @@
 """Which drug a row names, and which drugs and classes take in which."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from typing import Any
 
 from rebotica.facts.patient_part import DrugClasses
-from rebotica.text.folding import CACHED_WORDS, fold
+from rebotica.patients.record import MentionRow
+from rebotica.text.folding import CACHED_WORDS
+from rebotica.text.phrase_index import phrase_key
 
 _SUBSTANCE_CODE = 7  # the length of one substance's ATC code. A shorter one is a group's
 
@@ -24,11 +25,15 @@ class Drug:
 
     @cached_property
     def key(self) -> str:
-        return "+".join(sorted(self.ingredients)) or "+".join(self.atc) or fold(self.name)
+        return "+".join(sorted(self.ingredients)) or "+".join(self.atc) or phrase_key(self.name)
 
     @cached_property
     def is_class(self) -> bool:
         return bool(self.atc) and not self.ingredients
+
+    @property
+    def is_brief(self) -> bool:
+        return self.usual_days is not None
 
     @property
     def is_anti_infective(self) -> bool:
@@ -70,19 +75,22 @@ class DrugIdentifier:
         self._classes, self._atc_of_ingredient = classes, atc_of_ingredient
         self._drug = lru_cache(CACHED_WORDS)(self._identify)
 
-    def __call__(self, row: Mapping[str, Any]) -> Drug:
+    def __call__(self, row: MentionRow, group: Drug | None = None) -> Drug:
+        """`group` is what the row's words mean if they name no one medicine, as with `el hierro`."""
+        if group and not (row["ingredients"] or row["atc"]):
+            return self._drug(row["text"].lower(), "", "+".join(group.atc))
         name = row["ingredients"] or (row["atc"] and row["display"]) or " ".join(row["text"].lower().split())
         return self._drug(name, row["ingredients"] or "", row["atc"] or "")
 
-    def group(self, atc: str, name: str = "") -> Drug:
-        return self._drug(name, "", atc)
+    def group(self, atc: str) -> Drug:
+        return self._drug("", "", atc)
 
     def _identify(self, name: str, ingredients: str, atc: str) -> Drug:
         names, own = ingredients.split("+") if ingredients else [], tuple(atc.split("+") if atc else ())
         of_parts = [code for part in names for code in self._atc_of_ingredient(part)] if len(names) > 1 else []
         codes = (*own, *of_parts)
         classes = {name for name, groups in self._classes.exclusive.items() if _is_in(codes, groups)}
-        return Drug(name, frozenset(map(fold, names)), own, codes, frozenset(classes), self._usual_days(own))
+        return Drug(name, frozenset(map(phrase_key, names)), own, codes, frozenset(classes), self._usual_days(own))
 
     def _usual_days(self, codes: tuple[str, ...]) -> int | None:
         days = self._classes.usual_days

@@ -1,20 +1,18 @@
-"""What one note does to each drug that it names, and which of its lists is complete."""
+"""What one mention does to a drug: it orders it, gives it once, only names it, or ends it."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
-from typing import Any
 
 from rebotica.document import Direction
-from rebotica.patients.drugs import Drug, DrugIdentifier
-from rebotica.patients.record import DatedNote, RecordRow
+from rebotica.patients.drugs import Drug
+from rebotica.patients.record import DatedNote, MentionRow, RecordRow
 
-# Where lists overlap, a mention is in the first of these.
-_LISTS = ("discharge_list", "complete_list", "ward_list", "home_list", "orders")
 WHOLE_LISTS = ("discharge_list", "complete_list", "home_list")
-_BEGINS = frozenset(["started", "switched_to", "resumed"])
-_ORDERS = _BEGINS | {"continued", "redosed"}
+BEGINNINGS = ("started", "switched_to", "resumed")
+_ORDERS = (*BEGINNINGS, "continued", "redosed")
+_NO_DOSAGE = dict.fromkeys(("dose", "frequency", "amount", "per_day", "intake_amount", "daily_amount"))
 
 
 class Act(Enum):
@@ -22,31 +20,62 @@ class Act(Enum):
     ORDER_ON_WARD = auto()
     GIVE_ONCE = auto()
     NAME_IN_PASSING = auto()  # tos por enalapril
+    DOUBT = auto()  # its status is unsure, and nothing orders it
     CONSIDER = auto()
     HOLD = auto()
     STOP = auto()
     DENY = auto()
 
 
+ORDERING = (Act.TAKE, Act.ORDER_ON_WARD)
+ENDING = (Act.HOLD, Act.STOP, Act.DENY)
+
+
 @dataclass(frozen=True)
 class DrugOrder:
-    """One mention of a drug. `cues` are the directions about it, and `listed_in` is the kind of list that it is in."""
+    """One mention of a drug, with a row for each step. `cues` are the directions about it, by their kind."""
 
     note: DatedNote
-    steps: Sequence[Mapping[str, Any]]
+    steps: Sequence[MentionRow]
     drug: Drug
     cues: Mapping[str, Direction]
-    listed_in: str | None
+    listed_in: str | None  # the kind of list that it is in
     is_on_ward: bool
 
-    @property
-    def row(self) -> Mapping[str, Any]:
+    @cached_property
+    def act(self) -> Act:
+        if self.has("stopped"):
+            return Act.STOP
+        status = self.row["status"]
+        if status == "negated":
+            return Act.NAME_IN_PASSING if self.has("unneeded") else Act.DENY
+        if status == "past":
+            return _act_if_past(self)
+        return Act.CONSIDER if status == "possible" else _act_if_present(self)
+
+    @cached_property
+    def row(self) -> MentionRow:
         return self.steps[0]
 
     @cached_property
     def source(self) -> RecordRow:
-        later = self.cues.get("stopped")
-        return self.note.cite(self.row) | ({"sentence": f"{self.row['sentence']} {later.words}"} if later else {})
+        return self.note.cite(self.row, self.cues.get("stopped"))
+
+    @property
+    def start(self) -> int:
+        return self.row["start"]
+
+    def has(self, *cues: str) -> bool:
+        return not self.cues.keys().isdisjoint(cues)
+
+    @property
+    def begins(self) -> bool:
+        return self.has(*BEGINNINGS)
+
+    @property
+    def is_usual(self) -> bool:
+        """Whether the note gives it as what the patient was already taking."""
+        return self.listed_in == "home_list" or (self.has("continued") and not self.begins)
 
     @property
     def is_as_needed(self) -> bool:
@@ -61,134 +90,64 @@ class DrugOrder:
         return self.is_scheduled or bool(self.row["dose"] or self.row["duration"])
 
     @property
-    def begins(self) -> bool:
-        return not _BEGINS.isdisjoint(self.cues)
+    def is_acute(self) -> bool:
+        """Whether it is the kind of treatment that ends with a stay in hospital."""
+        return self.drug.is_brief or self.has("infused", "given", "for_the_stay")
 
     @property
-    def is_item(self) -> bool:
-        return self.listed_in is not None and ("item" in self.cues or self.has_dosage)
+    def is_plainly_present(self) -> bool:
+        return self.row["status"] == "present" and not self.row["adverse_effect"]
 
-    @property
-    def is_usual(self) -> bool:
-        """Whether the note gives it as what the patient was already taking."""
-        return self.listed_in == "home_list" or ("continued" in self.cues and not self.begins)
-
-    @cached_property
-    def act(self) -> Act:
-        status, qualifier = self.row["status"], self.row["qualifier"]
-        if "stopped" in self.cues:
-            return Act.STOP
-        if status == "negated":
-            return Act.NAME_IN_PASSING if "unneeded" in self.cues else Act.DENY
-        if status == "past":
-            is_one_off = qualifier != "stopped" and (self._was_given() or "infused" in self.cues)
-            return Act.HOLD if qualifier == "held" else Act.GIVE_ONCE if is_one_off else Act.STOP
-        if status == "possible":
-            return Act.CONSIDER
-        return self._act_if_present()
-
-    def _act_if_present(self) -> Act:
-        if self._was_given():
-            return Act.GIVE_ONCE
-        if not (self.is_item or self.has_dosage or not _ORDERS.isdisjoint(self.cues)):
-            return Act.NAME_IN_PASSING
-        return Act.ORDER_ON_WARD if self._is_for_the_stay() else Act.TAKE
-
-    def _was_given(self) -> bool:
-        if self.listed_in in WHOLE_LISTS and self.is_scheduled:
-            return False
-        if "bygone" in self.cues:
-            return not (self.is_on_ward and self.is_scheduled and self.begins)
-        is_in_emergency = self.note.says("emergency") and self.listed_in is None
-        is_on_the_spot = (
-            "given" in self.cues
-            or self.drug.usual_days == 0
-            or self.listed_in == "ward_list"
-            or ("infused" in self.cues and not self.row["duration"])
-            or (is_in_emergency and bool(self.row["dose"]) and _ORDERS.isdisjoint(self.cues))
-        )
-        return is_on_the_spot and not self.is_scheduled and not self.is_usual and not self.is_on_ward_list
-
-    @property
-    def is_on_ward_list(self) -> bool:
-        return self.is_on_ward and self.listed_in == "orders" and "given" not in self.cues
-
-    def _is_for_the_stay(self) -> bool:
-        if self.listed_in in WHOLE_LISTS:
-            return False
-        is_infused_daily = "infused" in self.cues and (self.row["per_day"] or 0) >= 1
-        if "for_the_stay" in self.cues or self.listed_in == "ward_list" or is_infused_daily:
-            return True
-        is_acute = "infused" in self.cues or self.drug.usual_days is not None
-        return self.is_on_ward and (is_acute or self.begins or self.listed_in == "orders")
+    def without_dosage(self) -> "DrugOrder":
+        return replace(self, steps=[{**self.row, **_NO_DOSAGE}])
 
 
-@dataclass(frozen=True)
-class NoteOrders:
-    """`discharge` is the list that the patient goes home with, even if its heading is only `Tratamiento`."""
-
-    note: DatedNote
-    orders: list[DrugOrder]
-    discharge: Direction | None
-    groups: list[tuple[int, Drug]]  # each with where it stands
-
-    @classmethod
-    def of(cls, note: DatedNote, identify: DrugIdentifier) -> "NoteOrders":
-        mentions = [steps for steps in note.mentions("medication") if steps[0]["status"] != "other_person"]
-        discharge = _discharge_list(note, [steps[0]["start"] for steps in mentions])
-        is_ward_note = note.says("ward")
-        orders = []
-        for steps, listed_in in zip(mentions, _lists_of(note, mentions), strict=True):
-            start = steps[0]["start"]
-            if discharge and start >= discharge.start:
-                listed_in = "discharge_list"
-            is_on_ward = start < discharge.start if discharge else is_ward_note
-            orders.append(
-                DrugOrder(
-                    note, steps, _drug_of(steps[0], note, identify), note.directions_at(steps[0]), listed_in, is_on_ward
-                )
-            )
-        groups = [(each.start, identify.group(each.words)) for each in note.directions_of("group")]
-        return cls(note, orders, discharge, groups)
-
-    def whole_lists(self) -> Iterator[Direction]:
-        """The lists that claim to hold all that the patient takes: they name a drug, and do not say `resto igual`."""
-        firsts = [self.note.directions_of(kind)[:1] for kind in ("home_list", "complete_list")]
-        for listed in [*firsts[0], *firsts[1], *filter(None, [self.discharge])]:
-            kind = "discharge_list" if listed is self.discharge else listed.kind
-            has_items = any(order.listed_in == kind and order.act == Act.TAKE for order in self.orders)
-            if has_items and not self.is_open(listed):
-                yield listed
-
-    def is_open(self, listed: Direction) -> bool:
-        if listed.kind == "home_list":
-            said = self.note.directions_of("rest_unchanged")
-            return any(listed.start < each.end and each.start <= listed.end + 2 for each in said)
-        return any(each.end > listed.start for each in self.note.directions_of("rest_unchanged", "usual_goes_on"))
+def _act_if_past(order: DrugOrder) -> Act:
+    """That the doses of an emergency room or a ward are over says nothing of the same drug at home."""
+    qualifier = order.row["qualifier"]
+    was_given = qualifier != "stopped" and order.has("given", "bygone")
+    if qualifier == "held" or (order.has("for_the_stay") and qualifier != "finished" and not was_given):
+        return Act.HOLD
+    is_in_hospital = order.is_on_ward or order.note.says("emergency")
+    is_hospitals = order.listed_in == "ward_list" or (is_in_hospital and (was_given or order.has("infused")))
+    return Act.GIVE_ONCE if is_hospitals else Act.STOP
 
 
-def _drug_of(row: Mapping[str, Any], note: DatedNote, identify: DrugIdentifier) -> Drug:
-    """`El hierro` names no one medicine, and stands for its group."""
-    group = None if row["ingredients"] or row["atc"] else note.directions_at(row).get("group")
-    return identify.group(group.words, row["text"].lower()) if group else identify(row)
+def _act_if_present(order: DrugOrder) -> Act:
+    """An unsure status is read the same way, as long as a list, a dose or a verb orders the drug."""
+    if _is_bygone(order) or _is_given_on_the_spot(order):
+        return Act.GIVE_ONCE
+    is_item = order.listed_in is not None and order.has("item")
+    # `Exantema tras empezar alopurinol` has the verb of an order, and is none.
+    has_verb = order.has(*_ORDERS) and (order.is_plainly_present or order.is_usual)
+    if is_item or has_verb or order.has_dosage:
+        return Act.ORDER_ON_WARD if _is_for_the_stay(order) else Act.TAKE
+    return Act.NAME_IN_PASSING if order.row["status"] else Act.DOUBT
 
 
-def _lists_of(note: DatedNote, mentions: Sequence[Sequence[Mapping[str, Any]]]) -> Iterator[str | None]:
-    """The kind of list that each mention is in. Lists and mentions are both gone through once."""
-    pending, reach = note.directions_of(*_LISTS)[::-1], dict.fromkeys(_LISTS, 0)
-    for start in (steps[0]["start"] for steps in mentions):
-        while pending and pending[-1].start <= start:
-            listed = pending.pop()
-            reach[listed.kind] = max(reach[listed.kind], listed.end)
-        yield next((kind for kind, end in reach.items() if start < end), None)
+def _is_bygone(order: DrugOrder) -> bool:
+    is_ordered = order.listed_in in WHOLE_LISTS or (order.is_on_ward and order.begins)
+    return order.has("bygone") and not (is_ordered and order.is_scheduled)
 
 
-def _discharge_list(note: DatedNote, drug_starts: Sequence[int]) -> Direction | None:
-    if named := note.directions_of("discharge_list"):
-        return named[0]
-    if not note.says("discharge"):
-        return None
-    lists = note.directions_of("orders", "complete_list")[-5:]
-    sizes = [sum(listed.start <= start < listed.end for start in drug_starts) for listed in lists]
-    candidates = [(min(size, 2), listed.start, listed) for size, listed in zip(sizes, lists, strict=True) if size]
-    return max(candidates)[2] if candidates else None
+def _is_given_on_the_spot(order: DrugOrder) -> bool:
+    if order.is_scheduled or order.is_usual:
+        return False
+    if order.has("given") or order.listed_in == "ward_list":
+        return True
+    if order.is_on_ward and order.listed_in == "orders":
+        return False
+    is_unordered = order.listed_in is None and not order.has(*_ORDERS)
+    is_emergency_dose = order.note.says("emergency") and is_unordered and bool(order.row["dose"])
+    return is_emergency_dose or order.drug.usual_days == 0 or (order.has("infused") and not order.row["duration"])
+
+
+def _is_for_the_stay(order: DrugOrder) -> bool:
+    """An admission note also tells what was taken at home, so a drug needs some sign of being the ward's."""
+    if order.listed_in in WHOLE_LISTS:
+        return False
+    is_infused_daily = order.has("infused") and (order.row["per_day"] or 0) >= 1
+    if is_infused_daily or order.has("for_the_stay") or order.listed_in == "ward_list":
+        return True
+    is_in_orders = order.listed_in == "orders" and order.row["section"] != "history"
+    return order.is_on_ward and (order.is_acute or order.begins or is_in_orders)

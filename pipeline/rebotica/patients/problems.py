@@ -1,13 +1,12 @@
 """A patient's diseases: one row for each, however it was worded."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 from rebotica.document import NO_CONCEPT
-from rebotica.patients.record import DatedNote, RecordRow
-from rebotica.text.folding import fold
+from rebotica.patients.record import DatedNote, MentionRow, RecordRow
+from rebotica.text.phrase_index import phrase_key
 
 _CATEGORY = 3  # the length of a CIE-10 category
 _ALLERGY = "T78.40"
@@ -26,13 +25,13 @@ _NEXT_STATE = {
 @dataclass(eq=False)
 class Problem:
     first_date: str
-    named: Mapping[str, Any]  # the row with the most specific code
+    named: MentionRow  # the row with the most specific code
     state: str = ""
     source: RecordRow = field(default_factory=dict)
     keys: set[str] = field(default_factory=set)
     affirmed_in: set[str] = field(default_factory=set)  # the notes that say that the patient has it
 
-    def add(self, row: Mapping[str, Any], said: str, note: DatedNote) -> None:
+    def add(self, row: MentionRow, said: str, note: DatedNote) -> None:
         self.keys |= _keys_of(row)
         if said in ("present", "past"):
             if not self.affirmed_in or _detail(row) > _detail(self.named):
@@ -44,7 +43,7 @@ class Problem:
             self.first_date = self.first_date if self.state else note.moment[:10]
             self.state, self.source = state, note.cite(row)
 
-    def _denial(self, row: Mapping[str, Any], said: str, note: DatedNote) -> str:
+    def _denial(self, row: MentionRow, said: str, note: DatedNote) -> str:
         """What several notes affirm was there, and `sin neumonía bilateral` leaves a pneumonia standing."""
         if _detail(row) > _detail(self.named) or (said == "negated" and note.id in self.affirmed_in):
             return ""
@@ -67,7 +66,7 @@ class Problem:
 class ProblemList:
     """Give it the notes in order of time."""
 
-    def __init__(self, is_disease: Callable[[Mapping[str, Any]], bool]) -> None:
+    def __init__(self, is_disease: Callable[[MentionRow], bool]) -> None:
         self._is_disease = is_disease
         self._problems: list[Problem] = []
         self._by_key: dict[str, Problem] = {}
@@ -87,7 +86,7 @@ class ProblemList:
         order = ("active", "suspected", "resolved", "ruled_out")
         return sorted((each.row() for each in self._problems if each.state), key=lambda row: order.index(row["state"]))
 
-    def _known(self, row: Mapping[str, Any]) -> Problem | None:
+    def _known(self, row: MentionRow) -> Problem | None:
         """The problem with the same words or code. Or else the only one that differs just in being more specific."""
         if same := next((self._by_key[key] for key in sorted(_keys_of(row)) if key in self._by_key), None):
             return same
@@ -97,9 +96,7 @@ class ProblemList:
         return nested[0] if nested else None
 
 
-def _said_in(
-    note: DatedNote, is_disease: Callable[[Mapping[str, Any]], bool]
-) -> Iterator[tuple[Mapping[str, Any], str]]:
+def _said_in(note: DatedNote, is_disease: Callable[[MentionRow], bool]) -> Iterator[tuple[MentionRow, str]]:
     rulings = note.directions_of("ruled_out")
     starts = [ruling.start for ruling in rulings]
     drugs = sorted(row["start"] for row in note.rows if row["role"] in ("medication", "allergen"))
@@ -113,24 +110,24 @@ def _said_in(
         yield row, "ruled_out" if is_ruled_out else row["status"]
 
 
-def _is_allergy_lists(row: Mapping[str, Any], drug_starts: Sequence[int]) -> bool:
+def _is_allergy_lists(row: MentionRow, drug_starts: Sequence[int]) -> bool:
     """The bare word `alergia` and an allergy to a drug belong to the allergies. One to pollen is a disease."""
     names_drug = bisect_left(drug_starts, row["start"]) < bisect_left(drug_starts, row["end"])
     return names_drug or len(row["text"].split()) == 1
 
 
-def _keys_of(row: Mapping[str, Any]) -> set[str]:
-    keys = {"words " + " ".join(fold(word) for word in row["text"].split())}
+def _keys_of(row: MentionRow) -> set[str]:
+    keys = {"words " + phrase_key(row["text"])}
     if row["code"] not in (None, NO_CONCEPT):
         keys.add(f"concept {row['code']}")
     return keys
 
 
-def _stem(row: Mapping[str, Any]) -> str:
+def _stem(row: MentionRow) -> str:
     """The CIE-10 code without its point, and without the 9 that stands for `unspecified`."""
     code = (row["cie10"] or "").replace(".", "")
     return code[:_CATEGORY] if code[_CATEGORY : _CATEGORY + 1] == "9" and "+" not in code else code
 
 
-def _detail(row: Mapping[str, Any]) -> tuple[int, bool]:
+def _detail(row: MentionRow) -> tuple[int, bool]:
     return len(_stem(row)), row["code"] not in (None, NO_CONCEPT)

@@ -1,19 +1,17 @@
 """From one patient's notes to their record."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from datetime import date
 from functools import cache
 from itertools import groupby
-from typing import Any
 
 from rebotica.errors import ReboticaError
 from rebotica.model import Model
 from rebotica.patients.allergies import AllergyList, alerts_of
 from rebotica.patients.drugs import DrugIdentifier
 from rebotica.patients.medications import MedicationList
-from rebotica.patients.orders import NoteOrders
 from rebotica.patients.problems import ProblemList
-from rebotica.patients.record import TABLES, DatedNote, PatientRecord, RecordRow
+from rebotica.patients.record import TABLES, DatedNote, MentionRow, PatientRecord, RecordRow
 from rebotica.patients.results import results_of
 
 _MEDICATION_STATES = ("current", "held", "unclear", "stopped")
@@ -33,16 +31,20 @@ class Reconciler:
     def __call__(self, patient: str, notes: Iterable[DatedNote], as_of: date | None = None) -> PatientRecord:
         """The record on the day `as_of`, or else on that of the last note."""
         ordered = in_order_of_time(note for note in notes if not as_of or note.day <= as_of)
-        medication, allergies, problems = MedicationList(), AllergyList(self._identify), ProblemList(self._is_disease)
+        medication, allergies, problems = (
+            MedicationList(self._identify),
+            AllergyList(self._identify),
+            ProblemList(self._is_disease),
+        )
         for note in ordered:
-            medication.read(NoteOrders.of(note, self._identify))
+            medication.read(note)
             allergies.read(note)
             allergies.stop_allergens(medication.histories, note)
             problems.read(note)
         day = as_of or (ordered[-1].day if ordered else date.min)
         medication.advance(day)
         alerts = {key: "; ".join(said) for key, said in alerts_of(medication.histories, allergies.allergies).items()}
-        drugs = [each.row(day) | {"alert": alerts.get(each)} for each in medication.histories if each.state]
+        drugs = [each.row(day) | {"alert": alerts.get(each)} for each in medication.histories if each.now.state]
         allergens = [each.row() | {"alert": alerts.get(each)} for each in allergies.allergies]
         tables = {
             "medications": sorted(drugs, key=lambda row: _MEDICATION_STATES.index(row["state"])),
@@ -53,11 +55,10 @@ class Reconciler:
         }
         return PatientRecord(patient, day.isoformat(), **{name: _owned(patient, name, tables[name]) for name in tables})
 
-    def _atc_of_ingredient(self, name: str) -> list[str]:
-        medicines = self._model.medicines
-        return medicines.catalogue.meaning(name).atc.split("+") if medicines else []
+    def _atc_of_ingredient(self, name: str) -> tuple[str, ...]:
+        return self._model.medicines.atc_of(name) if self._model.medicines else ()
 
-    def _is_disease(self, row: Mapping[str, Any]) -> bool:
+    def _is_disease(self, row: MentionRow) -> bool:
         """A symptom counts where the note lists it among the diseases and CIE-10 files it as one, as with insomnia."""
         kind = self._finding_of(row["type"])
         if kind == "symptom":

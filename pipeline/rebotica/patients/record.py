@@ -1,7 +1,7 @@
 """What a record is made from, and what it holds."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -10,6 +10,7 @@ from typing import Any
 
 from rebotica.document import Direction, Document
 
+MentionRow = Mapping[str, Any]  # a row of `annotate --facts`
 RecordRow = dict[str, Any]
 _SOURCE = ("document", "date", "start", "end", "text", "sentence")
 _OWN_COLUMNS = {
@@ -29,7 +30,7 @@ class DatedNote:
 
     id: str
     moment: str
-    rows: Sequence[Mapping[str, Any]] = field(repr=False)
+    rows: Sequence[MentionRow] = field(repr=False)
     directions: Sequence[Direction] = field(default=(), repr=False)
 
     @classmethod
@@ -46,17 +47,20 @@ class DatedNote:
     def says(self, kind: str) -> bool:
         return kind in self._by_kind
 
-    def directions_at(self, row: Mapping[str, Any]) -> Mapping[str, Direction]:
+    def directions_at(self, row: MentionRow) -> Mapping[str, Direction]:
         """Those that are about this very mention, by their kind."""
         return self._by_span.get((row["start"], row["end"]), {})
 
-    def mentions(self, *roles: str) -> Iterator[list[Mapping[str, Any]]]:
+    def mentions(self, *roles: str) -> Iterator[list[MentionRow]]:
         """The rows of each mention in one of the roles, in the order of the text. A taper has a row for each step."""
         rows = sorted((row for row in self.rows if row["role"] in roles), key=_span)
         return (list(same) for _, same in groupby(rows, _span))
 
-    def cite(self, row: Mapping[str, Any]) -> RecordRow:
-        return {"document": self.id, "date": self.moment[:10]} | {name: row[name] for name in _SOURCE[2:]}
+    def cite(self, row: MentionRow, later: Direction | None = None) -> RecordRow:
+        """`later` is a sentence that speaks of the mention again, as `Se lo retiro` does."""
+        cited = {"document": self.id, "date": self.moment[:10]} | {name: row[name] for name in _SOURCE[2:]}
+        is_apart = later and later.words not in (row["sentence"] or "")
+        return cited | {"sentence": f"{row['sentence']} {later.words}"} if later and is_apart else cited
 
     def cite_words(self, direction: Direction) -> RecordRow:
         """For what no mention decided, such as a list that leaves a drug out."""
@@ -78,7 +82,13 @@ class DatedNote:
         return grouped
 
 
-def _span(row: Mapping[str, Any]) -> tuple[int, int]:
+def joined(cells: Iterable[str | None]) -> str | None:
+    """Each different wording of some reasons or effects once, in the order in which they came."""
+    parts = {part.lower(): part for cell in cells if cell for part in cell.split("; ")}
+    return "; ".join(parts.values()) or None
+
+
+def _span(row: MentionRow) -> tuple[int, int]:
     return row["start"], row["end"]
 
 

@@ -1,11 +1,11 @@
 """A patient's results, in order of time, with the latest of each test marked."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from rebotica.document import NO_CONCEPT
-from rebotica.patients.record import DatedNote, RecordRow
-from rebotica.text.folding import fold
+from rebotica.patients.record import DatedNote, MentionRow, RecordRow
+from rebotica.text.phrase_index import phrase_key
 from rebotica.text.quantities import cells
 
 _COPIED = ("loinc", "value", "unit", "amount", "amount_unit", "when", "code", "system")
@@ -34,7 +34,7 @@ def results_of(notes: Iterable[DatedNote]) -> list[RecordRow]:
     return rows
 
 
-def _timed(note: DatedNote, number: int, row: Mapping[str, Any], position: int) -> _Timed:
+def _timed(note: DatedNote, number: int, row: MentionRow, position: int) -> _Timed:
     stated = cells.date_of(row["when"], note.day) if row["when"] else None
     is_earlier = row["status"] == "past" or bool(row["when"] and cells.is_earlier(row["when"], note.day))
     result_date = stated.isoformat() if stated else None if is_earlier else note.day.isoformat()
@@ -55,4 +55,4 @@ def _latest(rows: list[RecordRow]) -> Iterable[RecordRow]:
 
 
 def _name_of(row: RecordRow) -> str:
-    return row["code"] if row["code"] not in (None, NO_CONCEPT) else fold(row["display"])
+    return row["code"] if row["code"] not in (None, NO_CONCEPT) else phrase_key(row["display"])

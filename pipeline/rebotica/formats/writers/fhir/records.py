@@ -12,7 +12,7 @@ from rebotica.formats.writers.fhir.elements import Cells, Element
 from rebotica.formats.writers.fhir.files import ResourceFiles
 from rebotica.formats.writers.fhir.observations import by_observation, observation
 from rebotica.formats.writers.results import Opener
-from rebotica.text.folding import fold
+from rebotica.text.phrase_index import phrase_key
 
 _MEDICATION = {"current": "active", "held": "on-hold", "stopped": "stopped", "unclear": "unknown"}
 # The clinical status and the verification.
@@ -92,7 +92,7 @@ def _named(row: Cells, column: str) -> Cells:
 
 
 def _key(name: str) -> str:
-    return "+".join(sorted(map(fold, name.split("+"))))
+    return "+".join(sorted(map(phrase_key, name.split("+"))))
 
 
 def _remark(row: Cells, state: str) -> str:

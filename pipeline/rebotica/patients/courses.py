@@ -1,0 +1,64 @@
+"""How long a drug is taken, and at which dose on each day."""
+
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+
+from rebotica.patients.dosing import Dosage, steps_of
+from rebotica.patients.orders import DrugOrder
+
+# How long a taper, or a drug that is taken `hasta la revisión`, is believed if no note names it again.
+_LONGEST_OPEN_COURSE = timedelta(120)
+
+
+@dataclass(frozen=True)
+class Course:
+    """`doubted_after` is the day by which a course that was given no duration has likely ended."""
+
+    steps: tuple[Dosage, ...] = (Dosage(),)
+    doubted_after: date | None = None
+
+    @property
+    def until(self) -> date | None:
+        return self.steps[-1].until
+
+    @property
+    def is_as_needed(self) -> bool:
+        return self.steps[-1].as_needed
+
+    def on(self, day: date) -> Dosage:
+        """After a step of no stated length, there is no telling which one holds."""
+        step, *later = self._steps_from(day)
+        return Dosage(route=step.route) if later and step.until is None else step
+
+    def after(self, order: DrugOrder, is_running: bool) -> "Course":
+        """The course as the order leaves it. An order that repeats the dose of a running course leaves its end."""
+        day, is_redosed = order.note.day, order.has("redosed")
+        earlier = self.on(day)
+        steps = steps_of(order.steps, day, replace(earlier, until=None), is_redosed)
+        is_repeat = len(steps) == 1 and not (steps[0].until or is_redosed or steps[0].differs_from(earlier))
+        if is_running and is_repeat and earlier.until:
+            steps = [replace(steps[0], until=earlier.until), *self._steps_from(day)[1:]]
+        elif order.has("goes_on") and steps[-1].until:
+            steps.append(Dosage())
+        elif order.has("tapered") and len(steps) == 1:
+            steps = [replace(steps[0], until=day), Dosage(until=steps[0].until)]
+        return Course(tuple(steps), self._day_of_doubt(order, steps[-1].as_needed))
+
+    def _steps_from(self, day: date) -> tuple[Dosage, ...]:
+        passed = sum(step.until is not None and step.until < day for step in self.steps[:-1])
+        return self.steps[passed:]
+
+    def _day_of_doubt(self, order: DrugOrder, is_as_needed: bool) -> date | None:
+        usual_days = order.drug.usual_days
+        if order.has("lasting") or (is_as_needed and (not usual_days or order.is_usual)):
+            return None
+        if order.has("tapered") or (order.has("for_now") and usual_days is None):
+            return order.note.day + _LONGEST_OPEN_COURSE
+        return None if usual_days is None or self._is_long_term(order) else order.note.day + timedelta(usual_days)
+
+    def _is_long_term(self, order: DrugOrder) -> bool:
+        """Of a drug that is usually brief: it is in a list of usual drugs, is a prophylaxis, or has outlasted doubt."""
+        is_spaced = 0 < (order.row["per_day"] or 1) < 1
+        is_prophylaxis = order.drug.is_anti_infective and (is_spaced or order.has("preventive"))
+        has_outlasted = order.is_usual and order.note.day > (self.doubted_after or date.max)
+        return is_prophylaxis or has_outlasted or order.listed_in in ("home_list", "complete_list")

@@ -1,0 +1,85 @@
+"""All that one note says of drugs, and which of its lists is complete."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from rebotica.document import Direction
+from rebotica.patients.drugs import Drug, DrugIdentifier
+from rebotica.patients.orders import BEGINNINGS, Act, DrugOrder
+from rebotica.patients.record import DatedNote, MentionRow
+
+# Where lists overlap, a mention is in the first of these.
+_LISTS = ("discharge_list", "complete_list", "ward_list", "home_list", "orders")
+_GAP_AFTER_LIST = 2  # the characters between a list and the sentence that follows it
+
+
+@dataclass(frozen=True)
+class NoteOrders:
+    """`discharge` is the list that the patient goes home with, even if its heading is only `Tratamiento`."""
+
+    note: DatedNote
+    orders: list[DrugOrder]
+    discharge: Direction | None
+    groups: dict[int, Drug]  # those that it names in everyday words, by where the words start
+
+    @classmethod
+    def of(cls, note: DatedNote, identify: DrugIdentifier, is_in_stay: bool) -> "NoteOrders":
+        groups = {words.start: identify.group(words.words) for words in note.directions_of("group")}
+        mentions = _mentions_of(note, groups)
+        starts = [steps[0]["start"] for steps in mentions]
+        discharge, orders = _discharge_list(note, starts), []
+        for steps, start, listed_in in zip(mentions, starts, _lists_of(note, starts), strict=True):
+            cues = note.directions_at(steps[0])
+            if discharge and start >= discharge.start:
+                listed_in = "discharge_list"
+            elif listed_in == "home_list" and not cues.keys().isdisjoint(BEGINNINGS):
+                listed_in = None
+            is_on_ward = start < discharge.start if discharge else is_in_stay and not note.says("discharge")
+            orders.append(DrugOrder(note, steps, identify(steps[0], groups.get(start)), cues, listed_in, is_on_ward))
+        return cls(note, orders, discharge, groups)
+
+    def whole_lists(self) -> list[Direction]:
+        """The lists that claim to hold all that the patient takes: they name a drug, and do not say `resto igual`."""
+        lists = [listed for kind in ("home_list", "complete_list") for listed in self.note.directions_of(kind)[:1]]
+        lists += [self.discharge] if self.discharge else []
+        return [listed for listed in lists if self.items_of(listed) and not self._is_open(listed)]
+
+    def items_of(self, listed: Direction) -> list[DrugOrder]:
+        kind = "discharge_list" if listed is self.discharge else listed.kind
+        return [order for order in self.orders if order.listed_in == kind and order.act == Act.TAKE]
+
+    def _is_open(self, listed: Direction) -> bool:
+        if listed.kind == "home_list":
+            said = self.note.directions_of("rest_unchanged")
+            return any(listed.start < each.end and each.start <= listed.end + _GAP_AFTER_LIST for each in said)
+        return any(each.end > listed.start for each in self.note.directions_of("rest_unchanged", "usual_goes_on"))
+
+
+def _mentions_of(note: DatedNote, groups: dict[int, Drug]) -> list[list[MentionRow]]:
+    """The patient's own drugs, and therapies that are over: `Terminada la quimioterapia` ends a group of drugs."""
+    drugs = [steps for steps in note.mentions("medication") if steps[0]["status"] != "other_person"]
+    therapies = [[row] for row in note.rows if row["start"] in groups and row["status"] == "past" and not row["role"]]
+    return sorted(drugs + therapies, key=lambda steps: steps[0]["start"])
+
+
+def _lists_of(note: DatedNote, starts: Sequence[int]) -> Iterator[str | None]:
+    """The kind of list that each mention is in. Lists and mentions are both gone through once."""
+    pending, reach = note.directions_of(*_LISTS)[::-1], dict.fromkeys(_LISTS, 0)
+    for start in starts:
+        while pending and pending[-1].start <= start:
+            listed = pending.pop()
+            reach[listed.kind] = max(reach[listed.kind], listed.end)
+        yield next((kind for kind, end in reach.items() if start < end), None)
+
+
+def _discharge_list(note: DatedNote, drug_starts: Sequence[int]) -> Direction | None:
+    """The one that says so. Or else a discharge note's last list of several drugs, or of one."""
+    if named := note.directions_of("discharge_list"):
+        return named[0]
+    lists = note.directions_of("orders", "complete_list") if note.says("discharge") else []
+    sizes = [bisect_left(drug_starts, listed.end) - bisect_left(drug_starts, listed.start) for listed in lists]
+    candidates = [
+        (size > 1, listed.end, -listed.start, listed) for size, listed in zip(sizes, lists, strict=True) if size
+    ]
+    return max(candidates)[-1] if candidates else None

@@ -1,0 +1,225 @@
+"""A patient's record, from the text of their notes."""
+
+from datetime import date, datetime, timedelta
+
+import pandas
+import pytest
+
+import rebotica
+from rebotica.patients.record import TABLES
+
+HOME = "Tratamiento habitual: enalapril 10 mg 1-0-1, omeprazol 20 mg 1-0-0, furosemida 40 mg 1-0-0."
+ALL_CURRENT = {"enalapril": "current", "omeprazol": "current", "furosemida": "current"}
+
+
+@pytest.fixture(scope="module")
+def with_facts():
+    return rebotica.load(layers="all", facts=True)
+
+
+@pytest.fixture
+def record(with_facts):
+    def of(*texts, days_apart=20, as_of=None):
+        days = [date(2025, 1, 1) + timedelta(days_apart * number) for number in range(len(texts))]
+        notes = [{"patient": "7", "date": day, "text": text} for day, text in zip(days, texts, strict=True)]
+        return rebotica.patient_records(notes[::-1] if days_apart else notes, pipeline=with_facts, as_of=as_of)["7"]
+
+    return of
+
+
+def states(found):
+    return {row["name"]: row["state"] for row in found.medications}
+
+
+def drug(found, name):
+    (row,) = [row for row in found.medications if row["name"] == name]
+    return row
+
+
+def changes(found):
+    return [(row["name"], row["change"]) for row in found.changes]
+
+
+@pytest.mark.parametrize(
+    ("later", "changed"),
+    [
+        ("Revisión. Se encuentra bien.", {}),
+        ("Edemas controlados con Seguril.", {}),
+        ("Se inicia amlodipino 5 mg al día.", {"amlodipino": "current"}),
+        ("Se suspende Seguril.", {"furosemida": "stopped"}),
+        ("Se suspende temporalmente enalapril hasta nueva analítica.", {"enalapril": "held"}),
+        ("Se suspenden los diuréticos.", {"furosemida": "stopped"}),
+        ("Tos seca por enalapril. Se lo retiro.", {"enalapril": "stopped"}),
+        ("Tos seca por enalapril. Se retira la sonda.", {}),
+        ("Cambio a losartán 50 mg al día.", {"enalapril": "stopped", "losartán": "current"}),
+        ("No toma ninguna medicación.", dict.fromkeys(ALL_CURRENT, "stopped")),
+        ("Su madre toma Sintrom. Se valorará iniciar bisoprolol. No toma ibuprofeno.", {}),
+        ("Urgencias.\nSe administra metamizol 2 g iv y Seguril 20 mg iv.", {"metamizol": "stopped"}),
+        ("Tratamiento actual: enalapril 10 mg 1-0-1 y Seguril 40 mg 1-0-0.", {"omeprazol": "stopped"}),
+        ("Toma únicamente enalapril y furosemida.", {"omeprazol": "stopped"}),
+        ("Tratamiento al alta:\n- Enalapril 10 mg 1-0-1\n\n- Su diurético de siempre", {"omeprazol": "stopped"}),
+        ("Tratamiento al alta:\n- Amlodipino 5 mg 1-0-0\nResto igual.", {"amlodipino": "current"}),
+        ("Alta de Cirugía.\nTratamiento: paracetamol 1 g cada 8 horas 5 días.", {"paracetamol": "current"}),
+        ("Plan: amlodipino 5 mg 1-0-0.", {"amlodipino": "current"}),
+    ],
+)
+def test_what_a_later_note_does_to_the_list(record, later, changed):
+    assert states(record(HOME, later)) == ALL_CURRENT | changed
+
+
+def test_a_drug_that_a_discharge_list_leaves_out_is_reported_with_that_list(record):
+    found = record(
+        HOME, "Tratamiento al alta:\n- Renitec 10 mg cada 12 horas\n- Furosemida 40 mg 1-1-0\n- Eliquis 5 mg 1-0-1"
+    )
+    assert changes(found) == [("furosemida", "re-dosed"), ("apixabán", "started"), ("omeprazol", "left_out")]
+    assert (found.changes[0]["before"], found.changes[0]["after"]) == ("40 mg 1-0-0", "40 mg 1-1-0")
+    left_out = drug(found, "omeprazol")
+    assert (left_out["why"], left_out["date"]) == ("left out of a complete list", "2025-01-21")
+    assert left_out["sentence"].startswith("Tratamiento al alta")
+
+
+def test_a_stop_is_not_undone_by_a_passing_mention_and_a_silence_is(record):
+    assert states(record(HOME, "Se suspende enalapril.", "Angioedema por enalapril."))["enalapril"] == "stopped"
+    listed = "Tratamiento actual: enalapril 10 mg 1-0-1, furosemida 40 mg 1-0-0."
+    assert states(record(HOME, listed, "Sigue con omeprazol.")) == ALL_CURRENT
+
+
+def test_a_held_drug_is_resumed_at_its_old_dose(record):
+    found = record(HOME, "Se suspende temporalmente enalapril.", "Se reanuda enalapril.")
+    assert changes(found) == [("enalapril", "held"), ("enalapril", "resumed")]
+    assert (drug(found, "enalapril")["state"], drug(found, "enalapril")["daily_amount"]) == ("current", 20)
+
+
+def test_a_wards_orders_hold_only_for_the_stay(record):
+    ward = f"Nota de ingreso.\n{HOME}\nSe inicia ceftriaxona 2 g iv cada 24 h y furosemida 20 mg iv cada 8 h."
+    during = record(ward)
+    assert (states(during)["ceftriaxona"], drug(during, "furosemida")["daily_amount"]) == ("current", 60)
+    after = record(ward, "Informe de alta.\nSeguirá con su tratamiento habitual.", days_apart=5)
+    assert states(after) == ALL_CURRENT | {"ceftriaxona": "stopped"}
+    assert (drug(after, "furosemida")["daily_amount"], after.changes) == (40, [])
+
+
+def test_a_discharge_reports_list_of_usual_drugs_is_older_than_the_wards_decision(record):
+    ward = f"Nota de ingreso.\n{HOME}\nSe suspende enalapril."
+    discharge = f"Informe de alta.\n{HOME}\nTratamiento al alta: amlodipino 5 mg 1-0-0. Resto igual."
+    assert states(record(ward, discharge, days_apart=5))["enalapril"] == "stopped"
+
+
+@pytest.mark.parametrize(("as_of", "state"), [(None, "current"), ("2025-01-06", "current"), ("10/01/2025", "stopped")])
+def test_a_course_runs_out(record, as_of, state):
+    row = drug(record("Amoxicilina 500 mg cada 8 horas durante 7 días.", as_of=as_of), "amoxicilina")
+    assert (row["state"], row["until"]) == (state, "2025-01-08")
+
+
+def test_an_antibiotic_with_no_duration_becomes_unclear_and_a_chronic_drug_does_not(record):
+    found = record("Inicio amoxicilina 500 mg cada 8 horas y enalapril 5 mg al día.", "Revisión.", days_apart=90)
+    assert states(found) == {"enalapril": "current", "amoxicilina": "unclear"}
+
+
+@pytest.mark.parametrize(("as_of", "daily"), [("2025-01-03", 30), ("2025-01-09", 15), ("2025-06-01", 5)])
+def test_a_taper_gives_the_step_of_the_day(record, as_of, daily):
+    taper = "Prednisona 30 mg al día durante 5 días, luego 15 mg al día durante 5 días y después 5 mg al día."
+    assert drug(record(taper, as_of=as_of), "prednisona")["daily_amount"] == daily
+
+
+@pytest.mark.parametrize(
+    ("later", "name", "daily"),
+    [
+        ("Sigue con enalapril.", "enalapril", 20),
+        ("Subo omeprazol a 40 mg.", "omeprazol", 40),
+        ("Subo furosemida a 1-1-0.", "furosemida", 80),
+        ("Omeprazol, 1 cápsula cada 12 horas.", "omeprazol", 40),
+        ("Subo enalapril a 40 mg.", "enalapril", None),
+        ("Bajo la furosemida.", "furosemida", None),
+    ],
+)
+def test_a_new_dose_takes_what_it_leaves_unsaid_from_the_old_one(record, later, name, daily):
+    assert drug(record(HOME, later), name)["daily_amount"] == daily
+
+
+def test_a_combination_is_joined_with_its_ingredients(record):
+    found = record("Toma atorvastatina 40 mg al día.", "Inicio Atozet 10/40 mg al día.", "Tolera bien la ezetimiba.")
+    assert [row["state"] for row in found.medications] == ["current", "stopped"]
+    assert set(found.medications[0]["ingredients"].split("+")) == {"ezetimiba", "atorvastatina"}
+    assert [*states(record("Toma Janumet 50/1000 1-0-1.", "Se suspende metformina.")).values()] == ["unclear"]
+
+
+def test_notes_of_one_day_go_by_their_time_or_else_their_order(record, with_facts):
+    texts = ("Inicio enalapril 5 mg al día.", "Se suspende enalapril.")
+    assert states(record(*texts, days_apart=0)) == {"enalapril": "stopped"}
+    notes = [
+        {"patient": 7, "date": datetime(2025, 1, 1, hour), "text": text}
+        for hour, text in zip((18, 9), texts, strict=True)
+    ]
+    assert states(rebotica.patient_records(notes, pipeline=with_facts)["7"]) == {"enalapril": "current"}
+
+
+@pytest.mark.parametrize(
+    ("texts", "state"),
+    [
+        (["Alergia a penicilina.", "Sin alergias conocidas."], "active"),
+        (["Posible alergia a penicilina."], "suspected"),
+        (["Alergia a penicilina.", "Se descarta alergia a penicilina."], "refuted"),
+        (["Alergia a amoxicilina.", "No es alérgico a betalactámicos."], "refuted"),
+        (["Alergia a penicilina.", "Estudiada su alergia a penicilina. Se borra la alerta."], "refuted"),
+        (["Urticaria tras amoxicilina. Se anota como alergia."], "active"),
+    ],
+)
+def test_an_allergys_state(record, texts, state):
+    assert record(*texts).allergies[0]["state"] == state
+
+
+def test_an_allergy_has_its_reaction_and_a_relatives_is_left_out(record):
+    (row,) = record("Alergia a Nolotil (anafilaxia). Madre alérgica a penicilina.", "Alérgico a metamizol.").allergies
+    assert (row["allergen"], row["reaction"], row["first_date"]) == ("metamizol", "anafilaxia", "2025-01-01")
+
+
+def test_alerts_name_an_allergens_class_and_two_drugs_of_one_class(record):
+    found = record(f"Alergia a penicilina.\n{HOME}", "Inicio Augmentine 875 mg cada 8 h y losartán 50 mg al día.")
+    alerts = {row["name"].split("+")[0]: row["alert"] for row in found.medications if row["alert"]}
+    assert list(alerts) == ["enalapril", "amoxicilina", "losartán"]
+    assert "allergy to penicilina" in alerts["amoxicilina"] and "as losartán" in alerts["enalapril"]
+    assert "amoxicilina" in found.allergies[0]["alert"]
+
+
+def test_a_disease_has_one_row_and_a_suspicion_its_outcome(record):
+    found = record(
+        "HTA. Sospecha de neumonía. Posible insuficiencia cardiaca. Padre con diabetes. Acudir si sepsis. Niega asma.",
+        "Hipertensión arterial. Se descarta neumonía. Diagnóstico: insuficiencia cardiaca descompensada.",
+    )
+    assert [(row["cie10"][:3], row["state"], row["first_date"]) for row in found.problems] == [
+        ("I10", "active", "2025-01-01"),
+        ("I50", "active", "2025-01-01"),
+        ("J18", "ruled_out", "2025-01-01"),
+    ]
+
+
+def test_an_old_result_does_not_pass_for_the_latest(record):
+    found = record("Creatinina 1,4 mg/dl. Potasio 4,1 mEq/L.", "Creatinina 0,9 mg/dl en 2019.")
+    assert [(row["amount"], row["result_date"], row["is_latest"]) for row in found.results] == [
+        (0.9, "2019", False),
+        (1.4, "2025-01-01", True),
+        (4.1, "2025-01-01", True),
+    ]
+    found = record("Creatinina 1,2 mg/dl al alta, con creatinina de 1,8 mg/dl al ingreso.")
+    assert [row["amount"] for row in found.results if row["is_latest"]] == [1.2]
+
+
+def test_each_row_has_its_tables_columns(record):
+    found = record(f"HTA. Alergia a sulfamidas. Creatinina 1,1 mg/dl.\n{HOME}", "Se suspende omeprazol.")
+    assert {name: {tuple(row) for row in rows} for name, rows in found.tables().items()} == {
+        name: {columns} for name, columns in TABLES.items()
+    }
+
+
+def test_python_takes_a_frame_and_names_what_a_note_lacks(with_facts, pipeline):
+    frame = pandas.DataFrame({"patient": ["b", "a"], "date": ["04/03/2025", "2025-01-01"], "text": [HOME, "Bien."]})
+    records = rebotica.patient_records(frame, pipeline=with_facts)
+    assert [(name, each.date, len(each.medications)) for name, each in records.items()] == [
+        ("a", "2025-01-01", 0),
+        ("b", "2025-03-04", 3),
+    ]
+    with pytest.raises(rebotica.ReboticaError, match="Note 1 has no 'date'"):
+        rebotica.patient_records(frame.assign(date=["2025-01-01", None]), pipeline=with_facts)
+    with pytest.raises(rebotica.ReboticaError, match="facts=True"):
+        rebotica.patient_records(frame, pipeline=pipeline)
