@@ -149,7 +149,9 @@ class DosageReader:
         """A figure is preferred to words, and a schedule to `si dolor`. `desayuno y cena` is one schedule."""
         pieces = step.of_kind("frequency")
         if self._mention.status == "possible":  # `si …` is then the condition for starting
-            pieces = [piece for piece in pieces if piece.form != "as_needed"]
+            pieces = [
+                piece for piece in pieces if piece.form != "as_needed" or piece.text.split()[0] not in self._words["if"]
+            ]
         schedules = [piece.schedule for piece in pieces if piece.schedule]
         if not schedules:
             return None

@@ -258,21 +258,27 @@ class Posologies:
             return earlier.kind in ("word", "link") or (not walk.details and (is_apart or piece.form == "period"))
         if piece.use == "body":
             return not piece.quantity or not piece.quantity.unit or piece.quantity.unit.ucum != "L/min" or is_apart
+        is_unsure_figure = piece.use in ("bare", "either", "level")
+        if is_unsure_figure and (
+            self._follows_word_in_brackets(place, walk) or (piece.quantity and piece.quantity.comparator)
+        ):
+            return True
         if piece.use in ("level", "either"):
             return earlier.kind in SEPARATORS or (is_apart and (piece.use == "either" or walk.details > 0))
         return piece.use == "bare" and self._is_stray_number(piece, place, walk)
+
+    def _follows_word_in_brackets(self, place: int, walk: _Walk) -> bool:
+        """`(estudio 17)`, `(n = 12)`."""
+        before = (
+            piece for piece in reversed(self._pieces[max(place - 3, 0) : place]) if piece.kind not in ("sign", "slash")
+        )
+        return walk.depth > 0 and next(before, self._pieces[place]).kind == "word"
 
     def _is_stray_number(self, piece: Piece, place: int, walk: _Walk) -> bool:
         earlier, following = self._pieces[place - 1], piece_at(self._pieces, place + 1)
         is_citation = earlier.kind == "name" and earlier.end == piece.start and len(piece.text) != 3
         is_year = piece.quantity is not None and piece.quantity.is_year and piece.text != "2000"
-        if (
-            is_citation
-            or is_year
-            or piece.text[0] in "<>≤≥"
-            or earlier.text == "x"
-            or following.text in self._words["counted"]
-        ):
+        if is_citation or is_year or earlier.text == "x" or following.text in self._words["counted"]:
             return True
         if following.kind in ("frequency", "duration") and not walk.unknown:
             return False
