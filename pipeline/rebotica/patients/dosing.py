@@ -6,7 +6,7 @@ from datetime import date
 
 from rebotica.patients.record import MentionRow
 from rebotica.text.quantities import cells
-from rebotica.text.quantities.values import Schedule
+from rebotica.text.quantities.values import DoseSchedule
 
 _STATED = ("dose", "route", "frequency", "amount", "amount_unit", "per_day", "intake_amount", "daily_amount")
 _MILLIGRAMS = {"g": 1000, "ug": 0.001}
@@ -126,6 +126,6 @@ def _with_earlier_strength(new: Dosage, earlier: Dosage) -> Dosage:
     )
 
 
-def _is_regular(schedule: Schedule | None) -> bool:
+def _is_regular(schedule: DoseSchedule | None) -> bool:
     """`Cada 12 horas` is a whole schedule. `Por la noche` may be one intake of several."""
     return schedule is not None and schedule.form in ("regular", "period", "weekdays")
