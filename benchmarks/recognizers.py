@@ -1,4 +1,8 @@
-"""Strict F1 of the two recognizers by themselves, as a table. Usage: recognizers.py DATA MODEL_THAT_NEVER_SAW_DEV"""
+"""The two recognizers by themselves, as tables. Usage: recognizers.py DATA MODEL [substances] [clinical]
+
+The rows for dev mean something only for a model that `rebotica build --without-dev` made.
+No model learns from the other sets.
+"""
 
 import re
 import sys
@@ -6,10 +10,12 @@ import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 
 from rebotica.document import Document, Mention
 from rebotica.evaluation.scores import UNSCORED_LABEL, Counts
 from rebotica.formats.corpus import read_corpus, read_texts
+from rebotica.formats.files import read_text
 from rebotica.layers import Recognizer
 from rebotica.parts import read_part
 from rebotica.recognizers.storage import load_recognizer
@@ -59,11 +65,30 @@ def report(recognizer: Recognizer, corpus: Path) -> None:
         show(f"The text {name}", gold, run(recognizer, dev, change))
 
 
+def report_referrals(recognizer: Recognizer, folder: Path, gold_label: str, labels: Collection[str]) -> None:
+    """Their boundaries follow other conventions, so a mention counts if it overlaps. Only offsets are read."""
+    overlapped = []
+    for path in sorted(folder.glob("*.ann")):
+        [found] = recognizer([segment(Document(path.stem, read_text(path.with_suffix(".txt"))))])
+        for start, end in re.findall(rf"^T\d+\t{gold_label} (\d+) (?:\S+ )*?(\d+)\t", read_text(path), re.MULTILINE):
+            overlapped.append(any(m.label in labels and m.start < int(end) and int(start) < m.end for m in found))
+    print(f"| {gold_label} in {folder.name}, overlapped | | {fmean(overlapped):.3f} | | {len(overlapped):,} |")
+
+
+def report_general_text(recognizer: Recognizer, treebank: Path) -> None:
+    """Few of its words are clinical, so nearly every mention is a false one."""
+    texts = [text for path in treebank.glob("*.conllu") for text in re.findall(r"# text = (.*)", read_text(path))]
+    count = sum(map(len, recognizer([segment(Document("", text)) for text in texts])))
+    print(f"\nMentions in the {len(texts):,} sentences of {treebank.name}: {count}")
+
+
 def substances(data: Path, recognizer: Recognizer) -> None:
     report(recognizer, data / "pharmaconer")
     cardiology = read_corpus(data / "cardio-dev")
     gold, found = ({entry[:3] for entry in each} for each in (gold_of(cardiology), run(recognizer, cardiology)))
     print(f"| Drugs in cardio-dev, whatever the label | | {Counts.between(gold, found).recall:.3f} | | {len(gold)} |")
+    labels = ("NORMALIZABLES", "NO_NORMALIZABLES", "PROTEINAS", "UNCLEAR")
+    report_referrals(recognizer, data / "referrals-dev", "Medication", labels)
 
 
 def clinical(data: Path, recognizer: Recognizer) -> None:
@@ -72,6 +97,7 @@ def clinical(data: Path, recognizer: Recognizer) -> None:
     gold, found = gold_of(cardiology), run(recognizer, cardiology)
     for label in ("ENFERMEDAD", "PROCEDIMIENTO", "SINTOMA"):
         show(f"`{label}` in cardio-dev-all", gold, found, [label])
+    report_referrals(recognizer, data / "referrals-dev", "Disease", ("ENFERMEDAD", "SINTOMA"))
 
 
 def cost(data: Path, recognizer: Recognizer) -> None:
@@ -84,9 +110,11 @@ def cost(data: Path, recognizer: Recognizer) -> None:
 
 
 if __name__ == "__main__":
-    data, model = map(Path, sys.argv[1:])
-    for benchmark in (substances, clinical):
-        part = read_part(model / f"{benchmark.__name__}-recognizer")
+    data, model = map(Path, sys.argv[1:3])
+    benchmarks = {"substances": substances, "clinical": clinical}
+    for name in sys.argv[3:] or benchmarks:
+        part = read_part(model / f"{name}-recognizer")
         print("| | Precision | Recall | F1 | Gold |\n|---|---|---|---|---|")
-        benchmark(data, load_recognizer(part))
+        benchmarks[name](data, load_recognizer(part))
+        report_general_text(load_recognizer(part), data / "ud-spanish-gsd")
         cost(data, load_recognizer(part))

@@ -13,7 +13,7 @@ import pytest
 import rebotica
 from rebotica.document import Document
 from rebotica.parts import read_part
-from rebotica.recipes import Augmentation, load_recipe
+from rebotica.recipes import Augmentation, LayerSettings, load_recipe
 from rebotica.recognizers.columns import recognizer, spelling_vectors
 from rebotica.recognizers.columns.decoding import ColumnDecoder, LikelySpans
 from rebotica.recognizers.columns.layout import GLUED, SENTENCE_START, SPACE, without_outer_punctuation
@@ -21,6 +21,7 @@ from rebotica.recognizers.storage import load_recognizer
 from rebotica.recognizers.tags import TagSet, Viterbi
 from rebotica.text import tokens
 from rebotica.text.sentences import segment
+from rebotica.training.layers import meaning_of
 from rebotica.training.recognizers.columns.epochs import Epochs
 from rebotica.training.recognizers.columns.labels import share_columns
 from rebotica.training.recognizers.columns.stream import Stream
@@ -159,6 +160,18 @@ def test_a_word_is_known_and_listed_in_any_case_and_without_accents():
     assert all((rows[-1] == rows[-2]).all() for rows in features.values())
 
 
+@pytest.mark.parametrize(
+    ("name", "stated", "meaning"),
+    [
+        ("diseases", {}, {"facts": "finding", "semantic_tags": ["disorder"], "fhir_type": "Condition"}),
+        ("diseases", {"facts": "other"}, {"facts": "other"}),
+        ("devices", {}, {}),
+    ],
+)
+def test_a_layer_named_like_a_bundled_one_takes_its_meaning(name, stated, meaning):
+    assert meaning_of(name, LayerSettings(labels=["X"], **stated)) == meaning
+
+
 def test_only_labels_that_overlap_get_columns_of_their_own():
     document = labelled("biopsia de tumor y tos", ("biopsia de tumor", "A"), ("tumor", "B"), ("tos", "C"))
     assert share_columns("ABC", [document]) == [["A", "C"], ["B"]]
@@ -235,6 +248,7 @@ def test_the_documented_recipe_trains_layers_that_overlap(cli):
     ]
     write_cases("train", frames, ["vejiga", "estómago"], count=20)
     train(cli, recipe.replace("\n", "\n" + QUICK, 1))
+    assert json.loads(read("model/manifest.json"))["layers"]["devices"]["fhir_type"] == "DeviceUseStatement"
     text = "Lleva sonda de vejiga hoy. Duele estómago mucho."
     assert found_by("model", text, layers="devices") == [("sonda de vejiga", "DISPOSITIVO")]
     mentions = rebotica.load("model")(text).mentions

@@ -18,7 +18,7 @@ class OnnxScorer:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
         options.enable_mem_pattern = False  # nearly every batch has a shape of its own
-        options.enable_cpu_mem_arena = False  # it would keep all that the longest note needed
+        options.enable_cpu_mem_arena = False  # an arena would hold on to the memory of the longest note
         options.log_severity_level = 4
         try:
             self._session = onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])

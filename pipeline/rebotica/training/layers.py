@@ -63,12 +63,12 @@ class LayersTraining:
                 labels=sorted(labels or found_labels),
                 recognizer=RECOGNIZER,
                 linker=self._parts[name],
-                **_meaning_of(name, self._settings.get(name)),
+                **meaning_of(name, self._settings.get(name)),
             )
         return entries
 
 
-def _meaning_of(name: str, layer: LayerSettings | None) -> dict[str, Any]:
+def meaning_of(name: str, layer: LayerSettings | None) -> dict[str, Any]:
     """What a recipe leaves unsaid is as in the bundled layer of that name, if there is one.
 
     A recipe without layers may have any labels, so each label's own name is left to tell what it is.

@@ -13,7 +13,7 @@ _POS_TAGGER_MARKS = (b"[components.morphologizer]", b"[components.trainable_lemm
 
 
 def check_is_ours(out: Path, names: Iterable[str], overwrite: bool) -> None:
-    """`names` are the new model's parts: a user's own file beside an earlier model may have the name of one."""
+    """Refuse a folder that is no model, or in which a user's own file is named like one of the new parts, `names`."""
     guard_model_folder(out, (), overwrite)
     is_in_use = out.is_dir() and any(out.iterdir())
     if is_in_use and not overwrite and not is_our_manifest(out / MANIFEST):
@@ -32,7 +32,7 @@ def check_is_a_pos_tagger(out: Path, overwrite: bool) -> None:
 
 
 def publish(folder: Path, out: Path) -> None:
-    """An earlier model's files go, and others stay. The manifest comes first, so the same command mends a stop."""
+    """Replace a model's files and keep any others. The manifest goes first, so a stopped copy can be redone."""
     for path in (out / name for name in _names_of_model(out) | {path.name for path in folder.iterdir()}):
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)

@@ -10,7 +10,7 @@ from rebotica.recognizers.columns.layout import GAPS
 from rebotica.recognizers.networks.columns import tag_layer
 from rebotica.recognizers.networks.layers import Batch, load_encoder
 
-# Lower layers know too little of a word's meaning, and the last ones keep little but its tag.
+# Word vectors are taken at this depth. Lower layers know little of meaning, and the last keep little but the tag.
 _TELLING_DEPTH = 2 / 3
 _INPUT_GAIN = 0.05
 

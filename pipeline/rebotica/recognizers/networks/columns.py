@@ -129,7 +129,7 @@ class ColumnNetwork(nn.Module):
         return {"scores": scores, "hints": outputs[:, :, -1]}
 
     def _blurred(self, features: Batch) -> Batch:
-        """Make some spellings look new, the rare ones most often: in no vocabulary, on no list, of unmet parts."""
+        """Make some spellings look new, the rare ones most often, by hiding their vectors, lists or n-grams."""
         ngrams, rarity = features["ngrams"], features["rarity"]
         is_unknown = torch.rand_like(rarity) < self.word_dropout * (1 + 4 * rarity)
         is_unlisted = torch.rand_like(rarity) < self.hide_lists

@@ -64,7 +64,7 @@ def _steps(driven: Tensor, recurrent: Tensor, projection: Tensor, cell_clip: flo
     states = []
     for step in range(driven.size(1)):
         gates = (driven[:, step] + state @ recurrent).reshape(driven.size(0), 4, -1)
-        kept = torch.sigmoid(gates[:, 2] + 1) * memory  # the stored forget bias is one short
+        kept = torch.sigmoid(gates[:, 2] + 1) * memory  # ELMo's files store the forget bias less 1
         memory = (torch.sigmoid(gates[:, 0]) * torch.tanh(gates[:, 1]) + kept).clamp(-cell_clip, cell_clip)
         state = ((torch.sigmoid(gates[:, 3]) * torch.tanh(memory)) @ projection).clamp(-clip, clip)
         states.append(state)
@@ -73,7 +73,7 @@ def _steps(driven: Tensor, recurrent: Tensor, projection: Tensor, cell_clip: flo
 
 @cache
 def _compiled_steps() -> Any:
-    """Compiled, so that the export holds a loop and not as many steps as its sample had."""
+    """It is scripted, so that the export holds a loop. Tracing would fix the number of steps to the sample's."""
     with warnings.catch_warnings(action="ignore"):
         return torch.jit.script(_steps)
 

@@ -85,7 +85,7 @@ class ContextualInput(nn.Module):
 
 
 class SelfAttention(nn.Module):
-    """Added to its input, without which a word's own state is lost until attention has learnt to find it."""
+    """The output is added to the input, so that a word keeps its own state before attention has learnt anything."""
 
     def __init__(self, size: int, heads: int) -> None:
         super().__init__()

@@ -24,7 +24,7 @@ def window_starts(length: int, window: int, stride: int) -> list[int]:
 
 
 def batches(items: Sequence[T], length: Callable[[T], int], tokens: int, padding: float) -> Iterator[list[T]]:
-    """Items of like length, up to a size and an amount of padding."""
+    """Group items of similar length into batches, with limits on a batch's size and on its padding."""
     batch: list[T] = []
     real = 0
     for item in sorted(items, key=length):
@@ -38,7 +38,7 @@ def batches(items: Sequence[T], length: Callable[[T], int], tokens: int, padding
 
 
 class NeuralRecognizer:
-    """A batch never holds two documents: int8 scales depend on the batch, and a result must not."""
+    """Each document is scored by itself, because int8 scales depend on the batch and a result must not."""
 
     def __init__(self, featurizer: Featurizer, scorer: Scorer) -> None:
         self.featurizer = featurizer

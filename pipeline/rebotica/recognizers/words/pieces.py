@@ -17,7 +17,7 @@ class PieceEncoder:
     def __init__(self, tokenizer: "Tokenizer", limit: int) -> None:
         tokenizer.no_padding()
         tokenizer.no_truncation()
-        tokenizer.encode_special_tokens = True  # '[SEP]' in a note is text
+        tokenizer.encode_special_tokens = True  # so that '[SEP]' in a note is read as plain text
         self.tokenizer = tokenizer
         self.limit = limit
         probe = tokenizer.encode("a")
@@ -41,7 +41,7 @@ class PieceEncoder:
 
     def _row(self, tokens: Sequence[Token]) -> tuple[list[int], list[int]]:
         split = [self._pieces(token.form if token.glued else f" {token.form}") for token in tokens]
-        # Too many pieces cost words their endings, never the row its last words.
+        # If a row has too many pieces, its words lose their last pieces, so that no word is left out.
         longest = self.room if sum(map(len, split)) <= self.room else self.room // len(tokens)
         ids, starts = list(self._before), []
         for pieces in split:

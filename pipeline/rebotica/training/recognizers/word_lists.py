@@ -51,7 +51,7 @@ class LearntList:
         return WordList(spelling=self.spelling, labels={key: _commonest(seen) for key, seen in self._totals.items()})
 
     def without(self, document: str) -> dict[str, str]:
-        """The entries as they would be had this document not been read. An empty label is an entry that goes."""
+        """The entries as they would be had this document not been read. An empty label removes its entry."""
         return {key: _commonest(self._totals[key] - own) for key, own in self._by_document.get(document, {}).items()}
 
 

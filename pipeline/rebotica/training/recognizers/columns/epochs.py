@@ -56,7 +56,7 @@ class Epochs:
         return np.concatenate(drawn)
 
     def _swapped(self, tokens: np.ndarray, random: np.random.Generator) -> Text:
-        """Each token becomes a range of the stream: itself, another name, or nothing after a name that went."""
+        """Replace some mentions by other names. A mention's first token becomes the name, and the rest is dropped."""
         stream = self.stream
         firsts, stops = tokens.copy(), tokens + 1
         is_swapped = (self._label_at[tokens] >= 0) & (random.random(len(tokens)) < self.shares.swap)
@@ -96,7 +96,7 @@ class Epochs:
         return np.concatenate([met, *lists]), chances / (chances.sum() or 1)
 
     def _free_mentions(self, label: str) -> np.ndarray:
-        """The sure mentions, of the corpora in use, that are no part of a word or of another mention."""
+        """The mentions that can be swapped: sure ones, of the corpora in use, that lie inside no word or mention."""
         stream = self.stream
         column = next(index for index, labels in enumerate(stream.columns) if label in labels)
         targets = stream.targets[: stream.text_length]

@@ -19,7 +19,7 @@ def with_labels(documents: Sequence[Document], labels: Sequence[str]) -> list[Do
 
 
 def share_columns(labels: Iterable[str], documents: Iterable[Document]) -> list[list[str]]:
-    """Each label joins the first column that holds none which it ever overlaps."""
+    """Group the labels into columns, so that two labels whose mentions ever overlap are in different ones."""
     clashes: set[frozenset[str]] = set()
     for document in documents:
         reach: dict[str, int] = {}

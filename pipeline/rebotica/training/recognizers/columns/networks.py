@@ -23,7 +23,7 @@ from rebotica.training.recognizers.export import export
 from rebotica.training.recognizers.words import loop
 
 _PROJECTION, _HIDDEN = "spelling.general.projection.weight", "spelling.hidden.1.weight"
-_VECTOR_SCALE = 0.4  # that of the other features
+_VECTOR_SCALE = 0.4  # the standard deviation of the other features
 
 
 def encoder_trainer(settings: RecognizerSettings, stream: Stream, tables: WordTables) -> ColumnTrainer:
@@ -61,7 +61,7 @@ def save_tagger(trainer: ColumnTrainer, tables: WordTables, folder: Path) -> Non
     sample = {"vectors": np.zeros((1, 5, settings.spelling_size), np.float32), "gaps": np.zeros((1, 5), np.int64)}
     export(network.context, sample, folder / layout.CONTEXT_NETWORK, settings.quantize, operators=["MatMul", "LSTM"])
     tables.write(folder / layout.WORD_TABLES)
-    # The export is rounded to int8, so only these weights can be trained further.
+    # The export is rounded to int8, so the float weights are kept for further training.
     loop.save_weights(network.state_dict(), weights_of(folder))
 
 
@@ -106,7 +106,7 @@ def save_lesson(trainer: ColumnTrainer, tables: WordTables, path: Path) -> None:
 
 
 def _principal_parts(vectors: torch.Tensor, size: int) -> np.ndarray:
-    """After a row of zeros for unknown words. The largest directions are damped, so that the others count too."""
+    """Reduce the vectors by PCA, with the largest directions damped, and put zeros first for unknown words."""
     centred = (vectors - vectors.mean(dim=0)).cpu()
     variances, directions = torch.linalg.eigh(centred.T @ centred)
     reduced = centred @ directions[:, -size:] / variances[-size:].clamp(min=1e-6) ** 0.25

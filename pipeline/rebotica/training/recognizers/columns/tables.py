@@ -18,7 +18,7 @@ _WHOLE_NAME, _FIRST_WORD, _LATER_WORD = _WAYS = range(3)
 
 
 def word_counts(stream: Stream) -> Counter[str]:
-    """Dev's text does not count."""
+    """How often each word occurs outside dev, so that dev's words are as new to the network as a user's."""
     forms = np.delete(stream.forms[: stream.text_length], stream.corpus_tokens[DEV])
     counts: Counter[str] = Counter()
     for form, count in zip(stream.spellings, np.bincount(forms).tolist(), strict=False):

@@ -17,7 +17,7 @@ from rebotica.training.recognizers.words.examples import TrainingSentence, label
 
 _LONGEST_SWAP = 3
 _MOST_PIECES = 512
-# RoBERTa's kind spends two positions on padding.
+# RoBERTa and its relatives reserve two positions for padding.
 _RESERVED_POSITIONS = 2
 
 
