@@ -23,7 +23,10 @@ def stages_of(model: Model, with_facts: bool = True) -> Iterator[Stage]:
     yield Stage.each("abbreviations", Fills.ABBREVIATIONS, find_abbreviations)
     yield Stage.each("senses", Fills.SENSES, model.abbreviations)
     yield Stage("recognize", Fills.MENTIONS, model.layers.recognize)
-    yield Stage.each("short forms", Fills.MENTIONS, ShortFormMentions(model.layers, model.finds_short_forms))
+    is_vouched = model.corrections.vouches_for if model.corrections else None
+    yield Stage.each(
+        "short forms", Fills.MENTIONS, ShortFormMentions(model.layers, model.finds_short_forms, is_vouched)
+    )
     if model.medicines and model.finds_medicines:
         find = partial(model.medicines.find, layers=model.layers, with_broad_names=with_facts and model.options.facts)
         yield Stage.each("registered names", Fills.MENTIONS, find)
@@ -43,11 +46,11 @@ def stages_of(model: Model, with_facts: bool = True) -> Iterator[Stage]:
     if model.facts:
         yield Stage.each("sections", Fills.FACTS, model.facts.sections)
         yield Stage.each("context", Fills.FACTS, partial(model.facts.context, kind_of=model.kind_of))
+    if model.facts and model.corrections:
+        yield Stage.each("corrected facts", Fills.FACTS, model.corrections.mend_facts)
     if model.details and model.loinc:
         yield Stage.each("details", Fills.FACTS, model.details)
         yield Stage.each("LOINC", Fills.FACTS, model.loinc)
-    if model.facts and model.corrections:
-        yield Stage.each("corrected facts", Fills.FACTS, model.corrections.mend_facts)
     if model.medicines and model.options.facts:
         yield Stage.each("ATC", Fills.FACTS, model.map_atc)
     if model.diagnoses:

@@ -1,6 +1,6 @@
 """Which short forms are mentions, of which layer. The sense that was chosen decides that for every layer at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from rebotica.abbreviations import inventory as kinds
@@ -23,9 +23,15 @@ _JOINING = ("-", "‑")
 
 
 class ShortFormMentions:
-    """With `adds_mentions`, each layer also takes the forms of its semantic tags that its recognizer missed."""
+    """With `adds_mentions`, each layer also takes the forms of its semantic tags that its recognizer missed.
 
-    def __init__(self, layers: Layers, adds_mentions: bool) -> None:
+    A mention that `is_vouched` for stays, whatever its sense: a person has corrected one like it.
+    """
+
+    def __init__(
+        self, layers: Layers, adds_mentions: bool, is_vouched: Callable[[Mention, Document], bool] | None = None
+    ) -> None:
+        self._is_vouched = is_vouched
         self._kind_of = layers.kind_of
         takers = [layer for layer in reversed(layers.chosen) if len(layer.labels) == 1] if adds_mentions else []
         self._layer_of_sense = {tag: layer for layer in takers for tag in layer.semantic_tags if tag in _CLINICAL}
@@ -35,7 +41,8 @@ class ShortFormMentions:
         for mention in document.mentions:
             if form := short_form_at(document, mention.start, mention.end):
                 claims.setdefault(form, []).append(mention)
-        refused = {id(mention) for form, rivals in claims.items() for mention in self._refused(form, rivals)}
+        doubted = (mention for form, rivals in claims.items() for mention in self._refused(form, rivals))
+        refused = {id(m) for m in doubted if not (self._is_vouched and self._is_vouched(m, document))}
         kept = [mention for mention in document.mentions if id(mention) not in refused]
         added = list(self._missed(document, kept)) if self._layer_of_sense else []
         return replace(document, mentions=in_order(kept + added)) if refused or added else document

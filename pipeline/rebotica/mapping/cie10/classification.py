@@ -51,6 +51,10 @@ class Classification:
             return names.get(code, "")
         return f"{names[code[:CATEGORY]]} ({titles[listed]})"
 
+    def ranges(self) -> list[str]:
+        """The chapters and blocks, such as C00-C96."""
+        return [code for code in self._stored.names if "-" in code]
+
     def typed_in(self, text: str) -> list[str]:
         """The codes that a text gives as codes: F84.0."""
         codes = (with_point(found[found.lastindex or 0]) for found in _TYPED_CODE.finditer(text))
