@@ -63,7 +63,7 @@ def test_a_reason_is_a_relation_to_the_mention_or_to_its_own_words():
 @pytest.mark.parametrize("column", [column for column in FACTS if column.name in facts.COLUMNS], ids=lambda c: c.name)
 def test_any_cell_reads_back_though_the_note_lacks_its_words(column):
     typed = facts.CHOICES.get(column.name, ["2.5" if column.type == "float64" else "T1: a+b"])[-1]
-    writer = brat.Writer(TEXT)
+    writer = brat.AnnWriter(TEXT)
     writer.cell(writer.span(MENTIONS[0]), column.name, typed)
     assert facts.cell_of(getattr(parsed(str(writer)).mentions["T1"], column.name)) == typed
 

@@ -1,6 +1,8 @@
 """Learning from corrected notes. The notes here are model-written."""
 
+import errno
 import json
+import os
 import shutil
 from dataclasses import replace
 from itertools import count
@@ -9,6 +11,8 @@ from pathlib import Path
 import pytest
 
 import rebotica
+from rebotica.corrections.deciding import decide
+from rebotica.corrections.stored import Context, DecidedPlace, NameLesson
 from rebotica.document import SNOMED_CT, Concept
 from rebotica.formats.brat import standoff as brat
 from rebotica.formats.records import write_record
@@ -27,7 +31,7 @@ A, B, C = map(sctid, range(3))
 RELEASED = ROOT / "tests/released"
 KNOWN = {
     "substances": {
-        DRUG: ["metamizol", "heparina", "ácido fólico", "calcio", "enalapril", "omeprazol", "metformina"],
+        DRUG: ["metamizol", "heparina", "ácido fólico", "calcio", "enalapril", "omeprazol", "heparina sódica"],
         "PROTEINAS": ["PCR"],
     },
     "diseases": {"ENFERMEDAD": ["anemia", "gota", "asma", "migraña"]},
@@ -102,12 +106,12 @@ def test_an_added_mention_is_found_anywhere_with_its_code_and_the_rest_is_as_bef
 
 def test_a_deleted_mention_stays_away_in_like_contexts_alone(learn, correct, pipeline):
     correct("done/a", "Sigue una dieta rica en calcio desde niña.", without=["calcio"])
-    correct("done/b", "Se solicitó PCR para virus herpes, que fue positiva.", without=["PCR"])
+    correct("done/b", "Acude a la clínica de la heparina del barrio.", without=["heparina"])
     learn("done", "--out", "model")
     learnt = rebotica.load("model")
-    for text in ("Se aconsejan alimentos ricos en calcio.", "La PCR para CMV resultó negativa."):
+    for text in ("Se aconsejan alimentos ricos en calcio.", "Vuelve del centro de la heparina."):
         assert not names(learnt, text)
-    for text in ("Toma calcio 500 mg con la dieta.", "Analítica: calcio 9,1 mg/dl y PCR 12 mg/l.", "PCR elevada."):
+    for text in ("Toma calcio 500 mg con la dieta.", "Analítica: calcio 9,1 mg/dl.", "Sigue con heparina."):
         assert names(learnt, text) == names(pipeline, text) != []
 
 
@@ -180,16 +184,64 @@ def test_a_finished_note_says_where_an_added_name_is_no_mention(learn, correct):
     assert (names(learnt, "Pide otro chute."), names(learnt, "Dolor tras un chute al balón.")) == (["chute"], [])
 
 
-@pytest.mark.slow
-def test_a_changed_status_holds_where_its_words_are(cli, base, learn):
-    write("notes/a.txt", "Aparcamos enalapril. Toma omeprazol.")
+def learnt_from(cli, base, text, **facts):
+    """A model that has learnt those facts of the first mention of `text`."""
+    write("notes/a.txt", text)
     cli("annotate", "notes", "run", "--facts", "--workers", 1, "--model", base)
-    first, second = mentions_of("run/a.ann")
-    write("run/a.ann", brat.format_ann(read("run/a.txt"), [replace(first, status="past"), second]))
-    outcome = learn("run", "--out", "model")
-    assert "changed status: 1" in outcome.out and "warning" not in outcome.err
-    found = rebotica.load("model", facts=True)("Hoy aparcamos metformina. Toma enalapril.").mentions
-    assert [mention.status for mention in found] == ["past", "present"]
+    first, *others = mentions_of("run/a.ann")
+    write("run/a.ann", brat.format_ann(text, [replace(first, **facts), *others]))
+    assert "warning" not in cli("learn", "run", "--model", base, "--out", "model").err
+    return rebotica.load("model", facts=True)
+
+
+def test_a_changed_status_holds_with_its_qualifier_where_its_words_are(cli, base):
+    learnt = learnt_from(
+        cli, base, "Toma enalapril del pastillero azul. Toma omeprazol.", status="past", qualifier="held"
+    )
+    found = learnt("Toma metamizol del pastillero azul. Toma enalapril.").mentions
+    assert [(mention.status, mention.qualifier) for mention in found] == [("past", "held"), ("present", None)]
+
+
+def test_a_removed_qualifier_is_learnt(cli, base):
+    text = "Se suspende enalapril definitivamente."
+    assert rebotica.load(base, facts=True)(text).mentions[0].qualifier == "stopped"
+    (found,) = learnt_from(cli, base, text, qualifier=None)(text).mentions
+    assert (found.status, found.qualifier) == ("past", None)
+
+
+def test_a_corrected_role_drops_its_dose(cli, base):
+    text = "Toma enalapril 20 mg 1-0-1 del pastillero azul."
+    assert rebotica.load(base, facts=True)(text).mentions[0].daily_amount == 40
+    (found,) = learnt_from(cli, base, text, role="allergen")(text).mentions
+    assert (found.role, found.dose, found.frequency, found.amount, found.daily_amount) == ("allergen", *[None] * 4)
+
+
+def test_the_newest_correction_wins_though_older_ones_outnumber_it():
+    def corrected_to(code, round, word):
+        return DecidedPlace(was=C, outcome=code, context=Context(before=(word,), whole=word), round=round, general=True)
+
+    examples = [corrected_to(A, 1, "one"), corrected_to(A, 1, "two"), corrected_to(B, 2, "three")]
+    lesson = NameLesson(layer="substances", name="metamizol", aspect="code", examples=examples)
+    assert decide(lesson, Context(whole="other"), C) == B
+
+
+def test_a_resized_mention_does_not_teach_its_old_code(learn, correct, pipeline):
+    (_, of_salt), (_, own) = coded(pipeline, "Toma heparina sódica y heparina.")
+    correct("done/a", "Toma heparina sódica.", ("heparina", DRUG, of_salt))
+    assert "still has its old code" in learn("done", "--out", "model").err
+    assert coded(rebotica.load("model"), "Con heparina sódica y heparina.") == [("heparina", own)] * 2
+
+
+def test_on_a_full_disk_the_new_model_is_named_and_the_old_one_stays(learn, correct, monkeypatch):
+    def copy_onto_full_disk(source, target):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(source), None, str(target))
+
+    correct("done/a", "Usa el preparado.", ("el preparado", DRUG))
+    learn("done", "--out", "model")
+    before = contents("model")
+    monkeypatch.setattr(shutil, "copyfile", copy_onto_full_disk)
+    assert "error: model: No space left" in learn("done", "--out", "model", status=1).err
+    assert contents("model") == before
 
 
 def test_a_corpus_without_codes_removes_none(learn, pipeline):

@@ -10,12 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from playwright.sync_api import expect
 
-from pages import PHONE, chromium, press, selected, watched_tab, with_facts
+from pages import PHONE, annotate_export, choose, chromium, press, selected, watched_tab, with_facts
 from rebotica.cli import main
 from rebotica.document import Concept, Document, Mention
 from rebotica.formats.ownership import is_our_page
 from rebotica.report import cases
-from rebotica.report.notebook import as_html
 from samples import mention_in, read, write, write_case
 
 DRUG, PROTEIN = "NORMALIZABLES", "PROTEINAS"
@@ -143,6 +142,7 @@ def test_one_mention_must_meet_all_filters_and_the_concepts_follow_them(page, ad
     page.click("#mention .code")
     assert page.evaluate("navigator.clipboard.readText()") == POTASSIUM
     rows = [(row["document"], row["start"], row["text"], row["code"]) for row in saved_rows(page)]
+    assert saved_rows(page)[0]["sentence"] == "Analítica: K 4,1."
     places = str(LONG.index("K")), str(SALTS.index("Potasio"))
     assert rows == [("long", places[0], "K", POTASSIUM), ("salts", places[1], "Potasio", POTASSIUM)]
 
@@ -165,7 +165,7 @@ def test_the_keyboard_reaches_overlapping_mentions_and_their_facts(page, address
     page.goto(address)
     press(page, "Tab", "Enter", "Tab", "Tab", "Tab", "Tab")
     expect(page.locator("#mention")).to_contain_text(re.compile("negated from No.*medication.*100 mg"))
-    expect(page.locator("#case .evidence.selected")).to_have_text(["No", "100 mg"])
+    expect(page.locator("#case .evidence.selected")).to_contain_text(["No", "100 mg"])
     look = "mark => [getComputedStyle(mark).textDecorationLine, getComputedStyle(mark, '::after').content]"
     line, tag = selected(page).evaluate(look)
     assert line == "line-through" and "negated" in tag
@@ -201,6 +201,9 @@ def test_at_a_phones_width_the_page_stays_still(page, address):
     search(page, "ferritina")
     assert page.evaluate(panes) == before
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+    page.goto(f"{address}#type={PROTEIN}&code=coded&order=doubt&search=ferritina")
+    expect(page.locator("#filter-order")).to_be_in_viewport(ratio=1)
+    expect(page.locator("#filters select:visible")).to_have_count(3)
     page.click("#tabs [value=cases]")
     page.click("#next-page")
     page.click("#case-list a:has-text('ward/104')")
@@ -219,6 +222,85 @@ def test_all_the_chosen_cases_are_printed_with_their_marks(page, address):
     mark = page.locator("#paper mark").last
     expect(mark).to_have_css("print-color-adjust", "exact")
     expect(mark).not_to_have_css("background-color", "rgba(0, 0, 0, 0)")
+    page.emulate_media(media="screen")
+    page.click("#tabs [value=concepts]")
+    page.emulate_media(media="print")
+    expect(page.locator("#paper tbody tr")).to_have_count(PLAIN_CASES)
+    expect(page.locator("#paper article")).to_have_count(0)
+
+
+@pytest.fixture(scope="module")
+def records(tmp_path_factory):
+    run = tmp_path_factory.mktemp("records") / "run"
+    annotate_export(run)
+    with pytest.raises(SystemExit, match="0"):
+        main(["report", str(run), str(run.with_name("report.html"))])
+    return run.with_name("report.html").as_uri()
+
+
+@pytest.mark.slow
+def test_a_patients_page_has_the_record_and_each_item_leads_to_its_sentence(page, records):
+    page.goto(records)
+    expect(page.locator("#record .medication tbody tr")).to_have_text([re.compile("Furosemida.*80 mg/day")])
+    expect(page.locator("#record .allergies")).to_contain_text("Amoxicilina")
+    expect(page.locator("#record .problems")).to_contain_text("I48")
+    expect(page.locator("#record .results li:has-text('Creatinina')")).to_contain_text(re.compile("1,2 mg/dl.*was 1,6"))
+    expect(page.locator(".timeline li:has-text('Acenocumarol') .piece")).to_contain_text(["4 mg", "stopped"])
+    assert len(re.findall(rb"/Type /Page\b", page.pdf())) == 1
+    page.click(".timeline li:has-text('Acenocumarol') .piece.stopped")
+    expect(page.locator("#case-name")).to_have_text("a2")
+    expect(selected(page)).to_have_text("Sintrom")
+    page.go_back()
+    page.click(".changes li:has-text('left out') a")
+    expect(page.locator("#case .quote").first).to_contain_text("Tratamiento al alta")
+    page.set_viewport_size(PHONE)
+    page.click("#case a:has-text('Patient A')")
+    expect(page.locator("#record .medication")).to_be_visible()
+    assert page.locator("#patient").evaluate("pane => pane.scrollWidth") <= PHONE["width"]
+
+
+@pytest.mark.slow
+def test_a_cohort_joins_classes_diagnoses_and_ranges_with_or_and_not(page, records):
+    patients = page.locator("#patient-list strong")
+    page.goto(records)
+    page.click("#add-criterion")
+    choose(page, "anticoagulantes orales")
+    expect(patients).to_contain_text(["B", "C"])  # A's Sintrom is stopped
+    expect(patients).to_have_count(2)
+    page.click("#cohort .or")
+    choose(page, "I48")
+    expect(patients).to_have_count(3)
+    page.click("#add-criterion")
+    choose(page, "cancer")
+    page.click("#cohort .condition:has-text('C00-C96') .not")
+    expect(page.locator("#count")).to_have_text("2 of 3 patients")
+    page.click("#add-criterion")
+    choose(page, "creatinina")
+    expect(page.locator("dialog[open] form")).to_be_visible()
+    choose(page, "1,5")  # A's latest is lower
+    page.reload()
+    (row,) = saved_rows(page)
+    assert (row["patient"], row["takes anticoagulante"], row["allergies"]) == ("B", "apixabán", "penicilina")
+
+
+@pytest.mark.slow
+def test_mentions_are_found_by_class_and_code_and_saved_with_their_context(page, records):
+    page.goto(f"{records}#tab=cases")
+    search(page, "HDA")
+    assert {row["text"] for row in saved_rows(page)} == {"HDA"}
+    search(page, "anticoagulante")
+    assert {row["text"] for row in saved_rows(page)} == {"Sintrom", "Eliquis", "heparina sódica"}
+    search(page, "J01C")
+    page.focus("#filter-role")
+    page.keyboard.type("al")
+    page.focus("#filter-status")
+    page.keyboard.type("pre")
+    expect(page.locator("#filter-status")).to_have_value("present")
+    expect(selected(page)).to_have_attribute("data-tag", "allergen")
+    expect(page.locator("#case .mentions .allergen")).to_have_count(1)
+    first, second = saved_rows(page)
+    context = [first[name] for name in ("text", "sentence", "nhc", "servicio")]
+    assert context == ["Augmentine", "Alergia a Augmentine.", "A", "MIR"] and second["text"] == "penicilinas"
 
 
 @pytest.mark.slow
@@ -230,7 +312,8 @@ def test_markup_and_formulas_stay_text(page, cli):
     press(page, "n")
     assert page.text_content("#case .text") == MARKUP
     assert page.evaluate("window.hit") is None and page.locator("img, b, i, u").count() == 0
-    (row,) = saved_rows(page)
+    missed, row = saved_rows(page)
+    assert (missed["error"], missed["text"], missed["start"], missed["gold_text"]) == ("missed", "", "", MARKUP[:40])
     assert (row["document"], row["text"]) == ("'=<b>a", "'=1+1;'@x, \"y\" <!--<script>")
 
 
@@ -259,6 +342,9 @@ def test_scores_and_error_totals_are_those_of_evaluate(page, cli):
     totals = page.locator("#totals")
     expect(totals).to_contain_text(f"Mentions F1 {mentions['f1']:.4f}Codes F1 {codes['f1']:.4f}")
     expect(totals).to_contain_text("Gold covers only 5 of the run's 6 cases. The run lacks 1 gold case")
+    assert sorted(filter(None, (row["error"] for row in saved_rows(page)))) == sorted(
+        e["kind"] for e in mentions["errors"]
+    )
     for kind, total in {"missed": 4, "spurious": 2, "boundary": 3, "type": 1, "code": 1}.items():
         assert sum(error["kind"] == kind for error in mentions["errors"]) == total
         page.click(f"#totals [value={kind}]:has-text('{total}')")
@@ -317,6 +403,6 @@ class MarkedWords(HTMLParser):
 def test_a_notebook_marks_the_whole_of_every_mention(text, ends):
     spans = enumerate(map(sorted, ends))
     mentions = tuple(Mention(start, end, f"L{number}", text[start:end]) for number, (start, end) in spans)
-    shown = MarkedWords(as_html(Document("", text, mentions=mentions)))
+    shown = MarkedWords(Document("", text, mentions=mentions)._repr_html_())
     assert shown.text == text
     assert shown.marked == {mention.label: mention.text for mention in mentions}

@@ -4,7 +4,9 @@ import re
 import shutil
 import signal
 import subprocess
+from functools import cache
 from pathlib import Path
+from threading import Thread
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
@@ -13,16 +15,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 from playwright.sync_api import expect
 
-from pages import PHONE, chromium, press, selected, watched_tab
+from pages import PHONE, annotate_export, choose, chromium, press, selected, watched_tab
+from rebotica.batch.relinking import relink
+from rebotica.batch.source import Source
 from rebotica.errors import ReboticaError
 from rebotica.formats.brat import standoff as brat
 from rebotica.formats.brat.review_marks import read_marks
 from rebotica.formats.files import PARTIAL_SUFFIX
+from rebotica.model import Options
 from rebotica.report.cases import CaseFiles, parse_case
+from rebotica.report.catalogue import RunCatalogue
 from rebotica.report.review.edits import Edit, edited
+from rebotica.report.review.server import open_server
+from rebotica.report.review.store import Change, Store
 from samples import NOTE, contents, mentions_of, read, start, write
 
-DRUG, PROTEIN = "NORMALIZABLES", "PROTEINAS"
+DRUG, PROTEIN, DISEASE = "NORMALIZABLES", "PROTEINAS", "ENFERMEDAD"
 ASPIRIN, OMEPRAZOLE = "387458008", "387137007"
 TEXT = "\ufeff😀 No toma aspirina 100 mg.\r\nToma Zzqx forte y omeprazol con agua."
 ANN = (
@@ -35,15 +43,20 @@ NAMES = ("a", "b", "ward/c")
 FILES = CaseFiles("a", Path("a.txt"), Path("a.ann"))
 
 
+@cache
+def catalogue():
+    return RunCatalogue(Options(), [DRUG, DISEASE])
+
+
 def after(*edits, ann=ANN):
     case = parse_case(FILES, TEXT.encode(), ann.encode(), None)
-    return edited(case, FILES.ann, [Edit(**edit) for edit in edits], None)
+    return edited(case, FILES, [Edit(**edit) for edit in edits], catalogue(), with_facts=False)
 
 
 def test_a_decision_changes_only_its_own_lines():
     assert after({"action": "accept", "key": "T4"}) == f"{ANN}#3\tReviewed T4\taccepted\r\n"
     coded = after({"action": "code", "key": "T4", "value": OMEPRAZOLE})
-    assert coded == f"{ANN}#3\tAnnotatorNotes T4\t{OMEPRAZOLE}\r\n#4\tReviewed T4\tchanged\r\n"
+    assert coded == f"{ANN}#3\tReviewed T4\tchanged\r\n#4\tAnnotatorNotes T4\t{OMEPRAZOLE}\r\n"
     present = after({"action": "status", "key": "T1", "value": "present"})
     assert "Cue" not in present and "negated" not in present and "Status T1 present" in present and "HasDose" in present
 
@@ -69,8 +82,11 @@ def test_putting_a_mention_back_takes_its_deletion_away():
         ({"action": "add", "start": 61, "end": 99, "label": DRUG}, "no words"),
         ({"action": "resize", "key": "T1", "start": 27, "end": 29}, "no words"),
         ({"action": "type", "key": "T1"}, "needs a type"),
-        ({"action": "status", "key": "T1", "value": "maybe"}, "one of present"),
+        ({"action": "status", "key": "T1", "value": "maybe"}, "must be one of present"),
         ({"action": "code", "key": "T1", "value": "500mg"}, "read back"),
+        ({"action": "facts", "key": "T1", "cells": {"amount": "mucho"}}, "must be a number"),
+        ({"action": "facts", "key": "T1", "cells": {"cie10": "I99.99"}}, "no such code"),
+        ({"action": "facts", "key": "T1", "cells": {"start": "1"}}, "no such fact"),
         ({"action": "delete", "key": "T3"}, "no mention T3"),
     ],
 )
@@ -156,13 +172,6 @@ def page(browser, review):
         yield tab
 
 
-def choose(page, typed=None):
-    expect(page.locator("dialog[open] input")).to_be_focused()
-    if typed:
-        page.keyboard.type(typed)
-    press(page, "Enter")
-
-
 def saved(page, words):
     expect(page.locator("#last-step")).to_contain_text(words)
 
@@ -197,7 +206,7 @@ def test_a_case_is_reviewed_from_the_keyboard_and_all_of_it_undone(page, review)
     assert [(m.start, m.text, m.label, m.code, m.status) for m in mentions_of(ann)] == [
         (11, "aspirina", DRUG, ASPIRIN, "past"),
         (34, "Zzqx forte", PROTEIN, ASPIRIN, None),
-        (47, "omeprazol", DRUG, OMEPRAZOLE, None),
+        (47, "omeprazol", DRUG, OMEPRAZOLE, "present"),
     ]
     assert read_marks(read(ann).splitlines()).finished and "preguntar a farmacia\r\nA2\tDoubtful T4" in read(ann)
     assert PROTEIN in read(review.run / "annotation.conf")
@@ -233,6 +242,7 @@ def test_words_selected_with_the_mouse_are_added_and_then_their_likes(page, revi
 @pytest.mark.slow
 def test_the_least_certain_come_first_and_one_deletion_serves_for_its_likes(page, review):
     page.set_viewport_size(PHONE)
+    page.click("#show-filters")
     page.select_option("#filter-order", "doubt")
     expect(selected(page)).to_have_text("Zzqx")
     page.click("#do-delete")
@@ -248,6 +258,176 @@ def test_the_least_certain_come_first_and_one_deletion_serves_for_its_likes(page
     saved(page, "the same for 1 like mention")
     assert ["Zzqx" in read(review.run / f"{name}.ann") for name in NAMES] == [False, True, False]
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
+
+
+@pytest.mark.slow
+def test_a_second_press_or_a_click_during_a_slow_save_harms_nothing_else(page, review):
+    held = []
+    page.route("**/save", lambda route: held.append(route), times=1)
+    with page.expect_request("**/save"):
+        press(page, "a", "n", "d", "d")
+    page.click("#case-list a:has-text('ward/c')")
+    held[0].continue_()
+    expect(page.locator("#case-name")).to_have_text("ward/c")
+    assert [mention.text for mention in mentions_of(review.run / "a.ann")] == ["aspirina", "Zzqx"]
+    assert read(review.run / "ward/c.ann") == ANN
+    page.click("#case-list a >> nth=0")
+    page.dblclick("#do-finish")
+    expect(page.locator("#notice")).to_contain_text("ignored")
+    assert read_marks(read(review.run / "a.ann").splitlines()).finished and read(review.run / "b.ann") == ANN
+
+
+@pytest.mark.slow
+def test_a_search_without_a_match_chooses_nothing(page, review):
+    press(page, "c")
+    with page.expect_response(lambda response: "qwzk" in (response.request.post_data or "")):
+        choose(page, "qwzk")
+    expect(page.locator("#options [aria-selected=true]")).to_have_count(0)
+    press(page, "Enter")
+    expect(page.locator("dialog[open]")).to_be_visible()
+    assert read(review.run / "a.ann") == ANN
+
+
+@pytest.mark.slow
+def test_the_queue_of_the_least_certain_goes_on_after_a_change_and_a_reload(page):
+    page.select_option("#filter-order", "doubt")
+    for reopens, name in ((False, "b"), (True, "ward/c")):
+        press(page, "c")
+        choose(page, "omeprazol")
+        expect(page.locator("#mention")).to_contain_text("changed")
+        press(page, "r")
+        expect(page.locator("dialog[open] em")).to_have_text("Zzqx")
+        press(page, "ArrowRight", "Enter")
+        page.click("#options li:has-text('<null>')")
+        expect(selected(page)).to_have_text("Zzqx forte")
+        page.reload() if reopens else press(page, "a")
+        expect(page.locator("#case-name")).to_have_text(name)
+        expect(selected(page)).to_have_text("Zzqx")
+
+
+@pytest.fixture(scope="module")
+def annotated(tmp_path_factory):
+    run = tmp_path_factory.mktemp("patients") / "run"
+    annotate_export(run)
+    return Store(run, Options()), contents(run)
+
+
+@pytest.fixture
+def store(annotated):
+    """The run of three patients, as `annotate` wrote it."""
+    store, files = annotated
+    for path, content in files.items():
+        write(store.run / path, content)
+    store.bundle()
+    return store
+
+
+def decide(store, name, words, **edit):
+    """Save a decision on the mention with those words. Give its rows as `link` then has them."""
+    path = store.run / f"{name}.ann"
+    key = next((key for key, mention in brat.read_ann(path).mentions.items() if mention.text == words), "")
+    version = store.bundle([name]).cases[0]["version"]
+    store.save([Change(case=name, version=version, edits=[Edit(key=key, **edit)])])
+    (note,) = Source(path.with_suffix(".txt"), with_ann=True).notes([])
+    (file,) = relink(store.catalogue.model, [note], recode=False)
+    return [row for row in file.document.to_rows() if row["text"] == words]
+
+
+def cells(rows, *names):
+    return [tuple(row[name] for name in names) for row in rows]
+
+
+def test_cells_are_set_and_cleared_and_their_numbers_follow(store):
+    def edit(**typed):
+        rows = decide(store, "a2", "Furosemida", action="facts", cells=typed)
+        return cells(rows, "dose", "frequency", "intake_amount", "daily_amount")
+
+    assert edit(dose="20 mg") == [("20 mg", "1-1-0", 20, 40)]
+    assert edit(daily_amount="35,5") == [("20 mg", "1-1-0", 20, 35.5)]
+    assert edit(dose="40 mg", frequency="cada 8 h") == [("40 mg", "cada 8 h", 40, 120)]
+    assert "\tdose:" not in read(store.run / "a2.ann")  # the note has these words, so they are a span again
+    assert edit(dose="") == [(None, "cada 8 h", None, None)]
+    assert edit(dose="40 mg", qualifier="as_needed") == [("40 mg", "cada 8 h", 40, None)]
+    assert cells(decide(store, "a2", "Furosemida", action="facts", cells={"qualifier": "held"}), "status") == [
+        ("past",)
+    ]
+    assert cells(decide(store, "a2", "Furosemida", action="status", value="negated"), "qualifier") == [(None,)]
+
+
+def test_a_further_row_is_mended_added_and_removed(store):
+    def edit(row, value):
+        return decide(store, "a2", "TA", action="facts", cells={"value": value}, row=row)
+
+    before = decide(store, "a2", "TA", action="accept")
+    assert cells(before, "amount") == [(130,), (80,)]
+    after = edit(1, "85")
+    assert cells(after, "amount") == [(130,), (85,)]
+    assert cells(after, "display", "loinc", "amount_unit") == cells(before, "display", "loinc", "amount_unit")
+    assert len(edit(2, "90")) == 3 and len(edit(2, "")) == 2
+
+
+def test_a_changed_role_drops_the_old_roles_details(store):
+    rows = decide(store, "a2", "Furosemida", action="role", value="test")
+    assert cells(rows, "role", "dose", "frequency", "daily_amount") == [("test", None, None, None)]
+    assert "Dose" not in read(store.run / "a2.ann")
+
+
+def test_an_added_medicine_gets_its_facts(store):
+    decide(store, "n22_hda", "Eliquis", action="delete")
+    start = read(store.run / "n22_hda.txt").index("Eliquis")
+    rows = decide(store, "n22_hda", "Eliquis", action="add", start=start, end=start + 7, label=DRUG)
+    assert cells(rows, "role", "ingredients", "daily_amount") == [("medication", "apixabán", 10)]
+    assert mentions_of(store.run / "n22_hda.ann")[-1].dose == "5 mg"
+
+
+def test_a_cie10_code_stays_as_it_was_set_until_the_concept_changes(store):
+    def cie10_after(**edit):
+        return decide(store, "a1", "Fibrilación auricular", **edit)[0]["cie10"]
+
+    assert cie10_after(action="facts", cells={"cie10": "i480"}) == "I48.0"
+    assert cie10_after(action="facts", cells={"cie10": ""}) is None
+    assert cie10_after(action="code", value=store.catalogue.search("asma", DISEASE)[0]["code"]).startswith("J45")
+
+
+def test_a_reason_is_tied_to_its_mention_which_outlives_the_drug(store):
+    rows = decide(store, "a1", "Sintrom", action="facts", cells={"reason": "Fibrilación auricular"})
+    assert cells(rows, "reason") == [("Fibrilación auricular",)] and "HasReason" in read(store.run / "a1.ann")
+    decide(store, "a1", "Sintrom", action="delete")
+    assert "Fibrilación auricular" in [mention.text for mention in mentions_of(store.run / "a1.ann")]
+
+
+@pytest.mark.slow
+def test_corrections_show_at_once_in_the_patients_record(browser, store):
+    with open_server(store, 0) as server, watched_tab(browser) as page:
+        Thread(target=server.serve_forever, daemon=True).start()
+        page.goto(f"{server.address}#case=c1")
+        page.click("#case mark:text-is('Adiro')")
+        press(page, "e")
+        choose(page, "300 mg")
+        saved(page, "Changed the dose")
+        press(page, "c")
+        choose(page, "clopidogrel")
+        expect(page.locator("#mention")).to_contain_text("B01AC04")
+        salt = page.locator("#case mark:text-is('heparina sódica')").bounding_box()
+        page.mouse.move(salt["x"] + 3, salt["y"] + 8)
+        page.mouse.down()
+        page.mouse.move(salt["x"] + salt["width"] * 0.55, salt["y"] + 8, steps=3)
+        page.mouse.up()
+        assert page.evaluate("getSelection().toString().trim()") == "heparina"
+        press(page, "r")
+        expect(page.locator("dialog[open] h2")).to_contain_text("Code of “heparina”, which was")
+        choose(page)
+        saved(page, "Resized")
+        page.click("#case mark:text-is('Cáncer de colon')")
+        press(page, "x")
+        choose(page, "C20")
+        saved(page, "to C20")
+        page.click("#case a:has-text('Patient C')")
+        expect(page.locator("#record .medication tr:has-text('Clopidogrel')")).to_contain_text("300 mg/day")
+        expect(page.locator("#record .problems")).to_contain_text("C20")
+        server.shutdown()
+    (heparin,) = [mention for mention in mentions_of(store.run / "c1.ann") if mention.text == "heparina"]
+    assert heparin.code == store.catalogue.search("heparina", DRUG)[0]["code"]
 
 
 @pytest.mark.slow

@@ -10,7 +10,7 @@ from pathlib import Path
 from rebotica import bundled
 from rebotica.batch.stamps import StampFinder, short_digest
 from rebotica.corrections import storage
-from rebotica.corrections.differences import Comparison, Observation, absences, identity
+from rebotica.corrections.differences import NoteComparison, Observation, absences, identity
 from rebotica.corrections.layers_asked import layers_asked
 from rebotica.corrections.mending import Corrections
 from rebotica.corrections.reviewed import ReviewedNote, read_note
@@ -29,6 +29,7 @@ from rebotica.stage import Fills
 from rebotica.terminology import codes
 from rebotica.terminology.systems import named_system
 from rebotica.text.phrase_index import Phrases
+from rebotica.text.quantities import with_quantities
 
 log = logging.getLogger("rebotica")
 _NOTES_AT_ONCE = 32
@@ -52,6 +53,7 @@ class _Files:
     notes: list[ReviewedNote]
     as_written: dict[str, str]  # the checksum that the run left for each .ann file
     headers: dict[str, str]
+    is_of_a_run: bool
     untouched: int
     unreadable: int
 
@@ -72,6 +74,7 @@ def learn(reviewed: Path, out: Path, options: Options, overwrite: bool) -> Outco
     asked = _asked(model, options, notes, found, configured)
     if len(model.layers.chosen) > len(asked) > 0:  # layers compete for some words
         found = _with_only(asked, model, notes, found)
+    found = [with_quantities(_as_shown(model, ours, files, asked), model.grammar) for ours in found]
     observations = list(_observe(model, files, found, asked))
     earlier = model.corrections.stored if model.corrections else StoredCorrections()
     teaching = teach(earlier, observations, lambda code, name: _concept(model, code, name))
@@ -100,7 +103,8 @@ def _read(folder: Path, model: Model) -> _Files:
         as_written |= {name: stamp.ann} if stamp else {}
     if not notes and not untouched:
         raise ReboticaError(f"{folder}: no notes to learn from. Give a folder of .txt files with their .ann files.")
-    return _Files(notes, as_written, {note.document.id: note.header for note in notes}, untouched, unreadable)
+    headers = {note.document.id: note.header for note in notes}
+    return _Files(notes, as_written, headers, bool(as_written), untouched, unreadable)
 
 
 def _layers_with(labels: Collection[str], manifest: Manifest) -> set[str]:
@@ -153,20 +157,33 @@ def _with_only(
     ]
 
 
+def _as_shown(model: Model, found: Document, files: _Files, asked: Collection[str]) -> Document:
+    """A run without facts finds fewer names, and a reviewer may still have added facts to it."""
+    if not found.has_facts or not _is_of_another_run(found, files, asked):
+        return found
+    (plain,) = run_stages(model, [Document(found.id, found.text)], given=[Fills.FACTS])
+    if _is_of_another_run(plain, files, asked):
+        return found
+    del files.as_written[found.id]  # it is this model's work after all, though not with these facts
+    shown = set(map(identity, plain.mentions))
+    return replace(found, mentions=tuple(mention for mention in found.mentions if identity(mention) in shown))
+
+
 def _compare(
-    model: Model, notes: Sequence[ReviewedNote], found: Sequence[Document], asked: Collection[str], is_removal: bool
+    model: Model, files: _Files, found: Sequence[Document], asked: Collection[str], is_removal: bool
 ) -> Iterator[Observation]:
-    linked = _run(model, [_bare_mentions(model, note) for note in notes], given=[Fills.MENTIONS])
-    for note, ours, theirs in zip(notes, found, linked, strict=True):
-        yield from Comparison(note, ours, theirs, asked, is_removal).observations()
+    linked = _run(model, [_bare_mentions(model, note) for note in files.notes], given=[Fills.MENTIONS])
+    for note, ours, theirs in zip(files.notes, found, linked, strict=True):
+        is_as_annotated = ours.id in files.as_written and not _is_of_another_run(ours, files, asked)
+        yield from NoteComparison(note, ours, theirs, asked, is_removal, is_as_annotated).observations()
 
 
 def _observe(model: Model, files: _Files, found: Sequence[Document], asked: Collection[str]) -> Iterator[Observation]:
-    is_removal = bool(files.as_written) or _is_wholly_coded(model, files.notes, found)
-    observations = list(_compare(model, files.notes, found, asked, is_removal))
+    is_removal = files.is_of_a_run or _is_wholly_coded(model, files.notes, found)
+    observations = list(_compare(model, files, found, asked, is_removal))
     stale = [note for note, ours in zip(files.notes, found, strict=True) if _is_of_another_run(ours, files, asked)]
     if stale and model.corrections:
-        observations = _beyond_earlier_lessons(observations, model, stale, asked)
+        observations = _beyond_earlier_lessons(observations, model, replace(files, notes=stale), asked)
     elif stale:
         log.warning(
             "%d notes were annotated with another model or other options, whose results may be taken for corrections. "
@@ -198,14 +215,14 @@ def _is_of_another_run(found: Document, files: _Files, asked: Collection[str]) -
 
 
 def _beyond_earlier_lessons(
-    observations: Sequence[Observation], model: Model, stale: Sequence[ReviewedNote], asked: Collection[str]
+    observations: Sequence[Observation], model: Model, stale: _Files, asked: Collection[str]
 ) -> list[Observation]:
-    """A note that was annotated before the model learnt something lacks it, and no person has undone it."""
+    """A note that was annotated before the model learnt a lesson lacks that lesson, which is no correction of it."""
     untaught = copy(model)
     untaught.corrections = None
-    compared = _compare(untaught, stale, _results(untaught, stale), asked, True)
+    compared = _compare(untaught, stale, _results(untaught, stale.notes), asked, True)
     changed = {seen.decision for seen in compared if seen.is_correction}
-    names = {note.document.id for note in stale}
+    names = {note.document.id for note in stale.notes}
     return [s for s in observations if s.note not in names or not s.is_correction or s.decision in changed]
 
 

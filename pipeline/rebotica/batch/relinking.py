@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
+from itertools import chain, repeat
 from typing import Any
 
 from rebotica.batch.notes import Note
@@ -181,11 +182,9 @@ class _SettledFacts:
 
 def _with_series(mention: Mention, own: Mention) -> Mention:
     """The model's further rows, with their numbers, stay if they say what the file's do."""
-    if list(map(_read_cells, mention.series)) == list(map(_read_cells, own.series)):
+    if list(map(facts.read_cells, mention.series)) == list(map(facts.read_cells, own.series)):
         return mention
-    first = replace(mention, series=())
-    return replace(mention, series=tuple(corrected(first, _read_cells(row), row.evidence) for row in own.series))
-
-
-def _read_cells(row: Mention) -> dict[str, Any]:
-    return {fact: getattr(row, fact) for fact in facts.READ_FACTS}
+    # A row of the model's may have a concept of its own, as the second half of a blood pressure has.
+    bases = chain(mention.series, repeat(replace(mention, series=())))
+    rows = (corrected(base, facts.read_cells(row), row.evidence) for row, base in zip(own.series, bases, strict=False))
+    return replace(mention, series=tuple(rows))

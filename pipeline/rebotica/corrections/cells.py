@@ -5,15 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from rebotica.document import FACTS, STATUS_OF_QUALIFIER, Evidence, Mention
-from rebotica.text.quantities.cells import _quantities, schedule_of
+from rebotica.facts.details.edited import numbers_of
 
 _SOURCE_OF = {column.name: column.source for column in FACTS}
 _ROLES_OF = {column.name: column.roles for column in FACTS if column.roles}
 _NUMBERS = [column.name for column in FACTS if column.source == "number"]
-_GIVE_NUMBERS = frozenset(["role", "dose", "frequency", "value", "unit"])
+GIVE_NUMBERS = frozenset(["role", "dose", "frequency", "value", "unit"])
 _AS_NEEDED = "as_needed"
-# Each row of a series has its own words and numbers, and shares the other cells with its mention.
-_OF_ONE_ROW = ("words", "number")
 
 
 def corrected(mention: Mention, cells: Mapping[str, Any], evidence: Iterable[Evidence] = ()) -> Mention:
@@ -26,12 +24,17 @@ def corrected(mention: Mention, cells: Mapping[str, Any], evidence: Iterable[Evi
     kept = (item for item in mention.evidence if item.fact not in changes)
     given = (item for item in evidence if changes.get(item.fact))
     new = replace(mention, **changes, evidence=(*kept, *given))
-    if not _GIVE_NUMBERS.isdisjoint(changes) or (mention.qualifier == _AS_NEEDED) != (new.qualifier == _AS_NEEDED):
+    if not GIVE_NUMBERS.isdisjoint(changes) or (mention.qualifier == _AS_NEEDED) != (new.qualifier == _AS_NEEDED):
         new = replace(new, **numbers_of(new) | {name: cells[name] for name in _NUMBERS if name in cells})
     if "role" in changes and mention.role and new.role:
         return replace(new, series=())
-    shared = {name: value for name, value in changes.items() if _SOURCE_OF[name] not in _OF_ONE_ROW}
-    return replace(new, series=tuple(corrected(row, shared) for row in new.series))
+    return replace(new, series=tuple(corrected(row, _shared(mention, row, changes)) for row in new.series))
+
+
+def _shared(first: Mention, row: Mention, changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A further row follows the first in the cells that they had in common, but for its own words and numbers."""
+    common = (name for name in changes if getattr(row, name) == getattr(first, name))
+    return {name: changes[name] for name in common if _SOURCE_OF[name] not in ("words", "number")}
 
 
 def _agreeing_status(mention: Mention, changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -47,12 +50,3 @@ def _ruled_out(mention: Mention) -> dict[str, Any]:
     """The cells that the role does not have, such as a test's dose."""
     foreign = (name for name, roles in _ROLES_OF.items() if mention.role and mention.role not in roles)
     return {name: None for name in foreign if getattr(mention, name) is not None}
-
-
-def numbers_of(mention: Mention) -> dict[str, Any]:
-    words = mention.dose if mention.role == "medication" else " ".join(filter(None, (mention.value, mention.unit)))
-    first = next((quantity for quantity in _quantities(words) if quantity.kind == "amount"), None)
-    schedule = schedule_of(mention.frequency)
-    amount = first.amount if first else None
-    unit = first.unit.ucum if first and first.unit and amount is not None else None
-    return dict.fromkeys(_NUMBERS) | {"amount": amount, "amount_unit": unit, "per_day": schedule and schedule.per_day}

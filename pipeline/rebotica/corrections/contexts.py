@@ -5,36 +5,25 @@ Stored corrections depend on all of this. A change that alters a context or a li
 
 import hashlib
 import re
+import tomllib
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
-from typing import Literal
+from pathlib import Path
 
-from rebotica.corrections.stored import Context
+from rebotica.corrections.stored import Context, Measure
 from rebotica.document import Document, Token
 from rebotica.text.folding import CACHED_WORDS, fold
+from rebotica.text.quantities import quantities_of
 
 SAME, ALIKE = 100.0, 1.0
 _TOKENS_A_SIDE, _WORDS_A_SIDE, _NEAR, _WHOLE = 16, 5, 2, 4
 _STEM = 5
 _DIGEST_BYTES = 3
-_FUNCTION_WORDS = frozenset("a al con de del e el en la las le lo los o para por que se su sus u un una y".split())  # noqa: SIM905
-_TELLING_FUNCTION_WORDS = frozenset(("para", "por", "a"))
-_SYNONYMS = {
-    word: group.split()[0]
-    for group in (
-        "doctor doctora dr dra sr sra senor senora don dona",
-        "hospital clinica centro residencia",
-        "calle avenida avda plaza paseo",
-        "positivo positiva positivos positivas negativo negativa negativos negativas",
-    )
-    for word in group.split()
-}
-_MEASURE = re.compile(
-    r"[\s:=(]{0,4}(?:(?:de|a|en) )?[<>]? ?\d[\d.,/]{0,12} ?"
-    r"(?:(?P<level>[a-zµμ]{1,4} ?/ ?(?:[dmµμ]?l|mm3)\b|%)|(?P<dose>(?:[mµμu]?g|mcg|gr|m?ui?|meq|ml|comp\w*)\b))",
-    re.IGNORECASE,
-)
+_WORDS = tomllib.loads(Path(__file__).with_name("context_words.toml").read_text(encoding="utf-8"))
+_FUNCTION_WORDS = frozenset(_WORDS["function_words"].split())
+_SYNONYMS = {word: group.split()[0] for group in _WORDS["synonyms"] for word in group.split()}
+_MEASURE_OF_UNIT: dict[str, Measure] = {"level": "level", "either": "level", "dose": "dose", "form": "dose"}
 
 
 @lru_cache(CACHED_WORDS)
@@ -52,17 +41,9 @@ def _digests(words: str) -> frozenset[str]:
     return frozenset(map(_digest, words.split()))
 
 
-# Words that any sentence of a note may have, and words which say that a drug or a test is meant.
-_EMPTY = _digests(
-    "paciente presenta presento refiere tiene fue es era esta estaba ha habia como mas muy tras desde hasta durante "
-    "cada dia dias hoy ayer ano anos mes meses semana semanas hora horas realiza realizo solicita observa mostro"
-)
-_OF_USE = _digests(
-    "toma tomaba tomando pauta pautado tratamiento tratado administra inicia inicio recibe recibio prescribe dosis "
-    "oral intravenoso perfusion suspende niveles deficit serico analitica elevado alergia mg comprimidos"
-)
+_EMPTY, _OF_USE = _digests(_WORDS["empty"]), _digests(_WORDS["of_use"])
 _COMMON = _EMPTY | _OF_USE
-_TELLING = frozenset(map(_hashed, _TELLING_FUNCTION_WORDS))
+_TELLING = frozenset(map(_hashed, _WORDS["telling_function_words"].split()))
 
 
 def context_at(document: Document, start: int, end: int) -> Context:
@@ -81,26 +62,32 @@ def context_at(document: Document, start: int, end: int) -> Context:
         previous=_neighbour(before),
         next=_neighbour(after),
         whole=_hashed(" ".join([*before[:_WHOLE], "|", *after[:_WHOLE]])),
-        measure=_measure(document.text, end),
+        measure=_measure(document, end),
     )
 
 
 def likeness(example: Context, found: Context) -> float:
-    """ALIKE or more where a name is used in the same way. A dose or a verb that the example lacks speaks against it."""
+    """A score, which reaches ALIKE if the name is used in the same way. A dose or verb that is new here lowers it."""
     if example.whole == found.whole and (example.before, example.after) == (found.before, found.after):
         return SAME
-    around, score = {*found.before, *found.after}, 0.0
-    for ours, theirs in ((example.before, found.before), (example.after, found.after)):
-        for rank, word in enumerate(ours):
-            if rank == 0 and theirs[:1] == (word,):
-                score += 0.5 if word in _EMPTY else 1 if word in _OF_USE else 2
-            elif word in around and word not in _COMMON:
-                score += 1 if rank < _NEAR else 0.5
+    around = {*found.before, *found.after}
+    score = _shared_weight(example.before, found.before, around) + _shared_weight(example.after, found.after, around)
     neighbours = ((example.previous, found.previous), (example.next, found.next))
     score += sum(0.5 for ours, theirs in neighbours if ours == theirs and ours in _TELLING)
     if found.measure:
         score += 0.5 if found.measure == example.measure else -1.5
     return score - (_speaks_of_use(found) and not _speaks_of_use(example))
+
+
+def _shared_weight(ours: Sequence[str], theirs: Sequence[str], around: Collection[str]) -> float:
+    """Of one side of an example. The same word right beside the name counts most, and a common word least."""
+    weight = 0.0
+    for rank, word in enumerate(ours):
+        if rank == 0 and word in theirs[:1]:
+            weight += 0.5 if word in _EMPTY else 1 if word in _OF_USE else 2
+        elif word in around and word not in _COMMON:
+            weight += 1 if rank < _NEAR else 0.5
+    return weight
 
 
 def is_used_unlike(found: Context, examples: Sequence[Context]) -> bool:
@@ -110,7 +97,11 @@ def is_used_unlike(found: Context, examples: Sequence[Context]) -> bool:
 
 
 def shares_cue(example: Context, found: Context, is_same_name: bool) -> bool:
-    """For a status or a role. Any of the example's words may have been the cue, so most of them must be there."""
+    """Whether a fact that was corrected in the example holds here too.
+
+    Any of the words near the example may have been its cue. For the same name most of them must be here, and for
+    another name all of them.
+    """
     if example.whole == found.whole and is_same_name:
         return True
     sides = ((example.before, found.before), (example.after, found.after))
@@ -141,6 +132,6 @@ def _neighbour(forms: Sequence[str]) -> str:
     return _hashed(forms[0]) if forms[0] in _FUNCTION_WORDS else _digest(forms[0])
 
 
-def _measure(text: str, end: int) -> Literal["", "dose", "level"]:
-    found = _MEASURE.match(text, end)
-    return "" if not found else "level" if found["level"] else "dose"
+def _measure(document: Document, end: int) -> Measure:
+    quantity = quantities_of(document).after(end)
+    return _MEASURE_OF_UNIT.get(quantity.unit.use, "") if quantity and quantity.unit else ""

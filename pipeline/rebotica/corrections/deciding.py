@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 
 from rebotica.corrections.contexts import ALIKE, is_used_unlike, likeness
-from rebotica.corrections.stored import Context, Example, Lesson
+from rebotica.corrections.stored import Context, DecidedPlace, NameLesson
 from rebotica.text.folding import FUNCTION_WORDS, clean
 from rebotica.text.phrase_index import phrase_key
 
 _SYMBOL_LENGTH = 2
 _LONGEST_ABBREVIATION = 4
-# Deleted in so many different contexts, and never left standing, a name is not wanted at all.
+# A name that was deleted in this many different contexts, and never kept, is left out everywhere.
 _DELETIONS_FOR_ALL = 5
 
 
@@ -34,30 +34,29 @@ def needs_its_context(name: str) -> bool:
     return len(name) < _SYMBOL_LENGTH or not re.search(r"[^\W\d_]", name) or name in FUNCTION_WORDS
 
 
-def decide(lesson: Lesson, context: Context, current: str) -> str:
+def decide(lesson: NameLesson, context: Context, current: str) -> str:
     """The outcome of the examples whose context is most like this one, or else the outcome that holds anywhere."""
     examples = lesson.examples
-    if lesson.aspect == "code" and is_abbreviation(lesson.name):
-        is_known = not current or any(
-            current in (example.was, example.outcome) or not example.was for example in examples
-        )
-        if not is_known:  # the model has told another meaning
-            return current
+    is_short_forms_code = lesson.aspect == "code" and bool(current) and is_abbreviation(lesson.name)
+    if is_short_forms_code and _is_other_sense(examples, current):
+        return current
     scores = [likeness(example.context, context) for example in examples]
     if (best := max(scores, default=0)) >= ALIKE:
         outcomes = {example.outcome for example, score in zip(examples, scores, strict=True) if score == best}
         return outcomes.pop() if len(outcomes) == 1 else current
     if lesson.aspect == "type" and current and _is_unwanted(examples, context):
         return ""
-    is_newly_measured = context.measure == "level" and all(e.context.measure != "level" for e in examples)
-    if lesson.aspect == "code" and current and is_abbreviation(lesson.name) and is_newly_measured:
+    if is_short_forms_code and _is_newly_measured(examples, context):
         return current
     general = general_outcome(lesson)
     return current if general is None else general
 
 
-def general_outcome(lesson: Lesson) -> str | None:
-    """That of most of the latest general corrections, unless a person has more often agreed with the model."""
+def general_outcome(lesson: NameLesson) -> str | None:
+    """What holds in any context: the commonest outcome of the newest round that has general corrections.
+
+    There is none after a tie, or if a person has since agreed with the model more often than corrected it.
+    """
     general = [example for example in lesson.examples if example.general]
     if not general:
         return None
@@ -70,7 +69,17 @@ def general_outcome(lesson: Lesson) -> str | None:
     return None if is_outvoted else outcome
 
 
-def _is_unwanted(examples: Sequence[Example], context: Context) -> bool:
+def _is_other_sense(examples: Sequence[DecidedPlace], code: str) -> bool:
+    """Whether the model reads the abbreviation here as something that no correction was about."""
+    return all(example.was and code not in (example.was, example.outcome) for example in examples)
+
+
+def _is_newly_measured(examples: Sequence[DecidedPlace], context: Context) -> bool:
+    """`PCR 12 mg/l` is not the `PCR para virus` that was corrected."""
+    return context.measure == "level" and all(example.context.measure != "level" for example in examples)
+
+
+def _is_unwanted(examples: Sequence[DecidedPlace], context: Context) -> bool:
     if any(example.outcome for example in examples):
         return False
     deleted = [example.context for example in examples if example.is_correction]

@@ -1,5 +1,6 @@
 """What a person changed in a note, and what they left, found by comparing it with what the model gives."""
 
+import logging
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -8,8 +9,10 @@ from rebotica.corrections.contexts import context_at
 from rebotica.corrections.deciding import needs_its_context, shape_key
 from rebotica.corrections.reviewed import ReviewedNote
 from rebotica.corrections.stored import Aspect, Context
-from rebotica.document import Document, Mention
+from rebotica.document import STATUS_OF_QUALIFIER, Document, Mention
 from rebotica.text.spans import Overlaps
+
+log = logging.getLogger("rebotica")
 
 
 class Observation(NamedTuple):
@@ -44,10 +47,11 @@ def identity(mention: Mention) -> tuple[str, int, int]:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class NoteComparison:
     """`found` is the model's own result. `linked` has the note's mentions in order, with the model's codes and facts.
 
     `asked` are the layers that the run had: what the model finds of any other was never put before the person.
+    `is_as_annotated` says that the file once held exactly `found`, so that whatever it lacks was taken out.
     """
 
     note: ReviewedNote
@@ -55,6 +59,7 @@ class Comparison:
     linked: Document
     asked: Collection[str]
     lacking_code_is_removal: bool
+    is_as_annotated: bool = False
 
     def observations(self) -> Iterator[Observation]:
         shown = {identity(mention): mention for mention in self.found.mentions if mention.layer in self.asked}
@@ -67,8 +72,12 @@ class Comparison:
             if not self.note.is_partly_reviewed or stated in self.note.vouched:
                 met = [self.found.mentions[position] for position in near.positions(linked.start, linked.end)]
                 original = unasked.get(identity(linked))
-                yield self._of_type(stated, linked, original, [m for m in met if m.layer == linked.layer], reviewed)
-                yield from self._of_findings(stated, original or linked, identity(linked) in shown)
+                rivals = [mention for mention in met if mention.layer == linked.layer]
+                yield self._of_type(stated, linked, original, rivals, reviewed)
+                was_shown = identity(linked) in shown
+                if original or not self._kept_old_code(stated, linked, rivals):
+                    yield from self._of_code(stated, original or linked, was_shown)
+                yield from self._of_facts(stated, original or linked, stated in self.note.vouched or not was_shown)
         yield from self._deletions(lost, new)
 
     def _of_type(
@@ -87,25 +96,42 @@ class Comparison:
             keeps=tuple(shape_key(other.text) for other in others if identity(other) in reviewed),
         )
 
-    def _of_findings(self, stated: Mention, modelled: Mention, was_shown: bool) -> Iterator[Observation]:
+    def _kept_old_code(self, stated: Mention, linked: Mention, replaced: Sequence[Mention]) -> bool:
+        """A mention that was cut from `heparina sódica` to `heparina` may still have the salt's code by oversight."""
+        is_inherited = stated not in self.note.added and any(other.code == stated.code for other in replaced)
+        if not (stated.code and is_inherited) or linked.code in (None, stated.code):
+            return False
+        log.warning(
+            "%s %d-%d: it was resized and still has its old code, which is not learnt for the new words. "
+            "If that code is meant, delete the mention in 'rebotica review' and add it again.",
+            *(self.found.id, stated.start, stated.end),
+        )
+        return True
+
+    def _of_code(self, stated: Mention, modelled: Mention, was_shown: bool) -> Iterator[Observation]:
         is_vouched = stated in self.note.vouched or not was_shown
         if stated.code or (modelled.code and was_shown and (is_vouched or self.lacking_code_is_removal)):
             seen = self._observed(modelled, "code", modelled.code or "", stated.code or "", is_vouched)
             yield seen._replace(general=seen.is_correction)
+
+    def _of_facts(self, stated: Mention, modelled: Mention, is_vouched: bool) -> Iterator[Observation]:
         if stated.status:
             yield self._observed(modelled, "status", modelled.status or "", stated.status, is_vouched)
         if stated.role:
             yield self._observed(modelled, "role", modelled.role or "", stated.role, is_vouched)
+        # A corrected status drops the model's qualifier, so the person's then takes the place of none.
+        was = (modelled.qualifier or "") if modelled.status == stated.status else ""
+        is_sound = STATUS_OF_QUALIFIER.get(stated.qualifier or "") == stated.status
+        if (stated.qualifier and is_sound) or (was and not stated.qualifier and self.is_as_annotated):
+            yield self._observed(modelled, "qualifier", was, stated.qualifier or "", is_vouched)
 
     def _deletions(self, lost: Sequence[Mention], new: Sequence[Mention]) -> Iterator[Observation]:
         """A mention that was resized is not deleted: its successor replaces it."""
         added = [*new, *self.note.discontinuous]
         near = Overlaps((mention.start, mention.end) for mention in added)
         for mention in lost:
-            if (
-                self.note.is_partly_reviewed
-                and (mention.start, mention.end, mention.label) not in self.note.marks.deleted
-            ):
+            is_marked = (mention.start, mention.end, mention.label) in self.note.marks.deleted
+            if self.note.is_partly_reviewed and not is_marked:
                 continue
             met = [added[position] for position in near.positions(mention.start, mention.end)]
             if not any(other.layer == mention.layer or other.fragments for other in met):

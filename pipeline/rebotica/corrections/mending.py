@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from rebotica.corrections.cells import corrected
-from rebotica.corrections.contexts import context_at, shares_cue
+from rebotica.corrections.contexts import ALIKE, context_at, likeness, shares_cue
 from rebotica.corrections.deciding import decide, general_outcome, name_key, shape_key
-from rebotica.corrections.stored import Aspect, Context, Lesson, StoredCorrections
-from rebotica.document import Concept, Document, Mention
+from rebotica.corrections.stored import FACT_ASPECTS, Aspect, Context, DecidedPlace, NameLesson, StoredCorrections
+from rebotica.document import STATUS_OF_QUALIFIER, Concept, Document, Mention
 from rebotica.layers import Layers, in_order
 from rebotica.terminology.systems import is_local
 from rebotica.text.phrase_index import Phrase, Phrases
@@ -18,7 +18,6 @@ SOURCE = "corrections"
 _SIGNS_AT_END = re.compile(r"[^\w\s]*\Z")
 # In lower case, a short name in capitals may be an everyday word: SAL, DIA.
 _WORD_IN_CAPITALS = re.compile(r"(?=.*[AEIOU])[A-Z]{3}")
-_FACTS: tuple[Aspect, ...] = ("role", "status")
 
 
 class Corrections:
@@ -27,8 +26,14 @@ class Corrections:
         self._layers = [layer.name for layer in layers.chosen]
         lessons = [lesson for lesson in stored.lessons if lesson.layer in self._layers]
         self._lessons = {(lesson.layer, lesson.aspect, name_key(lesson.name)): lesson for lesson in lessons}
-        self._of_facts = [lesson for lesson in lessons if lesson.aspect in _FACTS]
+        self._of_facts = [lesson for lesson in lessons if lesson.aspect in FACT_ASPECTS]
         self._added = Phrases(lesson.name for lesson in lessons if _adds(lesson))
+
+    def vouches_for(self, mention: Mention, document: Document) -> bool:
+        """Whether a person gave this name a type or a code in a like context, and so took it for a mention there."""
+        lessons = filter(None, (self._lesson(mention, "type"), self._lesson(mention, "code")))
+        given = [each.context for lesson in lessons for each in lesson.examples if each.is_correction and each.outcome]
+        return any(likeness(each, context_at(document, mention.start, mention.end)) >= ALIKE for each in given)
 
     def mend_mentions(self, document: Document) -> Document:
         phrases = list(self._added.find(document))
@@ -55,7 +60,7 @@ class Corrections:
     def name_of(self, code: str) -> str:
         return self.stored.concepts[code].name if code in self.stored.concepts else ""
 
-    def _lesson(self, mention: Mention, aspect: Aspect) -> Lesson | None:
+    def _lesson(self, mention: Mention, aspect: Aspect) -> NameLesson | None:
         return self._lessons.get((mention.layer, aspect, name_key(mention.text)))
 
     def _retyped(self, mention: Mention, document: Document) -> Mention | None:
@@ -83,7 +88,7 @@ class Corrections:
 
     def _additions(
         self, phrases: Sequence[Phrase], document: Document, layer: str
-    ) -> Iterator[tuple[Phrase, tuple[Mention, Lesson]]]:
+    ) -> Iterator[tuple[Phrase, tuple[Mention, NameLesson]]]:
         for start, end, key in phrases:
             written = document.text[start:end]
             lesson = self._lessons.get((layer, "type", name_key(written))) or self._lessons.get((layer, "type", key))
@@ -110,36 +115,43 @@ class Corrections:
         others = [concept for concept in (mention.concept, *mention.candidates) if concept and concept.code != code]
         return replace(mention, concept=self._concept(code, lesson) if code else None, candidates=tuple(others))
 
-    def _concept(self, code: str, lesson: Lesson) -> Concept:
+    def _concept(self, code: str, lesson: NameLesson) -> Concept:
         known = self.stored.concepts[code]
         return Concept(code, known.name, lesson.name, SOURCE, 1.0, system=known.system, display=known.display)
 
     def _with_facts(self, mention: Mention, document: Document) -> Mention:
         context = context_at(document, mention.start, mention.end)
-        for aspect in _FACTS:
+        for aspect in FACT_ASPECTS:
             outcomes = self._fact_outcomes(mention, aspect, context)
-            if len(outcomes) == 1 and outcomes != {getattr(mention, aspect)}:
-                mention = corrected(mention, {aspect: outcomes.pop()})
+            if len(outcomes) == 1:
+                mention = corrected(mention, {aspect: outcomes.pop() or None})
         return mention
 
     def _fact_outcomes(self, mention: Mention, aspect: Aspect, context: Context) -> set[str]:
-        """Of the examples in which the model said what it says here. Those with this name and these words decide."""
-        own, current = self._lesson(mention, aspect), getattr(mention, aspect) or ""
+        """The outcomes of the examples that fit best. One with this name, and then with these very words, wins."""
+        own = self._lesson(mention, aspect)
+        lessons = (lesson for lesson in self._of_facts if (lesson.layer, lesson.aspect) == (mention.layer, aspect))
         ranked: dict[tuple[bool, bool], set[str]] = {}
-        for lesson in self._of_facts:
-            if (lesson.layer, lesson.aspect) == (mention.layer, aspect):
-                for example in lesson.examples:
-                    if example.was == current and shares_cue(example.context, context, lesson is own):
-                        rank = (lesson is own, example.context.whole == context.whole)
-                        ranked.setdefault(rank, set()).add(example.outcome)
+        for lesson in lessons:
+            for example in lesson.examples:
+                rank = (is_own := lesson is own, example.context.whole == context.whole)
+                if _applies(example, mention, aspect, all(rank)) and shares_cue(example.context, context, is_own):
+                    ranked.setdefault(rank, set()).add(example.outcome)
         return ranked[max(ranked)] if ranked else set()
 
 
-def _adds(lesson: Lesson) -> bool:
+def _applies(example: DecidedPlace, mention: Mention, aspect: Aspect, is_same_place: bool) -> bool:
+    """An example applies where the model repeats its answer or gives none. A qualifier also needs its own status."""
+    if aspect == "qualifier" and STATUS_OF_QUALIFIER.get(example.outcome, mention.status) != mention.status:
+        return False
+    return is_same_place or getattr(mention, aspect) in (example.was, None)
+
+
+def _adds(lesson: NameLesson) -> bool:
     return lesson.aspect == "type" and any(example.outcome and not example.was for example in lesson.examples)
 
 
-def _outlasts(found: Mention, addition: Mention, lesson: Lesson) -> bool:
+def _outlasts(found: Mention, addition: Mention, lesson: NameLesson) -> bool:
     """A mention that is the name, or a longer one that no person has cut down to it, stays."""
     if (found.start, found.end) == (addition.start, addition.end):
         return True

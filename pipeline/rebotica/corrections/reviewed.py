@@ -15,12 +15,13 @@ from rebotica.formats.files import read_text
 
 @dataclass(frozen=True)
 class ReviewedNote:
-    """`vouched` holds the mentions that `review` has marked."""
+    """`vouched` holds the mentions that `review` has marked, and `added` those of them that were added there."""
 
     document: Document
     marks: ReviewMarks
     vouched: Collection[Mention]
     discontinuous: Collection[Mention]
+    added: Collection[Mention] = ()
     header: str = ""  # the line with its patient and date
 
     @property
@@ -44,8 +45,9 @@ def read_note(name: str, text_file: Path, ann_file: Path, is_known_code: Callabl
     vouched = {mention for key, mention in mentions.items() if marks.finished or key in marks.reviewed}
     discontinuous = [mention for mention in mentions.values() if mention.fragments]
     whole = tuple(dict.fromkeys(mention for mention in mentions.values() if not mention.fragments))
+    added = {mention for key, mention in mentions.items() if marks.reviewed.get(key) == "added"}
     header = "".join(f"{line}\n" for line in annotations.lines if is_header(line))
-    return ReviewedNote(Document(name, text, mentions=whole), marks, vouched, discontinuous, header)
+    return ReviewedNote(Document(name, text, mentions=whole), marks, vouched, discontinuous, added, header)
 
 
 def _joined(mention: Mention, text: str) -> Mention:

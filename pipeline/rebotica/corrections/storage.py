@@ -38,6 +38,13 @@ def guard(out: Path, base: ModelFolder, overwrite: bool) -> None:
 
 
 def write_model(out: Path, base: ModelFolder, corrections: StoredCorrections, notes: int) -> None:
+    try:
+        _write_aside_and_move(out, base, corrections, notes)
+    except OSError as error:  # its own file name would be the base model's, or that of a folder which is gone
+        raise OSError(error.errno, error.strerror, str(out)) from error
+
+
+def _write_aside_and_move(out: Path, base: ModelFolder, corrections: StoredCorrections, notes: int) -> None:
     """All is made aside first, so that a failure leaves what `out` held."""
     out.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(prefix=".rebotica-", dir=out) as aside:
@@ -48,11 +55,12 @@ def write_model(out: Path, base: ModelFolder, corrections: StoredCorrections, no
                 _copy_part(base, name, new / name)
         write_record(new / CORRECTIONS / CORRECTIONS_FILE, corrections, indent=1)
         seal_part(new / CORRECTIONS, KIND)
+        write_record(Path(aside, MANIFEST), _manifest(base.manifest, corrections, notes), indent=1)
         for part in sorted(new.iterdir()):
             if (out / part.name).exists():
                 (out / part.name).rename(old / part.name)
             part.rename(out / part.name)
-        write_record(out / MANIFEST, _manifest(base.manifest, corrections, notes), indent=1)
+        Path(aside, MANIFEST).replace(out / MANIFEST)
 
 
 def _part_names(manifest: Manifest) -> list[str]:

@@ -7,7 +7,9 @@ from pydantic import BaseModel, ConfigDict
 KIND = "corrections-1"
 CORRECTIONS_FILE = "corrections.json"
 # What a person may correct. The outcome of "type" is a label, or nothing where the words are no mention.
-Aspect = Literal["type", "code", "status", "role"]
+Aspect = Literal["type", "code", "status", "role", "qualifier"]
+FACT_ASPECTS: tuple[Aspect, ...] = ("role", "status", "qualifier")  # in the order in which they are corrected
+Measure = Literal["", "dose", "level"]  # what follows a name: "500 mg" is a dose, and "9,1 mg/dl" a level
 
 
 class Context(BaseModel):
@@ -17,13 +19,13 @@ class Context(BaseModel):
 
     before: tuple[str, ...] = ()
     after: tuple[str, ...] = ()
-    previous: str = ""  # the very next token on each side, be it a function word
+    previous: str = ""  # the very next token on each side, even if it is a function word
     next: str = ""
     whole: str = ""  # of all the nearby tokens together
-    measure: Literal["", "dose", "level"] = ""
+    measure: Measure = ""
 
 
-class Example(BaseModel):
+class DecidedPlace(BaseModel):
     """The model gave `was`, and a person `outcome`. They are equal where the person agreed.
 
     `round` counts the times that the model has learnt. A correction that is `general` holds in any context.
@@ -42,13 +44,13 @@ class Example(BaseModel):
         return self.was != self.outcome
 
 
-class Lesson(BaseModel):
+class NameLesson(BaseModel):
     """All that is known of one aspect of one name. `replaces` and `keeps` are keys of mentions that it overlapped."""
 
     layer: str
     name: str
     aspect: Aspect
-    examples: list[Example] = []
+    examples: list[DecidedPlace] = []
     replaces: list[str] = []
     keeps: list[str] = []
 
@@ -61,5 +63,5 @@ class StoredConcept(BaseModel):
 
 class StoredCorrections(BaseModel):
     rounds: int = 0
-    lessons: list[Lesson] = []
+    lessons: list[NameLesson] = []
     concepts: dict[str, StoredConcept] = {}  # by code

@@ -7,10 +7,18 @@ from itertools import product
 from rebotica.corrections.contexts import ALIKE, SAME, likeness, shares_cue
 from rebotica.corrections.deciding import is_abbreviation, name_key
 from rebotica.corrections.differences import Observation
-from rebotica.corrections.stored import Aspect, Context, Example, Lesson, StoredConcept, StoredCorrections
+from rebotica.corrections.stored import (
+    FACT_ASPECTS,
+    Aspect,
+    Context,
+    DecidedPlace,
+    NameLesson,
+    StoredConcept,
+    StoredCorrections,
+)
 from rebotica.text.folding import clean
 
-# Each is compared with every new mention of its name, and more would teach nothing.
+# Each agreement is compared with every new mention of its name, so their number is limited.
 _MOST_AGREEMENTS = 40
 _NOTES_THAT_OUTWEIGH = 5
 _PLACES_SHOWN = 3
@@ -39,7 +47,7 @@ def teach(
         if corrections := [seen for seen in group if seen.is_correction]:
             first = corrections[0]
             name = " ".join(clean(first.mention.text).split())
-            lesson = by_key.get(key) or Lesson(layer=first.mention.layer, name=name, aspect=first.aspect)
+            lesson = by_key.get(key) or NameLesson(layer=first.mention.layer, name=name, aspect=first.aspect)
             by_key[key] = _extended(lesson, group, teaching)
             teaching.learnt += corrections
     teaching.stored.lessons = sorted(by_key.values(), key=lambda lesson: (lesson.layer, lesson.name, lesson.aspect))
@@ -50,7 +58,7 @@ def teach(
     return teaching
 
 
-def _extended(lesson: Lesson, group: Sequence[Observation], teaching: Teaching) -> Lesson:
+def _extended(lesson: NameLesson, group: Sequence[Observation], teaching: Teaching) -> NameLesson:
     corrections = [seen for seen in group if seen.is_correction]
     agreements, is_exception = _agreements(lesson, group, corrections, teaching.conflicts)
     _report_contradictions(lesson, [*corrections, *(s for s in agreements if s.is_deliberate)], teaching.conflicts)
@@ -60,7 +68,7 @@ def _extended(lesson: Lesson, group: Sequence[Observation], teaching: Teaching) 
             f"{lesson.name!r}: its {lesson.aspect} in {_places(corrections)} overrules what the base model had learnt."
         )
     new = [
-        Example(
+        DecidedPlace(
             was=_first_was(lesson, seen),
             outcome=seen.outcome,
             context=seen.context,
@@ -79,8 +87,8 @@ def _extended(lesson: Lesson, group: Sequence[Observation], teaching: Teaching) 
     )
 
 
-def _first_was(lesson: Lesson, seen: Observation) -> str:
-    """The person saw an earlier correction's outcome. Lessons act on what the model gives without them."""
+def _first_was(lesson: NameLesson, seen: Observation) -> str:
+    """What the base model gives here. The person may have seen an earlier lesson's outcome in its place."""
     earlier = [example for example in lesson.examples if example.is_correction and example.outcome == seen.was]
     if not earlier or (not seen.outcome and lesson.aspect == "type"):
         return seen.was
@@ -88,11 +96,11 @@ def _first_was(lesson: Lesson, seen: Observation) -> str:
 
 
 def _agreements(
-    lesson: Lesson, group: Sequence[Observation], corrections: Sequence[Observation], conflicts: list[str]
+    lesson: NameLesson, group: Sequence[Observation], corrections: Sequence[Observation], conflicts: list[str]
 ) -> tuple[list[Observation], bool]:
-    """What was left as it is marks a correction's limits, unless it looks overlooked.
+    """The places where the model's answer was left, which limit a correction, less those that look overlooked.
 
-    Also whether it was left in so many notes that the corrections are exceptions.
+    The second value says whether it was left in so many notes that the corrections are exceptions.
     """
     kept: list[Observation] = []
     overlooked: list[Observation] = []
@@ -115,7 +123,7 @@ def _agreements(
     return sorted(kept, key=lambda seen: not seen.is_deliberate)[:_MOST_AGREEMENTS], is_exception
 
 
-def _report_contradictions(lesson: Lesson, decisions: Sequence[Observation], conflicts: list[str]) -> None:
+def _report_contradictions(lesson: NameLesson, decisions: Sequence[Observation], conflicts: list[str]) -> None:
     by_outcome: dict[str, list[Observation]] = {}
     for seen in decisions:
         by_outcome.setdefault(seen.outcome, []).append(seen)
@@ -133,19 +141,19 @@ def _report_contradictions(lesson: Lesson, decisions: Sequence[Observation], con
     conflicts.append(f"{lesson.name!r}: contradictory. Its {lesson.aspect} is {sides}. {fate}.")
 
 
-def _is_overruled(lesson: Lesson, example: Example, corrections: Sequence[Observation]) -> bool:
+def _is_overruled(lesson: NameLesson, example: DecidedPlace, corrections: Sequence[Observation]) -> bool:
     rivals = [seen for seen in corrections if seen.outcome != example.outcome]
     if example.general and lesson.aspect == "type":  # one deletion does not unlearn a name, unless it is of this place
         return any(likeness(example.context, seen.context) == SAME or (seen.general and example.was) for seen in rivals)
     return any(_holds_anywhere(lesson, s.general) or _are_alike(lesson, example.context, s.context) for s in rivals)
 
 
-def _holds_anywhere(lesson: Lesson, is_general: bool) -> bool:
+def _holds_anywhere(lesson: NameLesson, is_general: bool) -> bool:
     return is_general and not is_abbreviation(lesson.name)
 
 
-def _are_alike(lesson: Lesson, one: Context, other: Context) -> bool:
-    if lesson.aspect in ("status", "role"):
+def _are_alike(lesson: NameLesson, one: Context, other: Context) -> bool:
+    if lesson.aspect in FACT_ASPECTS:
         return shares_cue(one, other, is_same_name=True)
     return likeness(one, other) >= 2 * ALIKE
 

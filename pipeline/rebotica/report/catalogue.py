@@ -1,6 +1,7 @@
 """What the model knows of a run's mentions and brat files do not hold: names, confidence, and why there is no code."""
 
 from collections.abc import Iterable
+from copy import copy
 from dataclasses import replace
 from enum import StrEnum
 from functools import cache
@@ -13,12 +14,15 @@ from rebotica.layers import in_order
 from rebotica.manifest import open_model
 from rebotica.model import Model, Options
 from rebotica.pipeline import run_stages
-from rebotica.report.cases import Case
+from rebotica.report.cases import RunCase
+from rebotica.report.groups import Groups
+from rebotica.report.reading import CaseFacts, facts_of
 from rebotica.stage import Fills
 from rebotica.text.folding import fold
 
 _MOST_SYNONYMS = 20
 _LONGEST_NAME = 300
+_LEAST_OFFERED = 0.005  # a lower confidence would be shown as 0.00
 _ROLES_OF_MEDICINES = ("medication", "allergen")  # potassium that is measured has no ATC code
 
 
@@ -40,14 +44,22 @@ class Form(NamedTuple):
     closest: str = ""
     ingredients: tuple[str, ...] = ()
     atc: tuple[str, ...] = ()
+    atc_of_parts: tuple[str, ...] = ()
+    cie10: str = ""
 
 
-class _Reading(NamedTuple):
+class ShownCase(NamedTuple):
+    version: str
+    forms: list[Form]  # of the case's mentions, in their order
+    facts: CaseFacts
+
+
+class _LinkedForm(NamedTuple):
     form: Form
-    agrees: bool  # the model gives the file's code, or like the file none
+    agrees: bool  # the model gives the file's code, or both give none
 
 
-class Catalogue:
+class RunCatalogue:
     """Each spelling is linked once, alone, which keeps large runs quick. A note is linked only where that disagrees."""
 
     def __init__(self, options: Options, labels: Iterable[str]) -> None:
@@ -57,18 +69,28 @@ class Catalogue:
         needed = [name for name, own in self.layer_labels.items() if held.intersection(own)]
         # Facts bring the Spanish names and the ingredients.
         self.model = Model(replace(options, layers=tuple(needed), facts=True))
+        self.groups = Groups(self.model)
+        self.fact_model = copy(self.model)  # facts need no runners-up, whose search takes most of a linker's time
+        self.fact_model.layers = replace(self.model.layers, runners_up=False)
         self.about = cache(self._about)
         self._alone = cache(self._read_alone)
-        self._latest: dict[str, tuple[str, list[Form]]] = {}  # by case, with its version
+        self._latest: dict[str, ShownCase] = {}
 
     def form_of(self, mention: Mention) -> Form:
         return self._alone(mention.label, mention.text, mention.code or "").form
 
-    def forms_of(self, case: Case) -> list[Form]:
-        """Of the case's mentions, in their order."""
-        if case.id not in self._latest or self._latest[case.id][0] != case.version:
-            self._latest[case.id] = (case.version, self._read_case(case))
-        return self._latest[case.id][1]
+    def shown(self, case: RunCase) -> ShownCase:
+        known = self._latest.get(case.id)
+        return known if known and known.version == case.version else self.read(case)
+
+    def keep(self, case: RunCase) -> None:
+        """Remember what the case shows, until it changes."""
+        self._latest[case.id] = self.shown(case)
+
+    def read(self, case: RunCase) -> ShownCase:
+        facts = facts_of(self.fact_model, case)
+        forms = map(self._with_mappings, self._forms_of(case), facts.mentions.values())
+        return ShownCase(case.version, list(forms), facts)
 
     def _about(self, code: str) -> dict[str, Any]:
         """A concept's name to show, and the other names by which a search finds it."""
@@ -92,13 +114,13 @@ class Catalogue:
         if self.model.name_of(words) and all(concept.code != words for concept in found):
             found = [Concept(words), *(() if words.isdecimal() else found)]
         rows = []
-        for concept in (concept for concept in found if concept.code != NO_CONCEPT):
+        for concept in filter(_is_worth_offering, found):
             is_doubtful = label == UNSCORED_LABEL or (concept.confidence or 0) < linker.threshold
             row = {"code": concept.code, "confidence": concept.confidence, "inactive": concept.inactive}
-            rows.append(row | {"doubtful": is_doubtful} | self.about(concept.code))
+            rows.append(row | {"doubtful": is_doubtful and concept.code != words} | self.about(concept.code))
         return rows
 
-    def _read_case(self, case: Case) -> list[Form]:
+    def _forms_of(self, case: RunCase) -> list[Form]:
         mentions = tuple(replace(m, layer=self.model.layers.of(m.label).name) for m in case.mentions.values())
         document = Document(case.id, case.text, mentions=mentions)
         readings = [self._alone(m.label, m.text, m.code or "") for m in mentions]
@@ -106,15 +128,19 @@ class Catalogue:
             ordered = in_order(mentions)
             linked = dict(zip(ordered, self._linked(replace(document, mentions=ordered)), strict=True))
             readings = [_reading(mention, linked[mention]) for mention in mentions]
-        if not any(mention.role in _ROLES_OF_MEDICINES for mention in mentions):
-            return [reading.form for reading in readings]
-        return list(map(_with_contents, readings, self._described(document)))
+        return [reading.form for reading in readings]
 
-    def _read_alone(self, label: str, text: str, code: str) -> _Reading:
+    def _with_mappings(self, form: Form, mention: Mention) -> Form:
+        if mention.role in _ROLES_OF_MEDICINES:
+            parts = tuple(self.groups.atc_of_parts(mention.ingredients))
+            return form._replace(ingredients=mention.ingredients, atc=mention.atc, atc_of_parts=parts)
+        return form._replace(cie10=mention.cie10) if mention.cie10 else form
+
+    def _read_alone(self, label: str, text: str, code: str) -> _LinkedForm:
         layer = self.model.layers.of(label)
         mention = Mention(0, len(text), label, text, Concept(code) if code else None, layer=layer.name)
         if not text.strip() or len(text) > _LONGEST_NAME:
-            return _Reading(_reading(mention, replace(mention, concept=None)).form, True)
+            return _LinkedForm(_reading(mention, replace(mention, concept=None)).form, True)
         alone = Document("", text, mentions=(mention,))
         # Without runners-up a known spelling needs no search, and mostly that gives the run's code.
         if code and (linked := layer.linker(alone, False).mentions[0]).code == code:
@@ -123,10 +149,6 @@ class Catalogue:
 
     def _linked(self, document: Document) -> tuple[Mention, ...]:
         return run_stages(self.model, [document], given=[Fills.MENTIONS, Fills.FACTS])[0].mentions
-
-    def _described(self, document: Document) -> tuple[Mention, ...]:
-        """With ingredients and ATC codes. These need the note: eye drops have another code than tablets."""
-        return self.model.map_atc(self.model.describe(document)).mentions
 
     def _display(self, code: str) -> str:
         """A clinical linker names its own concepts, and the medicines part names substances."""
@@ -138,21 +160,18 @@ class Catalogue:
         return [getattr(linker, method)(code) for linker in linkers if hasattr(linker, method)]
 
 
-def _with_contents(reading: _Reading, described: Mention) -> Form:
-    """Ingredients follow from the words, so they would contradict a code that a person has put right."""
-    if described.role not in _ROLES_OF_MEDICINES or (reading.form.code and not reading.agrees):
-        return reading.form
-    return reading.form._replace(ingredients=described.ingredients, atc=described.atc)
+def _is_worth_offering(concept: Concept) -> bool:
+    return concept.code != NO_CONCEPT and (concept.confidence is None or concept.confidence >= _LEAST_OFFERED)
 
 
-def _reading(written: Mention, linked: Mention) -> _Reading:
+def _reading(written: Mention, linked: Mention) -> _LinkedForm:
     code = written.code or ""
     ranked = [concept for concept in (linked.concept, *linked.candidates) if concept]
     wanted = (concept for concept in ranked if (concept.code == code if code else concept.code != NO_CONCEPT))
     scored = next(wanted, Concept(""))
     why = _why(written.label, code, linked.code)
     form = Form(written.label, written.text, code, scored.confidence, why, closest="" if code else scored.code)
-    return _Reading(form, linked.code == written.code)
+    return _LinkedForm(form, linked.code == written.code)
 
 
 def _why(label: str, code: str, linked_code: str | None) -> WhyNoCode | None:

@@ -20,7 +20,7 @@ log = logging.getLogger("rebotica")
 _Spans = Mapping[tuple[int, int], tuple[int, int]]
 
 
-class Error(NamedTuple):
+class GoldError(NamedTuple):
     """Both mentions have their offsets in the run's copy of the text."""
 
     kind: str
@@ -29,15 +29,15 @@ class Error(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Comparison:
+class GoldComparison:
     gold_ids: frozenset[str]
     scores: dict[str, dict[str, float]]  # by the name of the row
-    errors: dict[str, list[Error]]  # by case
+    errors: dict[str, list[GoldError]]  # by case
     left_out: list[str]  # the run's types whose layers gold lacks
     warnings: list[str]
 
 
-def compare(gold: Path, run: Path, model: Path | None) -> Comparison:
+def compare(gold: Path, run: Path, model: Path | None) -> GoldComparison:
     scope = Scope.of(bundled.DEFAULT_MODEL, *([model] if model else []))
     with _warnings(shown=False):
         gold_cases, run_cases = runs.read_mentions(gold), runs.read_mentions(run)
@@ -58,10 +58,10 @@ def compare(gold: Path, run: Path, model: Path | None) -> Comparison:
         gold_spans = _spans(gold_cases[name], gold_as_shown[name])
         run_spans = _spans(run_as_scored.get(name, Case()), run_cases.get(name, Case()))
         errors[name] = [
-            Error(error["kind"], _mention(error["gold"], gold_spans), _mention(error["found"], run_spans))
+            GoldError(error["kind"], _mention(error["gold"], gold_spans), _mention(error["found"], run_spans))
             for error in of_case
         ]
-    return Comparison(frozenset(gold_cases), scores, errors, list(summary.get("left_out", ())), warnings)
+    return GoldComparison(frozenset(gold_cases), scores, errors, list(summary.get("left_out", ())), warnings)
 
 
 @contextmanager

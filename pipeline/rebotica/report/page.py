@@ -10,8 +10,9 @@ from typing import NamedTuple
 from jinja2 import Environment, FileSystemLoader
 from markupsafe import Markup
 
-from rebotica.document import DETAILS, ROLES, STATUSES, SUBSTANCES
+from rebotica.document import FACTS, ROLES, STATUS_OF_QUALIFIER, STATUSES
 from rebotica.evaluation.analysis import KINDS
+from rebotica.formats.brat import facts
 from rebotica.highlighting import hue_of
 from rebotica.report import script
 from rebotica.report.bundle import Bundle, Json
@@ -26,13 +27,14 @@ class Page(NamedTuple):
 
 
 def render(title: str, bundle: Bundle, settings: Json, editable: bool = False) -> Page:
-    sheets = ["layout.css", "note.css", *(["review.css"] if editable else []), "print.css"]
+    sheets = ["layout.css", "note.css", "patient.css", *(["review.css"] if editable else []), "print.css"]
     style = "".join((ASSETS / sheet).read_text(encoding="utf-8") for sheet in sheets)
     code = script.joined(ASSETS / "script" / ("review/main.js" if editable else "main.js"))
     policy = _policy(style, code, editable)
     index = bundle.index()
     settings = settings | _vocabulary(bundle, index) | {"title": title, "casesAPart": _CASES_A_PART}
     blocks = [("settings", _as_block(settings)), ("index", _as_block(index))]
+    blocks.append(("records", _as_block(bundle.records())))
     blocks += [*_parts("texts", bundle.texts), *_parts("details", bundle.details)]
     environment = Environment(loader=FileSystemLoader(ASSETS), autoescape=True, trim_blocks=True, lstrip_blocks=True)
     pieces = environment.get_template("report.html").generate(
@@ -46,9 +48,17 @@ def _vocabulary(bundle: Bundle, index: Json) -> Json:
     catalogue = bundle.catalogue
     known = [label for layer in catalogue.model.layers.chosen for label in catalogue.layer_labels[layer.name]]
     labels = dict.fromkeys([*known, *sorted({form.label for form in index["forms"]})])
-    layers = {label: catalogue.model.layers.of(label).name for label in labels}
-    types = [{"name": label, "hue": hue_of(label), "hasRole": layers[label] == SUBSTANCES} for label in labels]
-    return {"types": types, "statuses": STATUSES, "roles": ROLES, "details": DETAILS, "errors": KINDS}
+    manifest, layers = catalogue.model.stored.manifest, catalogue.model.layers
+    types = [
+        {"name": label, "hue": hue_of(label), "kind": manifest.kind_of(label), "layer": layers.of(label).name}
+        for label in labels
+    ]
+    columns = [
+        {"name": each.name, "source": each.source, "roles": each.roles, "isOwn": each.name in facts.COLUMNS}
+        for each in FACTS
+    ]
+    choices = {"statuses": STATUSES, "roles": ROLES, "qualifiers": STATUS_OF_QUALIFIER, "errors": KINDS}
+    return {"types": types, "facts": columns, "drugClasses": catalogue.groups.drug_classes} | choices
 
 
 def _parts(name: str, by_case: Sequence[object]) -> Iterator[tuple[str, Markup]]:

@@ -10,9 +10,9 @@ from rebotica.formats.ownership import guard_file, is_our_page
 from rebotica.model import Options
 from rebotica.progress import track
 from rebotica.report.bundle import Bundle, Json
-from rebotica.report.cases import Case, case_files, is_conll, labels_in, read_all, read_cases
-from rebotica.report.catalogue import Catalogue
-from rebotica.report.comparison import Comparison, compare
+from rebotica.report.cases import RunCase, case_files, is_conll, labels_in, read_all, read_cases
+from rebotica.report.catalogue import RunCatalogue
+from rebotica.report.comparison import GoldComparison, compare
 from rebotica.report.page import render
 
 
@@ -34,19 +34,19 @@ def write_report(run: Path, page: Path, gold: Path | None, options: Options, ove
         partial.write_bytes(content)
 
 
-def _read(run: Path, options: Options) -> tuple[list[Case], Catalogue]:
+def _read(run: Path, options: Options) -> tuple[list[RunCase], RunCatalogue]:
     if is_conll(run):
         cases = read_cases(run)
-        return cases, Catalogue(options, (mention.label for case in cases for mention in case.mentions.values()))
+        return cases, RunCatalogue(options, (mention.label for case in cases for mention in case.mentions.values()))
     files = case_files(run)
-    catalogue = Catalogue(options, labels_in(files))
+    catalogue = RunCatalogue(options, labels_in(files))
     return read_all(files, cache(catalogue.model.name_of)), catalogue
 
 
-def _add_compared(bundle: Bundle, cases: Sequence[Case], gold: Path, comparison: Comparison) -> Json:
+def _add_compared(bundle: Bundle, cases: Sequence[RunCase], gold: Path, comparison: GoldComparison) -> Json:
     """A gold case that the run lacks is scored as empty, and so it is shown. Returns what to say of the scores."""
     lacking = comparison.gold_ids - {case.id for case in cases}
-    empty = [Case(case.id, case.text) for case in read_cases(gold) if case.id in lacking] if lacking else []
+    empty = [RunCase(case.id, case.text) for case in read_cases(gold) if case.id in lacking] if lacking else []
     shown = sorted([*cases, *empty], key=lambda case: case.id)
     for case in track(shown, "Naming concepts", len(shown)):
         errors = comparison.errors.get(case.id, ())

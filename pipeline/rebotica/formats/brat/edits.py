@@ -23,7 +23,7 @@ def updated(annotations: brat.Annotations, text: str, changed: Mapping[str, Ment
     spans = annotations.spans
     lines = [line for line in annotations.lines if not _is_outdated(line.strip(), spans, differences)]
     unused = (annotations.details.keys() & _all_references(annotations.lines)) - _all_references(lines)
-    writer = brat.Writer(text, (line for line in lines if line.split()[0] not in unused))
+    writer = brat.AnnWriter(text, (line for line in lines if line.split()[0] not in unused))
     writer.know({key: span for key, span in spans.items() if key not in unused})
     for key, mention in changed.items():
         if mention.code and _CODE in differences[key]:
@@ -73,7 +73,7 @@ def merged(files: Sequence[brat.Annotations], text: str | None, mentions: Sequen
 
 class _Merger:
     def __init__(self, text: str | None, mentions: Sequence[Mention], header: Iterable[str]) -> None:
-        self.writer = brat.Writer(text, header)
+        self.writer = brat.AnnWriter(text, header)
         self.keys = {(m.label, m.start, m.end): self.writer.span(m, m.code or "") for m in mentions}
         self.writer.know({self.keys[m.label, m.start, m.end]: m for m in mentions})
         self.votes: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)

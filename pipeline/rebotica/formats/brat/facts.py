@@ -145,10 +145,18 @@ def places_of(fact: str, mention: Mention) -> list[tuple[int, int]]:
     return sorted({(start, end) for name, start, end in mention.evidence if name == fact and start < end})
 
 
+def read_cells(row: Mention) -> dict[str, Any]:
+    return {fact: getattr(row, fact) for fact in READ_FACTS}
+
+
+def changed_cells(old: Mention, new: Mention) -> set[str]:
+    found = {fact for fact in READ_FACTS if cell_of(getattr(old, fact)) != cell_of(getattr(new, fact))}
+    # A further row is stored as its differences from the first, so it is written again when either changes.
+    has_other_rows = list(map(read_cells, old.series)) != list(map(read_cells, new.series))
+    return found | {SERIES} if has_other_rows or (found and new.series) else found
+
+
 def differences(old: Mention, new: Mention) -> set[str]:
     """The facts whose lines differ between two versions of a mention."""
-    found = {fact for fact in READ_FACTS if cell_of(getattr(old, fact)) != cell_of(getattr(new, fact))}
-    found.update(fact for fact in RELATION_OF if places_of(fact, old) != places_of(fact, new))
-    if [series_comment(old, row) for row in old.series] != [series_comment(new, row) for row in new.series]:
-        found.add(SERIES)
-    return found
+    moved = {fact for fact in RELATION_OF if places_of(fact, old) != places_of(fact, new)}
+    return changed_cells(old, new) | moved

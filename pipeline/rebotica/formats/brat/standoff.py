@@ -94,7 +94,7 @@ def fits(mention: Mention, text: str) -> bool:
     return mention.end <= len(text) and (not mention.text or found.split() == mention.text.split())
 
 
-class Writer:
+class AnnWriter:
     """Lines of an .ann file, with ids that follow those of the lines that it starts from."""
 
     def __init__(self, text: str | None, lines: Iterable[str] = ()) -> None:
@@ -180,7 +180,7 @@ def format_ann(text: str | None, mentions: Iterable[Mention]) -> str:
 
 
 def format_noted(text: str | None, noted: Iterable[tuple[Mention, str]]) -> str:
-    writer = Writer(text)
+    writer = AnnWriter(text)
     for mention, note in noted:
         writer.span(mention, note)
     return str(writer)
@@ -188,7 +188,7 @@ def format_noted(text: str | None, noted: Iterable[tuple[Mention, str]]) -> str:
 
 def with_mentions(annotations: Annotations, text: str | None, added: Iterable[Mention]) -> str:
     """The file's own lines, and then those of more mentions."""
-    writer = Writer(text, annotations.lines)
+    writer = AnnWriter(text, annotations.lines)
     written = {writer.span(mention, mention.code or ""): mention for mention in added}
     writer.know(annotations.mentions | written)
     for key, mention in written.items():

@@ -1,7 +1,7 @@
 """An .ann file that is changed line by line, so that every line which a decision does not concern stays as it is."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,13 +12,12 @@ from rebotica.formats.brat.remarks import code_in
 from rebotica.formats.brat.review_marks import FINISHED, OF_THE_NOTE, REVIEWED, deletion_words
 from rebotica.report.cases import KnownCode, split_lines
 
-NOTES, STATUS = "AnnotatorNotes", "Status"
-_CUE_RELATION = "HasCue"
+NOTES = "AnnotatorNotes"
 _BOM = "\ufeff"
 _ARGUMENT = re.compile(r"(?:[^\s:]*:)?([TERAMN]\d\S*)")
 
 
-class Line(NamedTuple):
+class AnnLine(NamedTuple):
     """`kind` is the word after the id, `targets` are the ids that it refers to, and `tail` is a value or a comment."""
 
     written: str
@@ -28,7 +27,7 @@ class Line(NamedTuple):
     tail: str = ""
 
     @classmethod
-    def parse(cls, written: str) -> "Line":
+    def parse(cls, written: str) -> "AnnLine":
         key, kind, target, tail = (*written.split(None, 3), "", "", "", "")[:4]
         if key.startswith(("#", "A", "M", "N")):
             return cls(written, key, kind, (target,), tail.strip())
@@ -37,11 +36,11 @@ class Line(NamedTuple):
             return cls(written, key, kind, tuple(argument[1] for argument in arguments if argument))
         return cls(written, key, kind)
 
-    def is_foreign_to(self, mention: Mention) -> bool:
+    def is_foreign_to(self, mention: Mention, spans: dict[str, Mention]) -> bool:
         """Whether this line about the mention is another's work."""
         if self.kind == NOTES:
             return not self.gives_code(mention.code)
-        return not (self.is_review_mark or self.kind in facts.FACT_OF_RELATION or self.is_our_attribute)
+        return not (self.is_review_mark or facts.statement_in(self.written, spans))
 
     def gives_code(self, code: str | None) -> bool:
         return self.kind == NOTES and code is not None and code in (self.tail, code_in(self.tail))
@@ -50,33 +49,27 @@ class Line(NamedTuple):
     def is_review_mark(self) -> bool:
         return self.id.startswith("#") and self.kind == REVIEWED
 
-    @property
-    def is_our_attribute(self) -> bool:
-        return self.tail in facts.ATTRIBUTES.get(self.kind, ())
-
 
 class AnnFile:
     def __init__(self, content: str, text: str, path: Path) -> None:
         self.text, self.path = text, path
         self._mark = _BOM if content.startswith(_BOM) else ""
         self._line_end = "\r\n" if "\r\n" in content else "\n"
-        self.lines = [Line.parse(line) for line in split_lines(content)]
+        self.lines = [AnnLine.parse(line) for line in split_lines(content)]
         if not self.lines[-1].written:
             self.lines.pop()
-        # An id that a deletion frees is not used again in the same save.
-        self._highest = dict.fromkeys("TA#", 0)
-        for line in self.lines:
-            if numbered := re.match(r"([TA#])(\d+)", line.id):
-                self._highest[numbered[1]] = max(self._highest[numbered[1]], int(numbered[2]))
+        # It gives the new ids, so one that a deletion frees is not used again in the same save.
+        self._writer = brat.AnnWriter(text, (line.written for line in self.lines))
+        self._writer.lines.clear()
 
     def content(self) -> str:
         return self._mark + "".join(line.written + self._line_end for line in self.lines)
 
-    def mentions(self, is_known_code: KnownCode) -> dict[str, Mention]:
-        return brat.parse_ann((line.written for line in self.lines), self.path, is_known_code).mentions
+    def parsed(self, is_known_code: KnownCode = None) -> brat.Annotations:
+        return brat.parse_ann((line.written for line in self.lines), self.path, is_known_code)
 
     def add_span(self, mention: Mention) -> str:
-        key = self._new_id("T")
+        key = self._writer.new_id("T")
         self.lines.append(self._span_line(key, mention))
         return key
 
@@ -94,16 +87,26 @@ class AnnFile:
         if new:
             self._append("#", f"{NOTES} {key}\t{new}")
 
-    def set_attribute(self, key: str, name: str, value: str | None) -> None:
-        self._drop([line for line in self._about(key) if line.kind == name and line.is_our_attribute])
-        if value:
-            self._append("A", f"{name} {key} {value}")
+    def set_facts(self, key: str, mention: Mention, names: Collection[str]) -> None:
+        """The lines of those facts, as `mention` has them."""
+        self.remove_facts(key, names)
+        self._writer.spans.clear()
+        self._writer.mentions.clear()
+        self._writer.know(self.parsed().spans)
+        self._take(lambda writer: writer.add_facts(key, mention, only=names))
 
-    def remove_cues(self, key: str) -> None:
-        relations = [line for line in self._about(key) if line.kind == _CUE_RELATION]
-        for relation in relations:
-            self._remove_with_dependents(relation.id)
-        self._remove_unused({relation.targets[-1] for relation in relations})
+    def set_cell(self, key: str, name: str, value: object) -> None:
+        """A cell that is usually worked out, such as a CIE-10 code. An empty one says that it is to stay empty."""
+        self.remove_facts(key, [name])
+        self._take(lambda writer: writer.cell(key, name, value))
+
+    def remove_facts(self, key: str, names: Collection[str]) -> None:
+        spans = self.parsed().spans
+        statements = [(line, facts.statement_in(line.written, spans)) for line in self._about(key)]
+        ours = [(line, said) for line, said in statements if said and said.key == key and said.fact in names]
+        for line, _ in ours:
+            self._remove_with_dependents(line.id)
+        self._remove_unused({said.span for _, said in ours})
 
     def accept_unreviewed(self, keys: Iterable[str]) -> None:
         reviewed = {line.targets[0] for line in self.lines if line.is_review_mark}
@@ -129,8 +132,8 @@ class AnnFile:
     def _say_of_note(self, words: str, holds: bool) -> None:
         self._drop([line for line in self.lines if line.kind == OF_THE_NOTE and line.tail == words])
         if holds:
-            key = self._new_id("#")
-            self.lines.append(Line.parse(f"{key}\t{OF_THE_NOTE} {key}\t{words}"))
+            key = self._writer.new_id("#")
+            self.lines.append(AnnLine.parse(f"{key}\t{OF_THE_NOTE} {key}\t{words}"))
 
     def _remove_with_dependents(self, key: str) -> None:
         dependents = self._about(key)
@@ -139,25 +142,28 @@ class AnnFile:
             if line.id != "*":
                 self._remove_with_dependents(line.id)
             elif len(others := [target for target in line.targets if target != key]) > 1:
-                self.lines.append(Line.parse(f"*\t{line.kind} {' '.join(others)}"))
+                self.lines.append(AnnLine.parse(f"*\t{line.kind} {' '.join(others)}"))
 
     def _remove_unused(self, spans: set[str]) -> None:
-        self._drop([line for line in self.lines if line.id in spans and not self._about(line.id)])
+        """Of those spans, the words of details to which no line refers. A reason may be a mention, which stays."""
+        details = [line for line in self.lines if line.id in spans and line.kind in facts.SPAN_LABELS.values()]
+        self._drop([line for line in details if not self._about(line.id)])
 
-    def _about(self, key: str) -> list[Line]:
+    def _take(self, write: Callable[[brat.AnnWriter], None]) -> None:
+        write(self._writer)
+        self.lines += map(AnnLine.parse, self._writer.lines)
+        self._writer.lines.clear()
+
+    def _about(self, key: str) -> list[AnnLine]:
         return [line for line in self.lines if key in line.targets]
 
-    def _drop(self, unwanted: list[Line]) -> None:
+    def _drop(self, unwanted: list[AnnLine]) -> None:
         if unwanted:
             self.lines = [line for line in self.lines if line not in unwanted]
 
     def _append(self, prefix: str, rest: str) -> None:
-        self.lines.append(Line.parse(f"{self._new_id(prefix)}\t{rest}"))
+        self.lines.append(AnnLine.parse(f"{self._writer.new_id(prefix)}\t{rest}"))
 
-    def _new_id(self, prefix: str) -> str:
-        self._highest[prefix] += 1
-        return f"{prefix}{self._highest[prefix]}"
-
-    def _span_line(self, key: str, mention: Mention) -> Line:
+    def _span_line(self, key: str, mention: Mention) -> AnnLine:
         _, span = brat.format_noted(self.text, [(mention, "")]).rstrip("\n").split("\t", 1)
-        return Line.parse(f"{key}\t{span}")
+        return AnnLine.parse(f"{key}\t{span}")

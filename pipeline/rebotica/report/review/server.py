@@ -23,6 +23,7 @@ USUAL_PORT = 8765
 _LOOPBACK = "127.0.0.1"
 _TOKEN_HEADER = "X-Rebotica-Token"
 _LARGEST_REQUEST = 4 << 20
+_LONGEST_SEARCH, _MOST_FOUND = 300, 30
 
 
 class _Request(BaseModel):
@@ -52,7 +53,7 @@ class _Reread(_Request):
         return {"bundle": store.bundle([self.case]).whole()}
 
 
-class _Search(_Request):
+class _SearchConcepts(_Request):
     words: str
     label: str
 
@@ -60,11 +61,20 @@ class _Search(_Request):
         return {"concepts": store.catalogue.search(self.words, self.label)}
 
 
-_ACTIONS: dict[str, type[_Save | _Undo | _Reread | _Search]] = {
+class _SearchCie10(_Request):
+    words: str
+
+    def answer(self, store: Store) -> Json:
+        entries = store.catalogue.groups.classification.search(self.words[:_LONGEST_SEARCH], _MOST_FOUND)
+        return {"codes": [entry._asdict() for entry in entries if "-" not in entry.code]}
+
+
+_ACTIONS: dict[str, type[_Save | _Undo | _Reread | _SearchConcepts | _SearchCie10]] = {
+    "/cie10": _SearchCie10,
     "/save": _Save,
     "/undo": _Undo,
     "/reread": _Reread,
-    "/search": _Search,
+    "/search": _SearchConcepts,
 }
 
 

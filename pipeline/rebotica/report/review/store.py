@@ -22,9 +22,18 @@ from rebotica.formats.files import replacing, write_text
 from rebotica.model import Options
 from rebotica.progress import track
 from rebotica.report.bundle import Bundle, Json
-from rebotica.report.cases import Case, CaseFiles, case_files, labels_in, parse_case, read_all, split_lines, version_of
-from rebotica.report.catalogue import Catalogue
-from rebotica.report.review.ann_file import Line
+from rebotica.report.cases import (
+    CaseFiles,
+    RunCase,
+    case_files,
+    labels_in,
+    parse_case,
+    read_all,
+    split_lines,
+    version_of,
+)
+from rebotica.report.catalogue import RunCatalogue
+from rebotica.report.review.ann_file import AnnLine
 from rebotica.report.review.edits import Edit, edited
 
 log = logging.getLogger("rebotica")
@@ -59,18 +68,20 @@ class Store:
     def __init__(self, run: Path, options: Options) -> None:
         self.run, self.lock = run, threading.Lock()
         self._files = {files.id: files for files in self._own(case_files(run))}
-        self.catalogue = Catalogue(options, labels_in(self._files.values()))
+        self.catalogue = RunCatalogue(options, labels_in(self._files.values()))
         self._is_known_code = cache(self.catalogue.model.name_of)
         self._states = {name: _state(files) for name, files in self._files.items()}
         self._cases = {case.id: case for case in read_all(list(self._files.values()), self._is_known_code)}
+        self._has_facts = any(case.file.stated or case.has_place_in_record for case in self._cases.values())
         self._undoing: OrderedDict[str, list[_Write]] = OrderedDict()
         for case in track(self._cases.values(), "Naming concepts", len(self._cases)):
-            self.catalogue.forms_of(case)  # now, so that the first page comes quickly
+            self.catalogue.keep(case)  # now, so that the first page comes quickly
 
     def bundle(self, names: Iterable[str] | None = None) -> Bundle:
         """The cases as their files now are. One that can no longer be read is shown as it was, with the reason."""
         bundle = Bundle(self.catalogue)
-        for name in self._files if names is None else self._known(names):
+        asked = list(self._files if names is None else self._known(names))
+        for name in asked:
             problem = ""
             try:
                 # Reading every file would slow a large run's page. A save never relies on this shortcut.
@@ -79,7 +90,10 @@ class Store:
             except (ReboticaError, OSError) as error:
                 problem = describe(error)
             case = self._cases[name]
+            self.catalogue.keep(case)
             bundle.add(case, (), _editing_details(case), version=case.version, problem=problem)
+        for case in self._of_same_patients(asked):
+            bundle.add_to_record(case, self.catalogue.shown(case).facts.note)
         return bundle
 
     def save(self, changes: Sequence[Change]) -> str:
@@ -91,8 +105,8 @@ class Store:
             self._expect({change.case: change.version for change in changes})
             writes = []
             for change in changes:
-                case, path = self._cases[change.case], self._files[change.case].ann
-                content = edited(case, path, change.edits, self._is_known_code)
+                case = self._cases[change.case]
+                content = edited(case, self._files[change.case], change.edits, self.catalogue, self._has_facts)
                 writes.append(_Write(change.case, change.version, content.encode()))
             step = self._write_all(writes)
             with suppress(OSError):  # the decisions are saved, and brat only warns of a type that it does not know
@@ -107,6 +121,13 @@ class Store:
         with self._writing():
             self._expect({write.name: write.version for write in writes})
             return self._write_all(writes), [write.name for write in writes]
+
+    def _of_same_patients(self, names: Iterable[str]) -> list[RunCase]:
+        """The other cases of those cases' patients."""
+        own = set(names)
+        patients = {header.patient for name in own if (header := self._cases[name].header)}
+        others = (case for name, case in self._cases.items() if patients and name not in own)
+        return [case for case in others if case.header and case.header.patient in patients]
 
     def _own(self, found: Sequence[CaseFiles]) -> list[CaseFiles]:
         own = [files for files in found if self._is_inside(files)]
@@ -133,7 +154,7 @@ class Store:
             raise ReboticaError(f"{files.ann}: the case now links to a place outside the run. Put its files back.")
         return files.text.read_bytes(), files.ann.read_bytes()
 
-    def _reread(self, name: str) -> Case:
+    def _reread(self, name: str) -> RunCase:
         state, contents = _state(self._files[name]), self._read(name)
         if version_of(*contents) != self._cases[name].version:
             self._cases[name] = parse_case(self._files[name], *contents, self._is_known_code)
@@ -213,11 +234,11 @@ def _state(files: CaseFiles) -> list[tuple[int, int, int]]:
     return [(stat.st_ino, stat.st_ctime_ns, stat.st_mtime_ns) for stat in (files.text.stat(), files.ann.stat())]
 
 
-def _editing_details(case: Case) -> dict[str, Json]:
+def _editing_details(case: RunCase) -> dict[str, Json]:
     """Each mention's brat id, and the lines of other people and programs that refer to it."""
-    foreign = defaultdict(list)
-    for line in (Line.parse(written) for written in split_lines(case.ann) if not written.startswith("T")):
+    foreign, spans = defaultdict(list), case.file.spans
+    for line in (AnnLine.parse(written) for written in split_lines(case.ann) if not written.startswith("T")):
         for key in line.targets:
-            if key in case.mentions and line.is_foreign_to(case.mentions[key]):
+            if key in case.mentions and line.is_foreign_to(case.mentions[key], spans):
                 foreign[key].append(line.written)
     return {key: {"key": key, "foreign": foreign[key]} for key in case.mentions}

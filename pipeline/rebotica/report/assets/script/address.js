@@ -1,14 +1,29 @@
 // The address is the page's only state, so reloading, Back and a copied link all give the same view.
+import { hasPatients, settings } from "./data.js";
 
 export const MENTION_FILTERS = ["type", "code", "status", "role", "error", "reviewed", "concept"];
 export const FILTERS = ["search", ...MENTION_FILTERS];
 export const UNFILTERED = Object.fromEntries(FILTERS.map((name) => [name, ""]));
-const FIELDS = ["case", "at", ...FILTERS, "order", "tab", "pane"];
+const FIELDS = ["case", "at", ...FILTERS, "order", "tab", "pane", "patient", "cohort"];
 const listeners = [];
 
 export const view = {};
 export const onView = (listener) => listeners.push(listener);
 export const redraw = () => listeners.forEach((listener) => listener());
+
+// A report opens on its patients, unless the address is about mentions.
+export function showsPatients() {
+  const isAboutMentions = ["case", "order", ...MENTION_FILTERS].some((field) => view[field]);
+  return hasPatients && (view.tab ? view.tab === "patients" : !settings.token && !isAboutMentions);
+}
+
+// Words that are no mention have such a name in `at`.
+export const quoteName = ({ start, end }) => `~${start}-${end}`;
+
+export function quotedSpan() {
+  const [, start, end] = /^~(\d+)-(\d+)$/.exec(view.at) ?? [];
+  return start ? { start: Number(start), end: Number(end) } : null;
+}
 
 export function addressOf(changes) {
   const next = { ...view, ...changes };

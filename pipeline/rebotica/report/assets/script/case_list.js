@@ -1,10 +1,11 @@
 // The chosen cases, a page at a time. The page follows the open case.
 import { addressOf, view } from "./address.js";
 import { settings } from "./data.js";
-import { byId, changeDetector, fill, make, reveal } from "./dom.js";
+import { byId, changeDetector, fill, isPlainClick, make, reveal } from "./dom.js";
 import { openCase, stepCase } from "./moves.js";
 import { focusNote } from "./note_pane.js";
 import { current } from "./results.js";
+import { inTurn } from "./turns.js";
 import { count, number } from "./words.js";
 
 const PAGE = 100;
@@ -41,12 +42,11 @@ function showPage(from) {
 }
 
 function item(one, results, isOpen) {
-  const onclick = (event) => {
-    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
-    event.preventDefault();
+  const open = () => {
     openCase(one);
     focusNote();
   };
+  const onclick = (event) => isPlainClick(event) && inTurn(open);
   const link = {
     href: addressOf({ case: one.id, at: "", pane: "" }),
     tabindex: -1,
@@ -98,5 +98,5 @@ byId("case-list").addEventListener("keydown", (event) => {
   event.preventDefault();
   const sibling = event.target.parentElement[direction > 0 ? "nextElementSibling" : "previousElementSibling"];
   if (sibling) sibling.firstChild.focus();
-  else stepCase(direction);
+  else inTurn(() => stepCase(direction));
 });

@@ -4,6 +4,7 @@ import { byId, changeDetector, fill, make, row, table } from "./dom.js";
 import { filterBy } from "./moves.js";
 import { codeButton } from "./parts.js";
 import { resultsOfAnyConcept } from "./results.js";
+import { queued } from "./turns.js";
 import { conceptName, count, number } from "./words.js";
 
 const ROWS_AT_ONCE = 1000;
@@ -33,6 +34,17 @@ export function drawConceptTable({ results }) {
   if (hadFocus) entry?.focus({ preventScroll: true });
 }
 
+export function printedConceptTable() {
+  const cellsOf = ({ concept, cases, mentions }) => [
+    conceptName(concept),
+    concept.code,
+    number(cases),
+    number(mentions),
+  ];
+  const rows = talliesOf(resultsOfAnyConcept()).map((tally) => row(cellsOf(tally)));
+  return table(["Concept", "Code", "Cases", "Mentions"], rows, { class: "figures" });
+}
+
 function talliesOf(results) {
   const tallies = new Map();
   for (const [one, stops] of results.byCase) {
@@ -51,7 +63,7 @@ function talliesOf(results) {
 
 function rowOf({ concept, cases, mentions }) {
   const isChosen = view.concept === concept.code;
-  const onclick = () => filterBy({ concept: isChosen ? "" : concept.code, pane: "" });
+  const onclick = queued(() => filterBy({ concept: isChosen ? "" : concept.code, pane: "" }));
   const attributes = { type: "button", class: "link", tabindex: -1, "aria-pressed": String(isChosen), onclick };
   const names = [
     make("button", attributes, conceptName(concept)),

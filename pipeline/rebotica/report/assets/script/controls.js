@@ -1,9 +1,10 @@
 // The search box, the filters and the tabs. They show what the address says, and change nothing but the address.
-import { UNFILTERED, go, view } from "./address.js";
-import { hasFacts, run, settings, types } from "./data.js";
+import { UNFILTERED, go, showsPatients, view } from "./address.js";
+import { hasFacts, hasPatients, run, settings, types } from "./data.js";
 import { byId, fill, make } from "./dom.js";
 import { filterBy, stepMention } from "./moves.js";
 import { focusNote } from "./note_pane.js";
+import { inTurn, queued } from "./turns.js";
 import { ERRORS, WHY_NO_CODE, capital, count, spoken } from "./words.js";
 
 const PAUSE_MILLISECONDS = 180;
@@ -44,23 +45,37 @@ let isSameSearch = false; // Back undoes a whole search, not a letter of it
 
 export function startControls() {
   for (const { field, unset, options } of MENUS) {
-    const onchange = ({ target }) => filterBy({ ...typed(), [field]: target.value });
+    const onchange = ({ target: { value } }) => inTurn(() => filterBy({ ...typed(), [field]: value }));
     const lines = [["", unset], ...options].map(([value, words]) => new Option(words, value));
     const attributes = { id: `filter-${field}`, "aria-label": capital(field), autocomplete: "off", onchange };
     menus.set(field, make("select", attributes, lines));
   }
-  byId("filters").prepend(...menus.values());
+  byId("show-filters").after(...menus.values());
+  byId("show-filters").addEventListener("click", ({ target }) =>
+    target.setAttribute("aria-expanded", target.ariaExpanded !== "true"),
+  );
+  byId("tabs").querySelector("[value=patients]").hidden = !hasPatients;
   byId("search").addEventListener("input", () => {
     clearTimeout(typing);
-    typing = setTimeout(search, PAUSE_MILLISECONDS);
+    typing = setTimeout(queued(search), PAUSE_MILLISECONDS);
   });
   byId("search").addEventListener("keydown", onSearchKey);
   byId("search").addEventListener("blur", () => (isSameSearch = false));
   addEventListener("popstate", () => (isSameSearch = false));
-  byId("chosen-concept").addEventListener("click", () => filterBy({ concept: "" }));
-  byId("clear").addEventListener("click", () => filterBy({ ...typed(), ...UNFILTERED }));
+  byId("chosen-concept").addEventListener(
+    "click",
+    queued(() => filterBy({ concept: "" })),
+  );
+  byId("clear").addEventListener(
+    "click",
+    queued(() => filterBy({ ...typed(), ...UNFILTERED })),
+  );
   byId("tabs").querySelector("[value=scores]").hidden = !hasGold;
-  for (const tab of byId("tabs").children) tab.addEventListener("click", () => showTab(tab.value));
+  for (const tab of byId("tabs").children)
+    tab.addEventListener(
+      "click",
+      queued(() => showTab(tab.value)),
+    );
   isNarrow.addEventListener("change", () => go({ pane: "" }, true));
 }
 
@@ -75,7 +90,16 @@ export function drawControls({ results }) {
   byId("clear").hidden = !results.isFiltered;
   const widened = results.search?.isWidened && make("span", { class: "quiet" }, " (by the word's beginning)");
   fill(byId("count"), [summaryOf(results), widened]);
+  drawTabs();
+}
 
+function drawTabs() {
+  const isOfPatients = showsPatients();
+  document.body.classList.toggle("shows-patients", isOfPatients);
+  byId("search").placeholder = isOfPatients
+    ? "Search patients, drugs, classes or diagnoses"
+    : "Search words, concepts, classes or cases";
+  byId("tabs").querySelector("[value=note]").textContent = isOfPatients ? "Record" : "Note";
   const showsNote = isNarrow.matches && !view.pane;
   document.body.classList.toggle("shows-list", Boolean(view.pane));
   for (const tab of byId("tabs").children) {
@@ -85,6 +109,7 @@ export function drawControls({ results }) {
 }
 
 export function shownTab() {
+  if (showsPatients()) return "patients";
   return view.tab === "concepts" || (view.tab === "scores" && hasGold) ? view.tab : "cases";
 }
 
@@ -119,16 +144,17 @@ function search() {
 }
 
 function onSearchKey(event) {
-  if (event.key === "Enter" && byId("search").value === view.search) stepMention(event.shiftKey ? -1 : 1);
-  else if (event.key === "Enter") search();
+  if (event.key === "Enter" && byId("search").value === view.search) inTurn(() => stepMention(event.shiftKey ? -1 : 1));
+  else if (event.key === "Enter") inTurn(search);
   else if (event.key === "Escape") {
     event.preventDefault();
-    search();
+    inTurn(search);
     focusNote();
   }
 }
 
 function showTab(name) {
+  const isInPlace = !isNarrow.matches && showsPatients() === (name === "patients");
   if (name === "note") go({ pane: "" });
-  else go({ tab: name === "cases" ? "" : name, pane: isNarrow.matches ? "list" : "" }, !isNarrow.matches);
+  else go({ tab: name === "cases" && !hasPatients ? "" : name, pane: isNarrow.matches ? "list" : "" }, isInPlace);
 }

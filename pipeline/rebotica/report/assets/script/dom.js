@@ -2,12 +2,14 @@
 
 export const byId = (id) => document.getElementById(id);
 
-// Attributes named "on…" are listeners. Absent attributes and children are left out.
+// Attributes named "on…" are listeners, and those named "--…" are variables of the style.
+// Absent attributes and children are left out.
 export function make(tag, attributes = {}, ...children) {
   const made = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
     if (name.startsWith("on")) made.addEventListener(name.slice(2), value);
     else if (name === "hue") made.style.setProperty("--hue", value);
+    else if (name.startsWith("--")) made.style.setProperty(name, value);
     else if (isPresent(value)) made.setAttribute(name, value);
   }
   return fill(made, children);
@@ -15,7 +17,7 @@ export function make(tag, attributes = {}, ...children) {
 
 export function fill(parent, children) {
   parent.replaceChildren();
-  for (const child of children.flat(3)) if (isPresent(child)) parent.append(child);
+  for (const child of children.flat(Infinity)) if (isPresent(child)) parent.append(child);
   return parent;
 }
 
@@ -30,6 +32,13 @@ export function row(cells, attributes = {}) {
     attributes,
     cells.map((cell) => make("td", {}, cell)),
   );
+}
+
+// A click with Ctrl or Shift is left to the browser, which opens the link in another tab.
+export function isPlainClick(event) {
+  if (event.ctrlKey || event.metaKey || event.shiftKey) return false;
+  event.preventDefault();
+  return true;
 }
 
 // Scrolls one pane, and only if it has to, so that the rest of the page stays still.

@@ -1,13 +1,13 @@
 // A note with its marks. They nest, and one that crosses the end of another goes on in a second piece.
 import { hueOf } from "./data.js";
 import { make } from "./dom.js";
-import { ERRORS, factsLine, spoken } from "./words.js";
+import { ERRORS, factsLine, stateOf } from "./words.js";
 
 const WHOLE_PASSAGES = new Set(["sentence", "section"]);
 export const evidenceOf = (mention) => (mention.details.evidence ?? []).filter(([fact]) => !WHOLE_PASSAGES.has(fact));
 
 // Returns the element, each stop's pieces, and for each mention the pieces of its evidence.
-export function highlight(one, results) {
+export function highlight(one, results, quote = null) {
   const chosen = new Set(results.stopsIn(one));
   const [marks, helpers] = [new Map(), new Map()];
   const spans = [];
@@ -34,6 +34,8 @@ export function highlight(one, results) {
     const lists = hits.has(start) ? [listFor(marks, hits.get(start))] : [];
     add(start, end, () => make("mark", { class: "hit" }), ...lists);
   }
+
+  if (quote) add(quote.start, quote.end, () => make("mark", { class: "hit quote" }));
 
   const element = nested(one.text, spans);
   const said = new Set(); // nested mentions that end together say their one status once
@@ -95,16 +97,14 @@ function markOf(mention, isFaint) {
     hue: hueOf(form.label),
     title: [form.label, form.concept?.name, form.code, tagOf(mention), factsLine(mention)].filter(Boolean).join("\n"),
     "data-status": mention.status,
+    "data-role": mention.role === "allergen" && mention.role,
     "data-error": mention.error,
   });
 }
 
 // Words beside the mark say what its look says, for those who cannot tell looks or colours apart.
-function tagOf({ status, error, reviewed }) {
-  const tags = [
-    status && status !== "present" && spoken(status),
-    error && (ERRORS[error]?.tag ?? error),
-    reviewed && "✓",
-  ];
+function tagOf(mention) {
+  const { error, reviewed } = mention;
+  const tags = [stateOf(mention), error && (ERRORS[error]?.tag ?? error), reviewed && "✓"];
   return tags.filter(Boolean).join(" · ");
 }

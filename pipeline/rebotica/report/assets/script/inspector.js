@@ -1,12 +1,29 @@
 // All that is known of the selected mention.
 import { go, view } from "./address.js";
-import { hasFacts, hueOf, run, settings } from "./data.js";
+import { hasFacts, run, settings } from "./data.js";
 import { byId, changeDetector, fill, make } from "./dom.js";
+import { cie10Name } from "./groups.js";
 import { evidenceOf } from "./highlight.js";
 import { nextStop, stepMention } from "./moves.js";
 import { codeButton, noCodeChip, typeChip } from "./parts.js";
-import { ERRORS, WHY_NO_CODE, capital, conceptName, count, number, spoken } from "./words.js";
+import { queued } from "./turns.js";
+import {
+  ERRORS,
+  WHY_NO_CODE,
+  conceptName,
+  count,
+  factName,
+  factsLine,
+  figure,
+  number,
+  spoken,
+  unitOf,
+} from "./words.js";
 
+const QUOTED = settings.facts
+  .filter(({ source }) => source === "words" || source === "relation")
+  .map(({ name }) => name);
+const SUMS = ["intake_amount", "daily_amount"];
 const needsDrawing = changeDetector();
 
 export function drawInspector({ results, stop }) {
@@ -39,7 +56,7 @@ function mentionParts(mention) {
     make("p", { class: "chips" }, typeChip(form.label), reviewed, offsets),
     mention.error && errorPart(mention),
     factsPart(mention),
-    form.why ? noCodePart(form) : conceptPart(mention),
+    form.why ? noCodePart(mention) : conceptPart(mention),
     mention.details.foreign && section("Other lines in the file", make("pre", {}, mention.details.foreign.join("\n"))),
   ];
 }
@@ -50,7 +67,7 @@ function section(heading, ...parts) {
 }
 
 function conceptPart(mention) {
-  const { concept, confidence, ingredients, atc } = mention.form;
+  const { concept, confidence } = mention.form;
   const showAll = () => go({ concept: concept.code, case: mention.case.id, at: mention.name });
   const canFilter = view.concept !== concept.code && !mention.ghost;
   return section(
@@ -59,14 +76,27 @@ function conceptPart(mention) {
     list([
       ["Code", codeButton(concept.code)],
       ["Confidence", confidence === null ? "This model would not give this code" : confidence.toFixed(2)],
-      ["Ingredients", ingredients.join(" + ")],
-      ["ATC", atc.join(", ")],
+      ...mappings(mention),
     ]),
-    canFilter && make("button", { type: "button", class: "link", onclick: showAll }, "Only mentions of this concept"),
+    canFilter &&
+      make("button", { type: "button", class: "link", onclick: queued(showAll) }, "Only mentions of this concept"),
   );
 }
 
-function noCodePart({ why, closest, confidence, ingredients, atc }) {
+// What follows from the code, or from the words where there is none.
+function mappings({ form, details: { facts = {} } }) {
+  const named = (code, name) => make("div", {}, make("code", {}, code), " ", make("small", { lang: "es" }, name));
+  return [
+    ["Ingredients", form.ingredients.join(" + ")],
+    ["ATC", form.atc.join(", ")],
+    ["CIE-10", form.cie10 && form.cie10.split("+").map((code) => named(code, cie10Name(code)))],
+    ["Broader", facts.broader_code && named(facts.broader_code, facts.broader_display)],
+    ["LOINC", facts.loinc],
+  ];
+}
+
+function noCodePart(mention) {
+  const { why, closest, confidence } = mention.form;
   const scored = closest && why !== "unclear" && confidence !== null;
   return section(
     "No code",
@@ -75,8 +105,7 @@ function noCodePart({ why, closest, confidence, ingredients, atc }) {
     list([
       scored && ["Closest", conceptName(closest), " ", codeButton(closest.code)],
       scored && ["Confidence", confidence.toFixed(2)],
-      ["Ingredients", ingredients.join(" + ")],
-      ["ATC", atc.join(", ")],
+      ...mappings(mention),
     ]),
   );
 }
@@ -94,7 +123,16 @@ function factsPart(mention) {
   const entries = [
     mention.status && ["Status", make("strong", {}, spoken(mention.status)), ...readFrom("status").flat()],
     mention.role && ["Role", mention.role, ...readFrom("role").flat()],
-    ...settings.details.map((name) => facts[name] && [capital(name), facts[name]]),
+    mention.qualifier && ["Qualifier", spoken(mention.qualifier)],
+    ...QUOTED.map((name) => facts[name] && [factName(name), facts[name]]),
+    ...SUMS.map(
+      (name) =>
+        name in facts && [factName(name), `${figure(facts[name])} ${unitOf(facts.amount_unit?.replace(/\/d$/, ""))}`],
+    ),
+    ...(mention.details.series ?? []).map((cells) => [
+      "Then",
+      [factsLine({ details: { facts: cells } }), cells.when].filter(Boolean).join(" · "),
+    ]),
   ].filter(Boolean);
   return entries.length > 0 && section("Facts", list(entries));
 }
@@ -132,15 +170,22 @@ function hitParts(hit) {
 function legend() {
   const held = new Set(Array.from(run.forms.values(), (form) => form.label));
   const sample = (words, attributes) =>
-    make("span", { class: "mention", hue: hueOf("NORMALIZABLES"), ...attributes }, words);
+    make("span", { class: "mention", hue: settings.types[0].hue, ...attributes }, words);
   const statuses = settings.statuses.map((status) => sample(spoken(status), { "data-status": status }));
+  const allergen = sample("allergen", { "data-role": "allergen" });
   const uncoded = sample("without a code", { class: "mention uncoded" });
   return [
     make("p", { class: "quiet" }, "Choose a mention, or press ", make("kbd", {}, "n"), " for the next."),
     section("Types", make("p", { class: "chips" }, [...held].sort().map(typeChip))),
-    section("Marks", make("p", { class: "chips" }, hasFacts && statuses, uncoded)),
+    section("Marks", make("p", { class: "chips" }, hasFacts && [statuses, allergen], uncoded)),
   ];
 }
 
-byId("previous-mention").addEventListener("click", () => stepMention(-1));
-byId("next-mention").addEventListener("click", () => stepMention(1));
+byId("previous-mention").addEventListener(
+  "click",
+  queued(() => stepMention(-1)),
+);
+byId("next-mention").addEventListener(
+  "click",
+  queued(() => stepMention(1)),
+);

@@ -1,12 +1,13 @@
 // Single keys, and the list of them that "?" shows.
 import { byId, make } from "./dom.js";
+import { inTurn } from "./turns.js";
 
 const actions = new Map();
-let perform = (action) => action();
 
 // `keys` are as KeyboardEvent names them, with "Ctrl+" where that is held.
-export function bind(keys, words, action) {
-  for (const key of keys) actions.set(key, action);
+// A key that is held down acts again only if it `repeats`.
+export function bind(keys, words, action, { repeats = true, perform = inTurn } = {}) {
+  for (const key of keys) actions.set(key, { action, repeats, perform });
   explain(keys, words);
 }
 
@@ -15,18 +16,15 @@ export function explain(keys, words) {
   byId("key-list").append(make("dt", {}, shown), make("dd", {}, words));
 }
 
-// Review runs each key's action after the saves that came before it.
-export function performWith(performer) {
-  perform = performer;
-}
-
 addEventListener("keydown", (event) => {
-  if (event.target.closest?.("input, dialog") || event.altKey || event.defaultPrevented) return;
+  // Letters typed in a menu choose among its options.
+  const isTyped = event.target.closest?.(event.key === "Escape" ? "input, dialog" : "input, dialog, select");
+  if (isTyped || event.altKey || event.defaultPrevented) return;
   // Caps Lock must not turn "next mention" into "next case".
   const letter = event.shiftKey ? event.key.toUpperCase() : event.key.toLowerCase();
   const key = event.key.length === 1 ? letter : event.key;
-  const action = actions.get(event.ctrlKey || event.metaKey ? `Ctrl+${key}` : key);
-  if (!action) return;
+  const bound = actions.get(event.ctrlKey || event.metaKey ? `Ctrl+${key}` : key);
+  if (!bound) return;
   event.preventDefault();
-  perform(action, event);
+  if (bound.repeats || !event.repeat) bound.perform(bound.action);
 });

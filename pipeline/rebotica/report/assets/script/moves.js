@@ -1,5 +1,6 @@
 // Going from mention to mention and from case to case. Back returns to the case that was left.
-import { go, view } from "./address.js";
+import { go, showsPatients, view } from "./address.js";
+import { hasPatients } from "./data.js";
 import { current, resultsFor } from "./results.js";
 
 export function select(stop) {
@@ -41,8 +42,9 @@ export function stepCase(direction) {
 
 // New filters begin at their first result. Taking the last one away leaves the reader where they are.
 export function filterBy(changes, inPlace = false) {
+  if (showsPatients()) return go({ ...changes, patient: "" }, inPlace);
   const { open, stop } = current();
   const stays = !resultsFor(changes).isFiltered && !("order" in changes);
   const place = stays ? { case: open?.id ?? "", at: stop?.form ? stop.name : "" } : { case: "", at: "" };
-  go({ ...changes, ...place }, inPlace);
+  go({ ...(hasPatients && !view.tab && { tab: "cases" }), ...changes, ...place }, inPlace);
 }

@@ -32,8 +32,15 @@ export function mentionTable(mentions, rowAttributes = () => ({})) {
     ["Mention", (mention) => make("span", { class: "swatch", hue: hueOf(mention.form.label) }, mention.form.text)],
     ["Type", (mention) => make("small", {}, mention.form.label)],
     ["Concept", ({ form }) => (form.why ? noCodeChip(form.why) : conceptName(form.concept))],
-    ["Code", ({ form }) => form.concept && codeButton(form.code, { tabindex: -1 })],
-    showsFacts && ["Status", (mention) => spoken(mention.status ?? "")],
+    [
+      "Code",
+      ({ form }) => [
+        form.concept && codeButton(form.code, { tabindex: -1 }),
+        form.cie10 && make("small", {}, ` ${form.cie10}`),
+      ],
+    ],
+    showsFacts && ["Role", ({ role }) => (role === "allergen" ? make("span", { class: "chip allergen" }, role) : role)],
+    showsFacts && ["Status", ({ status, qualifier }) => [status, qualifier].filter(Boolean).map(spoken).join(", ")],
     showsFacts && ["Dose or result", factsLine],
     settings.gold && ["Error", ({ error }) => ERRORS[error]?.tag ?? error],
   ].filter(Boolean);

@@ -1,6 +1,6 @@
 // What the filters choose. A mention must meet all of them at once, and a case is chosen through its mentions.
 // A "stop" is where Next and Previous halt: a chosen mention, or searched words outside any.
-import { FILTERS, MENTION_FILTERS, view } from "./address.js";
+import { FILTERS, MENTION_FILTERS, showsPatients, view } from "./address.js";
 import { run, settings } from "./data.js";
 import { changeDetector } from "./dom.js";
 import { searchFor } from "./search.js";
@@ -31,16 +31,16 @@ class Hit {
 
 const inText = (one, other) =>
   one.case.place - other.case.place || one.start - other.start || other.end - one.end || one.place - other.place;
-const certaintyOf = (stop) => stop.form?.certainty ?? 1;
+const certaintyOf = (stop) => stop.certainty ?? 1;
 const byCertainty = (one, other) => certaintyOf(one) - certaintyOf(other) || inText(one, other);
 
 class Results {
-  constructor(asked, search) {
+  constructor(asked, search, withGhosts = Boolean(asked.error)) {
     this.search = search;
     this.isFiltered = Boolean(search) || MENTION_FILTERS.some((name) => asked[name]);
     this.tests = MENTION_FILTERS.filter((name) => asked[name]).map((name) => (m) => TESTS[name](m, asked[name]));
     // A missed mention is counted only where errors are asked for, so that totals are the run's.
-    this.chosen = (mention) => (asked.error || !mention.ghost) && this.tests.every((test) => test(mention));
+    this.chosen = (mention) => (withGhosts || !mention.ghost) && this.tests.every((test) => test(mention));
     this.compare = asked.order === "doubt" ? byCertainty : inText;
     this.byCase = new Map();
     this.stops = [];
@@ -114,9 +114,16 @@ export function resultsOfAnyConcept() {
   return view.concept ? new Results({ ...view, concept: "", order: "" }, search) : results;
 }
 
+// A saved table has the missed mentions too, so that its errors are those that the page counts.
+export function resultsWithErrors() {
+  const results = resultsFor();
+  return settings.gold ? new Results(view, search, true) : results;
+}
+
 // What is on show: the results, the open case, and the selected stop.
 export function current() {
   const results = resultsFor();
+  if (showsPatients()) return { results, open: null, stop: null };
   const open = run.byId.get(view.case) ?? (view.case ? null : firstCase(results));
   if (!open) return { results, open: null, stop: null };
   const isSelected = (stop) => stop.name === view.at;
@@ -127,5 +134,6 @@ export function current() {
 }
 
 function firstCase(results) {
+  if (view.order) return (results.stops.find((stop) => !stop.reviewed) ?? results.stops[0])?.case ?? results.cases[0];
   return results.cases.find((one) => !one.finished) ?? results.cases[0];
 }

@@ -1,14 +1,12 @@
 // A search finds whole words, whatever their accents and case, and the mentions of the concepts that they name.
 import { run } from "./data.js";
+import { atcIn, cie10In, classesNamed, isInClass, isInGroup } from "./groups.js";
+import { SILENT, fold } from "./text.js";
 
 export const WORD = "[0-9A-Za-z\\u00aa\\u00b5\\u00ba\\u00c0-\\u00d6\\u00d8-\\u00f6\\u00f8-\\u024f\\u0300-\\u03ff]";
 const IS_WORD = new RegExp(WORD);
-const SILENT = "[\\u0300-\\u036f\\u00ad\\u200b-\\u200d\\ufeff]";
-const ALL_SILENT = new RegExp(SILENT, "g");
 const LAST_GREEK_LETTER = 0x3ff;
 const LONGEST_SEARCH = 300;
-
-export const fold = (text) => text.normalize("NFD").replace(ALL_SILENT, "").replace(/\s+/g, " ").trim().toLowerCase();
 
 const spellings = new Map(); // "a" → "AaÀÁ…"
 for (let point = 0x41; point <= LAST_GREEK_LETTER; point++) {
@@ -37,8 +35,11 @@ class Search {
     this.pattern = patternOf(isWidened ? `${words}*` : words);
     this.isWidened = isWidened;
     this.forms = this.matchingForms(fold(words));
-    this.named = new Set(run.cases.filter((one) => this.isIn(one.id)));
     this.inText = new Set(run.cases.filter((one) => this.isIn(one.wholeText)));
+    // A part of a case's name counts only if no note has those words: HDA must not choose all of the case n22_hda.
+    const isInNotes = this.forms.size + this.inText.size > 0;
+    const isNamed = (one) => (isInNotes ? fold(one.id) === fold(words) && !this.inText.has(one) : this.isIn(one.id));
+    this.named = new Set(run.cases.filter(isNamed));
   }
 
   get findsAny() {
@@ -59,10 +60,17 @@ class Search {
     for (const form of spelt) if (form.concept && fold(form.text) === folded) concepts.add(form.concept);
     const hasCode = (form) => form.code.toLowerCase().split("+").includes(folded) || form.code.toLowerCase() === folded;
     const isPart = (form) => [...form.ingredients, ...form.atc].some((part) => this.isIn(part));
-    return new Set(
-      forms.filter((form) => spelt.has(form) || concepts.has(form.concept) || hasCode(form) || isPart(form)),
-    );
+    const isMember = membership(folded);
+    const isFound = (form) => spelt.has(form) || concepts.has(form.concept) || hasCode(form) || isPart(form);
+    return new Set(forms.filter((form) => isFound(form) || isMember(form)));
   }
+}
+
+// A class's name, an ATC code or a CIE-10 code finds all that is under it.
+function membership(words) {
+  const beginnings = [atcIn(words), ...classesNamed(words).flatMap((group) => group.atc)].filter(Boolean);
+  const group = cie10In(words);
+  return (form) => isInClass([...form.atc, ...form.atcOfParts], beginnings) || (group && isInGroup(form.cie10, group));
 }
 
 // While a word is still being typed, it is matched by its beginning. A code never is.

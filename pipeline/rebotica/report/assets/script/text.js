@@ -1,6 +1,10 @@
 // A note's text. Offsets are code points, while JavaScript counts an emoji as two units.
 
 const PAIRS = /[\ud800-\udbff][\udc00-\udfff]/g;
+export const SILENT = "[\\u0300-\\u036f\\u00ad\\u200b-\\u200d\\ufeff]";
+const ALL_SILENT = new RegExp(SILENT, "g");
+
+export const fold = (text) => text.normalize("NFD").replace(ALL_SILENT, "").replace(/\s+/g, " ").trim().toLowerCase();
 
 export class NoteText {
   constructor(whole) {

@@ -1,14 +1,15 @@
 // What a reviewer can decide. Each decision is one save, and one step to undo.
 import { go, redraw, view } from "../address.js";
-import { nameOf } from "../data.js";
+import { nameOf, settings, types } from "../data.js";
+import { confirmation } from "../dialogs.js";
 import { make } from "../dom.js";
 import { nextCase } from "../moves.js";
 import { selectedSpan } from "../note_pane.js";
 import { notify } from "../notices.js";
 import { current } from "../results.js";
-import { count, spoken } from "../words.js";
-import { pickCode, pickFact, pickType, pickWords } from "./choices.js";
-import { confirmation } from "./dialogs.js";
+import { count, factName, spoken } from "../words.js";
+import { pickCie10, pickCode, pickCodeAgain, pickFact, pickType, pickWords } from "./choices.js";
+import { editFacts } from "./facts_form.js";
 import { likesOf, pickLikes } from "./likes.js";
 import { pickSpan } from "./resize.js";
 import { save } from "./session.js";
@@ -42,8 +43,11 @@ export const changeType = onMention(async (mention) => {
   const { text, label } = mention.form;
   const choice = await pickType(text, label);
   if (!choice || choice.value === label) return;
+  const isOtherLayer = types.get(label)?.layer !== types.get(choice.value).layer;
+  const code = isOtherLayer ? await pickCodeAgain(mention.form, text, choice.value) : {};
+  if (!code) return;
   const place = placeOf(mention.case, mention, choice.value);
-  await decide(mention, { action: "type", ...choice }, `Made “${text}” ${choice.value}`, place);
+  await decide(mention, { action: "type", ...choice, code: code.value }, `Made “${text}” ${choice.value}`, place);
 });
 
 export const changeFact = (fact) =>
@@ -53,6 +57,23 @@ export const changeFact = (fact) =>
     const words = `Set the ${fact} of “${mention.form.text}” to ${spoken(choice.value) || "unsure"}`;
     await decide(mention, { action: fact, ...choice }, words);
   });
+
+export const changeCells = onMention(async (mention) => {
+  const choice = await editFacts(mention);
+  if (!choice) return;
+  const names = Object.keys(choice.cells).map((name) => factName(name).toLowerCase());
+  await decide(mention, { action: "facts", ...choice }, `Changed the ${names.join(", ")} of “${mention.form.text}”`);
+});
+
+export const hasCie10 = (mention) => types.get(mention?.form?.label)?.kind === "finding";
+
+export const changeCie10 = onMention(async (mention) => {
+  if (!hasCie10(mention)) return notify("Only a disease or a symptom has a CIE-10 code.");
+  const choice = await pickCie10(mention.form);
+  if (!choice) return;
+  const words = `Set the CIE-10 code of “${mention.form.text}” to ${(choice.value ?? "automatic") || "none"}`;
+  await decide(mention, { action: "facts", cells: { cie10: choice.value } }, words);
+});
 
 export const changeCode = onMention(async (mention) => {
   const { text, label, code } = mention.form;
@@ -65,8 +86,12 @@ export const resize = onMention(async (mention) => {
   const isNear = selected && selected.start <= mention.end && mention.start <= selected.end;
   const span = isNear ? selected : (await pickSpan(mention))?.value;
   if (!span || (span.start === mention.start && span.end === mention.end)) return;
-  const words = `Resized “${mention.form.text}” to “${mention.case.text.slice(span.start, span.end)}”`;
-  await decide(mention, { action: "resize", ...span }, words, placeOf(mention.case, span, mention.form.label));
+  const { text, label } = mention.form;
+  const resized = mention.case.text.slice(span.start, span.end);
+  const code = await pickCodeAgain(mention.form, resized, label);
+  if (!code) return;
+  const edit = { action: "resize", ...span, code: code.value };
+  await decide(mention, edit, `Resized “${text}” to “${resized}”`, placeOf(mention.case, span, label));
 });
 
 export async function add() {
@@ -74,7 +99,7 @@ export async function add() {
   const span = open && (selectedSpan() ?? (await pickWords(open))?.value);
   if (!span) return;
   const text = open.text.slice(span.start, span.end);
-  const type = await pickType(text, last.addedType ?? "NORMALIZABLES");
+  const type = await pickType(text, last.addedType ?? settings.types.find(({ kind }) => kind === "substance")?.name);
   const code = type && (await pickCode(text, type.value));
   if (!code) return;
   last.addedType = type.value;
@@ -93,7 +118,8 @@ export async function finish() {
   const [action, verb] = open.finished ? ["reopen", "Reopened"] : ["finish", "Finished"];
   if (!(await save(new Map([[open, [{ action }]]]), `${verb} ${open.id}`))) return;
   last.decision = null;
-  go({ case: next.id, at: "" }, next === open);
+  // Under "Least certain first", the queue goes on at its first mention that is still to review.
+  go({ case: view.order && !open.finished ? "" : next.id, at: "" }, next === open);
 }
 
 export async function applyToLikes() {
@@ -133,6 +159,6 @@ function onward(isDecided = () => false) {
   const isOpen = (other) => other.form && !other.reviewed && other !== stop && !isDecided(other);
   const staysInCase = !results.isFiltered && !view.order;
   const ahead = staysInCase ? open.mentions.slice(stop.place) : results.stops.slice(results.placeOf(stop));
-  const next = ahead.find(isOpen) ?? (staysInCase ? open.mentions.find(isOpen) : null) ?? stop;
+  const next = ahead.find(isOpen) ?? (staysInCase ? open.mentions : results.stops).find(isOpen) ?? stop;
   return { case: next.case.id, at: nameOf(next.start, next.end, next.form?.label) };
 }

@@ -1,10 +1,10 @@
 // Applying a decision to like mentions: those with the same words and type. They are shown first.
 import { run } from "../data.js";
 import { make } from "../dom.js";
-import { fold, patternOf } from "../search.js";
-import { overlap } from "../text.js";
+import { patternOf } from "../search.js";
+import { fold, overlap } from "../text.js";
 import { WHY_NO_CODE, count, number, spoken } from "../words.js";
-import { dialog, inContext } from "./dialogs.js";
+import { dialog, inContext } from "../dialogs.js";
 
 const MOST_SHOWN = 500;
 // Up to this length, letter case tells substances apart: Co and CO.
@@ -45,6 +45,9 @@ function editFor(other, edit, decided) {
       other.form.code === decided.form.code && other.status === decided.status && other.role === decided.role;
     return isAlike && !other.reviewed && own;
   }
+  // A dose or a reason is of one place. A CIE-10 code goes with the words.
+  if (edit.action === "facts")
+    return Object.keys(edit.cells).join() === "cie10" && other.form.cie10 !== edit.cells.cie10 && own;
   if (edit.action === "code") return other.form.code !== edit.value && own;
   if (edit.action === "status" || edit.action === "role") return (other[edit.action] ?? "") !== edit.value && own;
   if (edit.action === "type") return !isTaken(other.case, other, edit.value) && own;

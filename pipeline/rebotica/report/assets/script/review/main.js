@@ -1,25 +1,30 @@
 // Review: the same page, with the means to change it.
-import { onView } from "../address.js";
+import { go, onView, view } from "../address.js";
 import { run } from "../data.js";
 import { byId, changeDetector, make } from "../dom.js";
-import { bind, performWith } from "../keys.js";
+import { bind } from "../keys.js";
+import { notify } from "../notices.js";
 import { startPage } from "../page.js";
 import { current } from "../results.js";
+import { inTurn } from "../turns.js";
 import { count, number } from "../words.js";
 import {
   accept,
   add,
   applyToLikes,
+  changeCells,
+  changeCie10,
   changeCode,
   changeFact,
   changeType,
   finish,
+  hasCie10,
   last,
   remove,
   resize,
 } from "./decisions.js";
 import { likesOf } from "./likes.js";
-import { inTurn, redo, reread, steps, undo } from "./session.js";
+import { redo, reread, steps, undo } from "./session.js";
 
 const forgetting = (action) => () => {
   last.decision = null;
@@ -34,6 +39,8 @@ const COMMANDS = {
   type: [["t"], "decisions", "Type", "Change its type", changeType],
   status: [["s"], "decisions", "Status", "Change its status", changeFact("status")],
   role: [["o"], "decisions", "Role", "Change its role", changeFact("role")],
+  facts: [["e"], "decisions", "Facts", "Edit its dose, result, qualifier, reason and other facts", changeCells],
+  cie10: [["x"], "decisions", "CIE-10", "Pick its CIE-10 code", changeCie10],
   resize: [["r"], "decisions", "Resize", "Resize it, to the selected words if they touch it", resize],
   add: [["i"], "decisions", "Add", "Add a mention: the selected words, or ones that you type", add],
   likes: [["l"], "follow-ups", "Like mentions", "Apply the last decision to like mentions", applyToLikes],
@@ -41,13 +48,30 @@ const COMMANDS = {
   redo: [["U", "Ctrl+Z"], "follow-ups", "Redo", "Redo", forgetting(redo)],
   finish: [["f"], "case-actions", "Finish case", "Finish the case: accept what is left, and go to the next", finish],
 };
-const decisions = new Set(Object.values(COMMANDS).map((command) => command.at(-1)));
 const [isNewRevision, isOtherCase] = [changeDetector(), changeDetector()];
+
+// These move on to something that the reviewer has not seen, so a double press or click counts as one.
+const ONCE_AT_A_TIME = ["delete", "finish"];
+const MILLISECONDS_TO_LOOK = 500;
+
+function onceAtATime() {
+  let ended = -Infinity;
+  return (action) => {
+    const pressed = performance.now();
+    inTurn(async () => {
+      if (pressed < ended + MILLISECONDS_TO_LOOK) return notify("A second press so soon is ignored.");
+      const revision = run.revision;
+      await action();
+      if (run.revision !== revision) ended = performance.now();
+    });
+  };
+}
 
 function addCommands() {
   for (const [name, [keys, place, words, help, action]] of Object.entries(COMMANDS)) {
-    bind(keys, help, action);
-    const attributes = { type: "button", id: `do-${name}`, title: help, onclick: () => inTurn(action) };
+    const perform = ONCE_AT_A_TIME.includes(name) ? onceAtATime() : inTurn;
+    bind(keys, help, action, { repeats: false, perform });
+    const attributes = { type: "button", id: `do-${name}`, title: help, onclick: () => perform(action) };
     // A press must not take the selection of words away.
     const onmousedown = (event) => event.preventDefault();
     const key = make("kbd", { "aria-hidden": "true" }, keys[0].replace(/[A-Z]/, "⇧$&"));
@@ -58,7 +82,9 @@ function addCommands() {
 function drawReview() {
   const { open, stop } = current();
   const enable = (name, isEnabled) => byId(`do-${name}`).setAttribute("aria-disabled", !isEnabled);
-  for (const name of ["accept", "delete", "code", "type", "status", "role", "resize"]) enable(name, stop?.form);
+  for (const name of ["accept", "delete", "code", "type", "status", "role", "facts", "resize"])
+    enable(name, stop?.form);
+  enable("cie10", hasCie10(stop));
   for (const name of ["add", "finish"]) enable(name, open);
   for (const name of ["undo", "redo"]) enable(name, steps[name].length);
   byId("do-finish").firstChild.textContent = open?.finished ? "✓ Reopen case" : "Finish case";
@@ -70,7 +96,7 @@ function drawReview() {
   }
   const isAllReviewed = Boolean(open && !open.finished) && open.mentions.every((mention) => mention.reviewed);
   byId("do-finish").classList.toggle("primary", isAllReviewed);
-  if (isOtherCase(open?.id) && open) inTurn(() => reread(open));
+  if (isOtherCase(open?.id) && open) reread(open);
 }
 
 function drawProgress() {
@@ -85,13 +111,10 @@ function drawProgress() {
   byId("progress-words").textContent = `${number(reviewed)} of ${count(mentions, "mention")} reviewed · ${ofCases}`;
 }
 
-performWith((action, event) => {
-  // What is typed after "/" is a search, so the box cannot wait its turn. A key that is held down decides only once.
-  if (event.key === "/") action();
-  else if (!(event.repeat && decisions.has(action))) inTurn(action);
-});
 addCommands();
 startPage();
 onView(drawReview);
+// A mention that was corrected is no longer among the least certain, so a reopened queue does not begin at it.
+if (view.order && current().stop?.reviewed) go({ case: "", at: "" }, true);
 drawReview();
-addEventListener("focus", () => inTurn(() => current().open && reread(current().open)));
+addEventListener("focus", () => current().open && reread(current().open));

@@ -1,7 +1,7 @@
 // Moving the two ends of a mention, by words or by letters.
 import { fill, make } from "../dom.js";
 import { WORD } from "../search.js";
-import { dialog, inContext } from "./dialogs.js";
+import { dialog, inContext } from "../dialogs.js";
 
 const IS_WORD = new RegExp(WORD);
 const IS_ACCENT = /\p{M}/u;

@@ -4,26 +4,14 @@ import { absorb, run, settings } from "../data.js";
 import { byId } from "../dom.js";
 import { dismissWarning, notify, warn } from "../notices.js";
 import { current } from "../results.js";
+import { dropWaiting } from "../turns.js";
 
 const UNREACHABLE = "The review's server does not answer. Start 'rebotica review' again, and reload the page.";
 const STORAGE_KEY = `steps ${settings.token}`;
 // What can be undone and redone. It outlasts a reload of the tab.
 export const steps = JSON.parse(sessionStorage.getItem(STORAGE_KEY)) ?? { undo: [], redo: [] };
 
-let queue = Promise.resolve();
-let interruptions = 0;
 let saving = false;
-
-// Actions run one after another, so that quick keys act on what the earlier ones left.
-export function inTurn(action) {
-  const interruptionsThen = interruptions;
-  queue = queue.then(() => interruptions === interruptionsThen && action()).catch(reportError);
-}
-
-// After a failed save, or once a dialog opens, the keys that still wait were meant for something else.
-export function dropWaiting() {
-  interruptions += 1;
-}
 
 export async function ask(action, request) {
   const headers = { "Content-Type": "application/json", "X-Rebotica-Token": settings.token };
@@ -50,11 +38,12 @@ export async function save(editsByCase, words) {
 export const undo = () => travel(steps.undo, steps.redo, "Undone");
 export const redo = () => travel(steps.redo, steps.undo, "Redone");
 
-// Shows what another tab or program has done to a case.
+// Shows what another tab or program has done to a case. It holds up no key, since a save checks the version too.
 export async function reread(one) {
   const { bundle } = await ask("reread", { case: one.id });
-  const [fresh, known] = [bundle?.cases[0], run.byId.get(one.id)];
-  if (!fresh || (fresh.version === known.version && fresh.problem === known.problem)) return;
+  const fresh = bundle?.cases[0];
+  const isOvertaken = saving || run.byId.get(one.id) !== one;
+  if (!fresh || isOvertaken || (fresh.version === one.version && fresh.problem === one.problem)) return;
   dropWaiting();
   absorb(bundle);
   redraw();

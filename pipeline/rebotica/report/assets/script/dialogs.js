@@ -1,6 +1,6 @@
-// The dialogs of review. Each gives a promise of the choice, or of null if it is cancelled.
-import { byId, fill, make, reveal } from "../dom.js";
-import { dropWaiting } from "./session.js";
+// Dialogs. Each gives a promise of the choice, or of null if it is cancelled.
+import { byId, fill, make, reveal } from "./dom.js";
+import { dropWaiting } from "./turns.js";
 
 const CONTEXT = 36;
 const PAUSE_MILLISECONDS = 120;
@@ -34,8 +34,15 @@ export function confirmation(title, content, verb) {
   return dialog(title, (end) => [content, make("footer", {}, button(end))]);
 }
 
+// A line of a list: a name, something short beside it, and perhaps a quieter line below the name.
+export const optionLine = (name, aside, below) => [
+  make("span", {}, name, below && make("small", {}, below)),
+  make("small", {}, aside),
+];
+
 // A box to type in, above a list. `optionsFor(typed)` gives {value, content} for each line, or a promise of them.
-// The list opens on the value `first`, or else on the first line that is not `isDoubtful`.
+// The list opens on the value `first`, or else on the first line that is not `isDoubtful`. If all are, none is marked,
+// and Enter chooses nothing.
 export function pick(
   title,
   optionsFor,
@@ -46,10 +53,10 @@ export function pick(
     let timer;
     const list = make("ul", { id: "options", role: "listbox", "aria-label": title });
     const moveTo = (wanted) => {
-      place = Math.max(Math.min(wanted, options.length - 1), 0);
+      place = Math.min(wanted, options.length - 1);
       options.forEach((_, number) => list.children[number].setAttribute("aria-selected", number === place));
       input.setAttribute("aria-activedescendant", `option-${place}`);
-      if (options.length) reveal(byId(`option-${place}`) ?? list, list);
+      if (place >= 0) reveal(byId(`option-${place}`) ?? list, list);
     };
     const update = async () => {
       const words = input.value;
@@ -59,8 +66,8 @@ export function pick(
       const line = ({ value, content }, number) =>
         make("li", { id: `option-${number}`, role: "option", onclick: () => end({ value }) }, content);
       fill(list, options.length ? options.map(line) : [make("li", { class: "quiet" }, empty)]);
-      const given = options.findIndex(({ value }) => value === first);
-      moveTo(words !== typed ? 0 : given >= 0 ? given : options.findIndex(({ isDoubtful }) => !isDoubtful));
+      const given = options.findIndex(({ value }) => first !== undefined && value === first);
+      moveTo(words === typed && given >= 0 ? given : options.findIndex(({ isDoubtful }) => !isDoubtful));
     };
     const onkeydown = async (event) => {
       const move = { ArrowDown: 1, ArrowUp: -1 }[event.key];
@@ -68,7 +75,7 @@ export function pick(
       event.preventDefault();
       // A quick Enter must not choose from the list of the letters before.
       if (listedFor !== input.value) await update();
-      if (move) moveTo(place + move);
+      if (move) moveTo(Math.max(place + move, 0));
       else if (options[place] && listedFor === input.value) end({ value: options[place].value });
     };
     const oninput = () => {
