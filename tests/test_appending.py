@@ -76,6 +76,15 @@ def test_omop_ids_stay_and_are_never_given_to_another_row(night):
     assert note_ids[made_up.index].equals(made_up)
 
 
+def test_an_id_that_gained_a_decimal_point_is_the_same_note(night):
+    night(REPLACED, "out", "--format", "omop")
+    night("2.0;7;;Toma zinc.\n", "out", "--format", "omop", "--append")
+    assert table("out/note_nlp.csv")[["note_id", "lexical_variant"]].to_numpy().tolist() == [
+        ["3", "digoxina"],
+        ["2", "zinc"],
+    ]
+
+
 @pytest.mark.parametrize("options", [["out.csv"], ["out", "--format", "omop"], ["out", "--format", "fhir"]])
 def test_without_append_the_notes_that_went_are_counted(night, options):
     night(KEPT + REPLACED, *options)

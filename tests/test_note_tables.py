@@ -245,7 +245,7 @@ def test_marks_for_nobody_are_no_patients_and_a_whole_number_is_one(cli):
         "(null)",
         "#¡VALOR!",
         "42.0",
-        " 42",
+        " ４２",
         "42,0",
         "0042",
         "1.000",
@@ -265,3 +265,8 @@ def test_a_note_keeps_its_time_and_a_worker_learns_nothing_of_it():
     assert (note.patient, note.date, note.time, note.cells) == ("42", "2025-03-04", "17:30", ("42", "2025-03-04"))
     sent = note.for_worker()
     assert not any((sent.patient, sent.date, sent.time, sent.cells))
+
+
+def test_notes_without_text_are_counted(cli):
+    said = cli("annotate", write("a.csv", "id;texto\n1;Toma zinc.\nTotal; \n"), "out.csv").err
+    assert "1 notes have no text: a.csv, row 3" in said

@@ -12,6 +12,7 @@ from rebotica.batch.row_store import RowStore, StoredRows
 from rebotica.batch.stamps import DIGITS
 from rebotica.batch.table_file import TableFiles
 from rebotica.errors import ReboticaError
+from rebotica.formats.notes.cells import plain_id
 from rebotica.formats.scratch import FirstSeen, Shelf
 from rebotica.formats.writers.results import EarlierResults, NoteResult
 
@@ -19,6 +20,19 @@ log = logging.getLogger("rebotica")
 Done = Iterable[tuple[Note, StoredRows]]
 _Keep = Callable[[StoredRows], None]
 _DAMAGE = (ValueError, LookupError, TypeError, csv.Error, BadZipFile)
+
+
+class _NoteIds:
+    """Tonight's export may write as 42.0 the id that last night's wrote as 42."""
+
+    def __init__(self) -> None:
+        self._seen = FirstSeen()
+
+    def add(self, note_id: str) -> None:
+        self._seen.add(plain_id(note_id))
+
+    def __contains__(self, note_id: object) -> bool:
+        return plain_id(str(note_id)) in self._seen
 
 
 class TableOutput:
@@ -44,7 +58,7 @@ class TableOutput:
             else:
                 self._write_over_earlier(done, keep)
 
-    def _results(self, done: Done, keep: _Keep, ids: FirstSeen | None = None) -> Iterator[NoteResult]:
+    def _results(self, done: Done, keep: _Keep, ids: _NoteIds | None = None) -> Iterator[NoteResult]:
         for note, stored in done:
             keep(stored._replace(note=note.id))
             if ids is not None:
@@ -56,7 +70,7 @@ class TableOutput:
             self._export.write(results, open_file, earlier)
 
     def _write_over_earlier(self, done: Done, keep: _Keep) -> None:
-        ids = FirstSeen()
+        ids = _NoteIds()
         self._write(self._results(done, keep, ids))
         if gone := sum(bool(stored.note) and stored.note not in ids for stored in self.store.of_last_run()):
             remedy = "Give all the notes" if self._export.reducer else "--append keeps earlier results"
@@ -65,7 +79,7 @@ class TableOutput:
 
     def _write_after_earlier(self, done: Done, keep: _Keep) -> None:
         """The new notes wait on disk, since the earlier results that they replace are known only when all are done."""
-        ids, patients = FirstSeen(), FirstSeen()
+        ids, patients = _NoteIds(), FirstSeen()
         with closing(Shelf[NoteResult]()) as waiting:
             for result in self._results(done, keep, ids):
                 waiting.put(result.id, result)

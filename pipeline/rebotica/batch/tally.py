@@ -48,12 +48,15 @@ class Tally:
     accented: dict[str, Sample] = field(default_factory=lambda: defaultdict(Sample))
     garbled: Sample = field(default_factory=Sample)
     without_patient: Sample = field(default_factory=Sample)
+    empty: Sample = field(default_factory=Sample)
     unreadable_dates: Sample = field(default_factory=Sample)
     with_markup: dict[Markup, Sample] = field(default_factory=lambda: defaultdict(Sample))
 
     def count_faults(self, note: Note, needs_patient: bool) -> None:
         """Count what is amiss with a note that is annotated all the same."""
         self._count_encoding(note)
+        if not note.text or note.text.isspace():
+            self.empty.add(note.origin)
         if needs_patient and not note.patient:
             self.without_patient.add(note.origin)
         if note.has_unreadable_date:
@@ -93,6 +96,8 @@ class Tally:
         log.info("Notes: %d written, %d done before, %d failed", self.written, self.skipped, self.failed)
 
     def _report_faults(self) -> None:
+        if self.empty.count:
+            log.warning("%d notes have no text: %s", self.empty.count, self.empty)
         if self.without_patient.count:
             log.warning("%d notes have no patient: %s", self.without_patient.count, self.without_patient)
         if self.unreadable_dates.count:

@@ -1,6 +1,7 @@
 """The cells that say whose a note is, as databases and spreadsheets export them."""
 
 import re
+import unicodedata
 
 # What exporters write for an empty cell: signs alone, a word for NULL, or a spreadsheet's error such as #N/D.
 _NO_VALUE = re.compile(
@@ -18,8 +19,14 @@ def is_empty_mark(cell: str) -> bool:
 
 
 def patient_id(cell: str) -> str:
-    """Empty if the cell names nobody. pandas writes 42 as 42.0 once a column has an empty cell."""
-    if is_empty_mark(cell):
-        return ""
-    whole = _WHOLE_NUMBER.fullmatch(cell := cell.strip())
+    """Empty if the cell names nobody."""
+    return "" if is_empty_mark(cell) else plain_id(cell)
+
+
+def plain_id(cell: str) -> str:
+    """One spelling for each id. pandas, for one, writes 42 as 42.0 once a column has an empty cell."""
+    cell = cell.strip()
+    if cell.isdecimal():
+        return unicodedata.normalize("NFKC", cell)
+    whole = _WHOLE_NUMBER.fullmatch(cell)
     return whole[1] if whole else cell

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from rebotica.bundled import RELEASE
 from rebotica.document import FACTS, SNOMED_CT
+from rebotica.formats.notes.cells import plain_id
 from rebotica.formats.scratch import scratch_database
 from rebotica.formats.writers.athena import AthenaVocabulary
 from rebotica.formats.writers.results import (
@@ -54,7 +55,7 @@ def write_omop(notes: Iterable[NoteResult], open_file: Opener, settings: ExportS
     with (
         csv_writer(open_file(NOTE_NLP)) as table,
         csv_writer(open_file(NOTE_IDS)) as key,
-        closing(_Ids()) as ids,
+        closing(_OmopIds()) as ids,
     ):
         key_columns = [*KEY_COLUMNS, *settings.carried]
         table.writerow(_FIELDS)
@@ -78,12 +79,16 @@ def columns_in(paths: dict[str, Path]) -> list[str]:
     return list(map(from_plain_cell, next(csv_rows(paths[NOTE_IDS]), [])))
 
 
-class _Ids:
+class _OmopIds:
     """The note_id of each note and the note_nlp_id of each row. Those that an earlier run gave stay as they are."""
 
     def __init__(self) -> None:
-        self._database = scratch_database("notes (note_id PRIMARY KEY)", "replaced (name PRIMARY KEY, note_id UNIQUE)")
-        self._database.execute("CREATE TABLE rows (cells, row_id, PRIMARY KEY (cells, row_id)) WITHOUT ROWID")
+        self._database = scratch_database(
+            "notes (note_id PRIMARY KEY)",
+            "replaced (note_id PRIMARY KEY, name)",
+            "rows (cells, row_id, PRIMARY KEY (cells, row_id))",
+        )
+        self._database.execute("CREATE INDEX names ON replaced (name)")
         self._last_row_id = self._made_up = self._too_large = 0
         self._has_replaced = False
 
@@ -91,7 +96,7 @@ class _Ids:
         self._take(note_id)
         if is_replaced:
             self._has_replaced = True
-            self._database.execute("INSERT OR IGNORE INTO replaced VALUES (?, ?)", (name, note_id))
+            self._database.execute("INSERT OR IGNORE INTO replaced VALUES (?, ?)", (note_id, plain_id(name)))
 
     def add_earlier_row(self, row_id: int, cells: Sequence[str]) -> bool:
         """Give whether the row stays, which it does unless its note is replaced."""
@@ -103,11 +108,10 @@ class _Ids:
 
     def of_note(self, name: str) -> int:
         """An id that is an integer is the note_id. Any other gets a number that follows from it, and so is stable."""
-        earlier = self._database.execute("SELECT note_id FROM replaced WHERE name = ?", (name,)).fetchone()
-        whole = _WHOLE_NUMBER.fullmatch(name)
-        own = int(whole[1]) if whole else None
-        numbers = (_MADE_UP_IDS[place % len(_MADE_UP_IDS)] for place in count(zlib.crc32(name.encode())))
-        note_id = earlier[0] if earlier else next(filter(self._take, chain([] if own is None else [own], numbers)))
+        own = _own_number(name)
+        if (note_id := self._earlier_id(name)) is None:
+            made_up = (_MADE_UP_IDS[place % len(_MADE_UP_IDS)] for place in count(zlib.crc32(name.encode())))
+            note_id = next(filter(self._take, chain([] if own is None else [own], made_up)))
         self._made_up += note_id != own
         self._too_large += note_id > _LARGEST_INTEGER
         return note_id
@@ -142,8 +146,20 @@ class _Ids:
     def close(self) -> None:
         self._database.close()
 
+    def _earlier_id(self, name: str) -> int | None:
+        """It is given out once, since one run may have both 42 and 42.0."""
+        query = "SELECT min(note_id) FROM replaced WHERE name = ?"
+        (note_id,) = self._database.execute(query, (plain_id(name),)).fetchone()
+        self._database.execute("DELETE FROM replaced WHERE note_id = ?", (note_id,))
+        return note_id
+
     def _take(self, note_id: int) -> bool:
         return bool(self._database.execute("INSERT OR IGNORE INTO notes VALUES (?)", (note_id,)).rowcount)
+
+
+def _own_number(name: str) -> int | None:
+    whole = _WHOLE_NUMBER.fullmatch(name)
+    return int(whole[1]) if whole else None
 
 
 def _identity(cells: Sequence[object]) -> bytes:
@@ -153,7 +169,7 @@ def _identity(cells: Sequence[object]) -> bytes:
     return hashlib.sha256("\0".join(said).encode()).digest()
 
 
-def _earlier_notes(earlier: EarlierResults, columns: Sequence[str], ids: _Ids) -> Iterator[list[object]]:
+def _earlier_notes(earlier: EarlierResults, columns: Sequence[str], ids: _OmopIds) -> Iterator[list[object]]:
     for row in CSV.read_rows(earlier.paths[NOTE_IDS]):
         is_replaced = row["document"] in earlier.new_notes
         ids.add_earlier_note(row["document"], int(row["note_id"]), is_replaced)
@@ -161,7 +177,7 @@ def _earlier_notes(earlier: EarlierResults, columns: Sequence[str], ids: _Ids) -
             yield [as_plain_cell(row[column]) for column in columns]
 
 
-def _earlier_rows(earlier: EarlierResults, ids: _Ids) -> Iterator[list[str]]:
+def _earlier_rows(earlier: EarlierResults, ids: _OmopIds) -> Iterator[list[str]]:
     rows = islice(csv_rows(earlier.paths[NOTE_NLP]), 1, None)
     return (row for row in rows if ids.add_earlier_row(int(row[0]), row[1:]))
 
