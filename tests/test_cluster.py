@@ -1,4 +1,4 @@
-"""A real scheduler and workers on loopback, started with the options that docs/annotating.md gives."""
+"""A real scheduler and workers on loopback, started with the options that docs/loading.md gives."""
 
 import json
 import os
@@ -22,7 +22,7 @@ HOST = "127.0.0.2" if sys.platform == "linux" else "127.0.0.1"
 
 
 def documented(role):
-    line = re.search(rf"dask {role} .*", read(ROOT / "docs/annotating.md"))[0]
+    line = re.search(rf"dask {role} .*", read(ROOT / "docs/loading.md"))[0]
     return re.search(r"--no-dashboard.*", line)[0].split()
 
 
@@ -33,7 +33,7 @@ def cluster():
 
     processes = []
     environment = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
-    environment |= dict(re.findall(r'export (\w+__HTTP__ROUTES)="(.*)"', read(ROOT / "docs/annotating.md")))
+    environment |= dict(re.findall(r'export (\w+__HTTP__ROUTES)="(.*)"', read(ROOT / "docs/loading.md")))
 
     def launch(role, *options):
         program = (
