@@ -346,3 +346,39 @@ def test_a_stored_corrections_part_does_what_it_did(base, pipeline):
     document = replace(document, mentions=tuple(replace(m, status="present") for m in document.mentions))
     mended = Model(Options.of("model")).corrections.mend_facts(document)
     assert [mention.status for mention in mended.mentions] == ["past", "present"]
+
+
+def test_a_model_that_release_2_learnt_holds_its_corrections_and_learns_more(cli):
+    """learnt-2 has only the files in which that model differed from format-2's, its base."""
+    shutil.copytree(RELEASED / "format-2/model", "model")
+    shutil.copytree(RELEASED / "learnt-2/model", "model", dirs_exist_ok=True)
+    write_case("done/a", text := "Sigue con la mezcla.", [mention_in(text, "la mezcla", "DRUG", A)])
+    cli("learn", "done", "--model", "model", "--out", "next")
+    stored = {row["text"]: row for row in map(json.loads, read(RELEASED / "learnt-2/new.jsonl").splitlines())}
+    for folder in ("model", "next"):
+        rows = {
+            row["text"]: row for row in rebotica.load(folder, facts=True)(read(RELEASED / "learnt-2/new.txt")).to_rows()
+        }
+        for name, column in (("omeprazol", "status"), ("el preparado", "code"), ("heparina", "code")):
+            assert rows[name][column] == stored[name][column]
+
+
+@pytest.mark.slow
+def test_the_default_model_learns_with_all_its_parts(cli):
+    text = "Toma omeprazol por gastritis. TA 130/80. Usa el preparado."
+    write("notes/a.txt", text)
+    cli("annotate", "notes", "run", "--layers", "all", "--facts", "--workers", 1)
+    write("run/a.ann", read("run/a.ann") + f"T99\t{DRUG} {text.index('el prep')} {len(text) - 1}\tel preparado\n")
+    outcome = cli("learn", "run", "--out", "model")
+    assert "Corrections: 1, added: 1." in outcome.out and "warning" not in outcome.err
+    cli("annotate", "notes", "again", "--layers", "all", "--facts", "--workers", 1, "--model", "model")
+    assert mentions_of("again/a.ann")[-1].text == "el preparado"
+    assert mentions_of("again/a.ann")[:-1] == mentions_of("run/a.ann")[:-1]
+
+
+def test_facts_added_to_a_run_without_them_delete_no_name_that_only_facts_find(cli):
+    write("notes/a.txt", text := "Toma omeprazol y anticoagulantes.")
+    cli("annotate", "notes", "run", "--workers", 1)
+    assert len(mentions_of("run/a.ann")) < len(rebotica.load(facts=True)(text).mentions)
+    write("run/a.ann", read("run/a.ann") + "A1\tStatus T1 past\n")
+    assert "Corrections: 1, changed status: 1." in cli("learn", "run", "--out", "model").out

@@ -5,7 +5,7 @@ import pytest
 
 from held_models import held_models  # noqa: F401
 from rebotica.batch.ledger import untouched
-from samples import NOTE, contents, mention_in, mentions_of, read, sctid, write, write_case
+from samples import NOTE, ROOT, contents, mention_in, mentions_of, read, sctid, write, write_case
 
 TEXT = "No toma metamizol 575 mg. Toma omeprazol y zorblax."
 LABEL = "NORMALIZABLES"
@@ -163,3 +163,19 @@ def test_ingredients_and_atc_follow_a_corrected_code(cli, pipeline):
 def test_a_status_changed_in_an_editor_drops_its_old_qualifier(cli):
     row = row_after(cli, "A1\tStatus T1 negated", "A2\tQualifier T1 stopped")
     assert (row["status"], row["qualifier"]) == ("negated", None)
+
+
+def test_a_run_that_release_2_reviewed_keeps_each_decision(cli):
+    """The files in released/ are never changed."""
+    released = ROOT / "tests/released/reviewed-2"
+    printed = cli("link", released / "run", "-", "--format", "jsonl", *EVERYTHING).out
+    then, now = (
+        {row["text"]: row for row in map(json.loads, rows.splitlines())}
+        for rows in (read(released / "linked.jsonl"), printed)
+    )
+    then["Digoxina"]["dose"] = None  # release 2 left a test its dose
+    for column in ("start", "end", "type", "code", "role", "status", "dose", "frequency", "value", "unit"):
+        assert {text: row[column] for text, row in now.items()} == {text: row[column] for text, row in then.items()}
+    assert (now["omeprazol"]["ingredients"], now["enalapril"]["daily_amount"]) == ("pantoprazol", 20)
+    # That review knew no qualifiers, so the lack of one is no decision.
+    assert (now["Paracetamol"]["qualifier"], now["Paracetamol"]["daily_amount"]) == ("as_needed", None)

@@ -364,6 +364,13 @@ def test_a_further_row_is_mended_added_and_removed(store):
     assert cells(after, "amount") == [(130,), (85,)]
     assert cells(after, "display", "loinc", "amount_unit") == cells(before, "display", "loinc", "amount_unit")
     assert len(edit(2, "90")) == 3 and len(edit(2, "")) == 2
+    assert len(decide(store, "a2", "TA", action="facts", cells={"value": "", "unit": "", "when": ""}, row=1)) == 1
+
+
+def test_an_emptied_qualifier_is_not_filled_again(store):
+    assert cells(decide(store, "a2", "Sintrom", action="accept"), "qualifier") == [("stopped",)]
+    rows = decide(store, "a2", "Sintrom", action="facts", cells={"qualifier": ""})
+    assert cells(rows, "status", "qualifier") == [("past", None)]
 
 
 def test_a_changed_role_drops_the_old_roles_details(store):

@@ -9,7 +9,7 @@ from typing import Any
 from rebotica.batch.notes import Note
 from rebotica.corrections.cells import corrected
 from rebotica.corrections.mending import SOURCE
-from rebotica.document import STATUS_OF_QUALIFIER, Concept, Document, Mention
+from rebotica.document import DETAILS, STATUS_OF_QUALIFIER, Concept, Document, Mention
 from rebotica.errors import ReboticaError
 from rebotica.formats.brat import facts
 from rebotica.formats.brat import standoff as brat
@@ -28,7 +28,7 @@ class Trust(Enum):
 
     NOTHING = auto()  # the model wrote it, or --recode was given
     STATED = auto()  # each code and fact in it, and all of a reviewed mention; the model fills in the rest
-    EVERYTHING = auto()  # what it leaves empty stays empty too
+    EVERYTHING = auto()  # each mention is taken as reviewed
 
 
 @dataclass
@@ -147,7 +147,7 @@ class _SettledFacts:
     def __init__(self, file: Relinked, model_has_facts: bool) -> None:
         self._file, self._model_has_facts = file, model_has_facts
         cells = {position: self._cells_of(key) for position, key in enumerate(file.keys)}
-        self._cells = {position: own for position, own in cells.items() if own}
+        self._cells = {position: own for position, own in cells.items() if own is not None}
 
     def overruling(self, found: Document) -> Document:
         mended = self.laid_over(found)
@@ -161,7 +161,10 @@ class _SettledFacts:
             key, found = self._file.keys[position], mentions[position]
             own = self._file.mentions[key]
             mended = corrected(found, cells, own.evidence)
-            mentions[position] = _with_series(mended, own) if own.series or self._is_whole(key) else mended
+            # The model's further rows go on from its own first row, so they fall if that is overruled.
+            is_overruled = any(getattr(mended, name) != getattr(found, name) for name in DETAILS if name in cells)
+            has_rows = facts.SERIES in self._file.file.stated.get(key, {})
+            mentions[position] = _with_series(mended, own) if has_rows or is_overruled else mended
         return replace(document, mentions=tuple(mentions))
 
     def _is_whole(self, key: str) -> bool:
@@ -169,15 +172,15 @@ class _SettledFacts:
         is_vouched = key in self._file.reviewed and bool(own.role or own.status)
         return is_vouched or self._file.trust == Trust.EVERYTHING or not self._model_has_facts
 
-    def _cells_of(self, key: str) -> dict[str, Any]:
+    def _cells_of(self, key: str) -> dict[str, Any] | None:
         file, own = self._file, self._file.mentions[key]
         if file.trust == Trust.NOTHING and self._model_has_facts:
-            return {}
-        cells = dict.fromkeys(facts.READ_FACTS if self._is_whole(key) else ())
+            return None
+        cells: dict[str, Any] = dict.fromkeys(facts.SETTLED_BY_REVIEW if self._is_whole(key) else ())
         cells |= {name: value for name, value in file.file.stated.get(key, {}).items() if name in facts.COLUMNS}
         if own.status and STATUS_OF_QUALIFIER.get(own.qualifier or "", own.status) != own.status:
             cells["qualifier"] = None  # the status was changed in an editor, and its old qualifier was left
-        return cells
+        return cells if cells or key in file.file.stated else None
 
 
 def _with_series(mention: Mention, own: Mention) -> Mention:

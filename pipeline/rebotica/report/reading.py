@@ -20,7 +20,7 @@ class CaseFacts(NamedTuple):
 
 
 def facts_of(model: Model, case: RunCase) -> CaseFacts:
-    """A patient's note is read as `rebotica patients` reads it. Any other is shown with no fact that its file lacks."""
+    """A patient's note is read as `rebotica patients` reads it. Any other keeps the gaps that its file has."""
     if case.header and case.has_place_in_record:
         file = _reworked(model, case, Trust.STATED)
         moment = "T".join(filter(None, [case.header.date, case.header.time]))

@@ -21,6 +21,10 @@ _EMPTY = {field.name: field.default for field in fields(Mention)}
 # The columns that a file may state. The others are a concept's own name and system.
 COLUMNS = {column.name: column for column in FACTS if column.name in _EMPTY}
 READ_FACTS = tuple(name for name, column in COLUMNS.items() if column.source in ("context", "words", "relation"))
+# A reviewed mention that lacks one of these has none. Any other fact may be newer than the review, so a person who
+# empties it says so: by a `Fact` comment without a value, or by the `Series` comment NO_ROWS.
+SETTLED_BY_REVIEW = ("role", "status", "dose", "route", "frequency", "duration", "value", "unit")
+NO_ROWS = "{}"
 CHOICES = {"role": ROLES, "status": STATUSES, "qualifier": tuple(STATUS_OF_QUALIFIER)}
 _JOINERS = {"words": " ", "relation": "; "}
 
@@ -67,7 +71,7 @@ def statement_in(line: str, spans: Mapping[str, Mention]) -> Statement | None:
         if found := _CELL.fullmatch(line):
             return Statement(found[1], found[2], value_of(COLUMNS[found[2]], found[3]))
         if found := _SERIES.fullmatch(line):
-            return Statement(found[1], SERIES, _series_row(json.loads(found[2])))
+            return Statement(found[1], SERIES, None if found[2] == NO_ROWS else _series_row(json.loads(found[2])))
     return None
 
 
@@ -117,7 +121,7 @@ def _fields(statements: list[Statement], spans: Mapping[str, Mention]) -> dict[s
         found[fact] = quoted(fact, (words for _, _, other, words in tied if other == fact))
     found |= {s.fact: s.value for s in reversed(statements) if not s.span and s.fact != SERIES}
     if rows := [statement.value for statement in statements if statement.fact == SERIES]:
-        found[SERIES] = rows
+        found[SERIES] = list(filter(None, rows))
     return found
 
 

@@ -95,6 +95,13 @@ class AnnFile:
         self._writer.know(self.parsed().spans)
         self._take(lambda writer: writer.add_facts(key, mention, only=names))
 
+    def keep_empty(self, key: str, name: str) -> None:
+        """Say that a person emptied a fact, which the model would otherwise fill again."""
+        if name == facts.SERIES:
+            self._append("#", f"Series {key}\t{facts.NO_ROWS}")
+        elif name not in facts.SETTLED_BY_REVIEW:
+            self.set_cell(key, name, None)
+
     def set_cell(self, key: str, name: str, value: object) -> None:
         """A cell that is usually worked out, such as a CIE-10 code. An empty one says that it is to stay empty."""
         self.remove_facts(key, [name])

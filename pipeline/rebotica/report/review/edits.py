@@ -146,6 +146,8 @@ class _Editor:
         """Only the facts that differ from the file's are written."""
         if changed := facts.changed_cells(self._filed[key], mention):
             self.file.set_facts(key, mention, changed)
+        for name in sorted(name for name in changed if not getattr(mention, name)):
+            self.file.keep_empty(key, name)
         if not GIVE_NUMBERS.isdisjoint(changed):
             self.file.remove_facts(key, _FROM_WORDS)
         self.mentions[key] = mention
