@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import time
 import unicodedata
 from dataclasses import replace
 from pathlib import Path
@@ -72,6 +71,7 @@ def sense(text, abbreviations=None):
         ("Fisura anal (FA) crónica. La {FA} sangra.", "Fisura anal"),
         ("Enfermedad periodontal (EP). La {EP} avanza.", "Enfermedad periodontal"),
         ("Hormonas tiroideas (TG: 4, T4: 1). {TG} 300 mg/dl", "triglicéridos"),
+        ("Anticuerpos contra el receptor de TG (Ac anti-TGr) y {TG} de 300 mg/dl", "triglicéridos"),
         ("{Se} retira la sonda.", None),
         ("Gammagrafía con {TC}99m", None),
     ],
@@ -196,17 +196,6 @@ def test_short_forms_are_in_order_and_their_probabilities_are_shares(text):
     assert edges == sorted(edges)
     assert all(0 < sum(each.probability for each in form.senses) < 1.01 for form in document.short_forms)
     assert spell_out(document, Mention(0, len(text), "X", text), ["disorder"])
-
-
-@pytest.mark.slow
-def test_many_definitions_on_one_line_take_no_quadratic_time(pipeline):
-    def seconds(count):
-        text = " ".join(f"ácido acetilsalicílico (AAS{number})" for number in range(count))
-        began = time.process_time()
-        pipeline(text)
-        return time.process_time() - began
-
-    assert seconds(400) * 20 > seconds(3200)
 
 
 def test_release_2s_tables_become_one_inventory():

@@ -9,8 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rebotica
-from rebotica.document import SNOMED_CT, Document
+from rebotica.document import LOINC, SNOMED_CT, Document
 from rebotica.linking.formulary.presentations import Presentation, split_name
+from rebotica.terminology.cache import side_rows
+from rebotica.terminology.systems import CIE10
 from rebotica.text.phrase_index import Phrases, phrase_key
 from rebotica.text.sentences import segment
 from samples import ROOT, read, sctid, write
@@ -60,6 +62,10 @@ def listed_codes(document):
         ("Toma paracetamol y metamizol 575 mg.", [("paracetamol", None), ("metamizol", "100700")]),
         ("Toma aspirina 100 y luego aspirina 300.", [("aspirina", "100800"), ("aspirina", None)]),
         ("Se pauta metamizol 2 g.", [("metamizol", None)]),
+        ("Metamizol\n2 g iv", [("Metamizol", None)]),
+        ("Para el dolor se deja pautado metamizol\nintravenoso.", [("metamizol", None)]),
+        ("Toma paracetamol\n500 mg cada 8 h.", [("paracetamol", "100236")]),
+        ("- Metamizol\n- Ketorolaco 30 mg iv", [("Metamizol", "100700"), ("Ketorolaco", None)]),
         ("Se pauta metamizol intravenoso.", [("metamizol", None)]),
         ("Sigue con Mirtovan.", [("Mirtovan", None)]),
         ("En la analítica, glucosa normal.", [("glucosa", None)]),
@@ -146,3 +152,20 @@ def test_any_name_is_read_and_any_match_has_its_key(text):
     assert text.startswith(drug) and text.endswith(rest) and not Presentation.of(rest).rules_out(Presentation.of(rest))
     for start, end, key in Phrases(["ab", "b 1", "a (b)"]).find(segment(Document("", text))):
         assert phrase_key(text[start:end]) == key
+
+
+@pytest.mark.parametrize(
+    ("table", "system"),
+    [
+        ("código;descripción\nJ18.9;neumonía\nI10;hipertensión\n", CIE10),
+        ("CIE-10;nombre\nJ18;neumonía\n", CIE10),
+        ("code;term;system\nJ189;neumonía;CIE-10-ES\n", CIE10),
+        ("código;prueba\n2160-0;creatinina\n718-7;hemoglobina\n", LOINC),
+    ],
+)
+@pytest.mark.slow
+def test_a_table_of_cie10_or_loinc_stands_beside_snomed_ct(table, system):
+    loaded = rebotica.load(terminology=write("own.csv", table), layers="substances,diseases")
+    assert len(side_rows(loaded._model.terminologies, system)) == table.count("\n") - 1
+    concepts = [mention.concept for mention in loaded("Tiene neumonía. Creatinina 1,2 mg/dl.").mentions]
+    assert [concept.system for concept in concepts] == [SNOMED_CT] * 2

@@ -4,6 +4,8 @@ import pytest
 
 import rebotica
 from rebotica import Document
+from rebotica.linking.terms.look_alikes import differs_in_an_affix, is_look_alike
+from rebotica.terminology.keys import FIRST_KEYS, term_key
 from samples import mention_in, read, sctid, write, write_case
 
 CODES = {
@@ -105,3 +107,21 @@ def test_link_keeps_the_lines_of_other_tools(cli, pipeline):
     code = pipeline.lookup("ácido fólico")[0].code
     assert read("out/a.ann").splitlines() == [*others, f"#2\tAnnotatorNotes T1\t{code}"]
     assert "over the input" in cli("link", "in", "in", "--overwrite", status=2).err
+
+
+@pytest.mark.parametrize(
+    ("written", "name"),
+    [
+        ("hiperzorbalamina", "hipozorbalamina"),
+        ("eszorbalaminazida", "zorbalaminazida"),
+        ("zorbalaminazida", "levozorbalaminazida"),
+        ("zorbalaminasa", "zorbalaminosa"),
+    ],
+)
+def test_a_prefix_or_an_ending_makes_another_substance(written, name):
+    assert differs_in_an_affix(term_key(written), term_key(name))
+    assert is_look_alike(term_key(written), term_key(name), FIRST_KEYS)
+
+
+def test_a_slip_inside_a_name_makes_none():
+    assert not is_look_alike(term_key("hiperzorbalamina"), term_key("hiperzorbulamina"), FIRST_KEYS)

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from dataclasses import replace
 
 import openpyxl
@@ -45,11 +46,11 @@ def described(medicines, document):
     return medicines.map_atc(medicines.describe(document, LAYERS)).mentions
 
 
-def found(medicines, text, *by_network, with_broad_names=True):
+def found(medicines, text, *by_network, for_facts=True):
     """The stages alone, after a network that found `by_network`."""
     spans = [(text.index(words), text.index(words) + len(words)) for words in by_network]
     mentions = tuple(Mention(start, end, "NORMALIZABLES", text[start:end], layer=SUBSTANCES) for start, end in spans)
-    return described(medicines, medicines.find(replace(prepared(text), mentions=mentions), LAYERS, with_broad_names))
+    return described(medicines, medicines.find(replace(prepared(text), mentions=mentions), LAYERS, for_facts))
 
 
 @pytest.mark.parametrize(
@@ -117,7 +118,7 @@ def test_a_doubtful_name_counts_beside_a_sure_one(medicines):
 def test_a_broad_class_counts_on_request_whatever_the_text_looks_like(medicines, filling):
     text = "Recibió antibióticos. " + filling
     assert [m.text for m in found(medicines, text)] == ["antibióticos"]
-    assert found(medicines, text, with_broad_names=False) == ()
+    assert found(medicines, text, for_facts=False) == ()
 
 
 def test_the_network_is_overruled_only_where_it_means_less(medicines):
@@ -227,3 +228,104 @@ def test_a_name_ends_with_its_sentence_but_not_at_its_own_dot(medicines):
     assert [mention.text for mention in medicines.find(whole, LAYERS, False).mentions] == ["naproxeno sódico"]
     assert [mention.text for mention in medicines.find(cut, LAYERS, False).mentions] == ["naproxeno"]
     assert [mention.text for mention in found(medicines, "Trop. I 40 ng/l")] == ["Trop. I"]
+
+
+@pytest.fixture(scope="module")
+def with_facts():
+    return rebotica.load(facts=True)
+
+
+@pytest.mark.parametrize(
+    ("text", "atc"),
+    [
+        ("Se pauta vancomicina oral 125 mg cada 6 h.", "A07AA09"),
+        ("Se pauta vancomicina 125 mg cada 6 horas por vía oral.", "A07AA09"),
+        ("Se pauta vancomicina 1 g iv cada 12 h.", "J01XA01"),
+        ("Se pauta vancomicina.", "J01XA01"),
+        ("Toma budesonida 9 mg vo al día.", "A07EA06"),
+        ("Usa budesonida inhalada.", "R03BA02"),
+        ("Usa budesonida nasal.", "R01AD05"),
+        ("Se pauta dexametasona tópico.", "D07AB19"),
+        ("Se pauta colirio tópico de dexametasona.", "S01BA01"),
+        ("Se pauta timolol tópico.", "S01ED01"),
+        ("Se pauta ceftazidima intravítrea.", None),
+        ("Usa Ventolin si precisa.", "R03AC02"),
+        ("Toma Ventolin jarabe.", "R03CC02"),
+    ],
+)
+def test_the_atc_code_follows_the_route(with_facts, text, atc):
+    assert [row["atc"] for row in with_facts(text).to_rows()] == [atc]
+
+
+def test_a_changed_code_has_its_own_ingredients_and_atc(with_facts, medicines):
+    code, model = medicines.lookup("vancomicina").code, with_facts._model
+    assert model.contents_of(code) == (("vancomicina",), ("J01XA01",))
+    assert model.contents_of(code, "v.o.").atc == ("A07AA09",)
+    assert model.contents_of("1") == ((), ())
+
+
+def test_under_an_unknown_label_only_a_medicines_own_name_has_ingredients(with_facts):
+    names = ["Sintrom", "marcapasos", "acenocumarl", "Actos", "anticoagulantes"]
+    text = "Toma " + ", ".join(names)
+    mentions = tuple(Mention(text.index(name), text.index(name) + len(name), "DISPOSITIVO", name) for name in names)
+    described = with_facts.link(Document("", text, mentions=mentions)).mentions
+    assert [(m.ingredients, m.atc) for m in described] == [(("acenocumarol",), ("B01AA07",))] + [((), ())] * 4
+
+
+def test_a_class_covers_its_members_and_no_others(medicines):
+    def has(group, drug):
+        return medicines.atc_of(drug)[0].startswith(medicines.classes()[group])
+
+    assert has("anticoagulante", "apixabán") and not has("anticoagulante", "ácido acetilsalicílico")
+    assert (
+        has("diurético", "furosemida") and has("antihipertensivo", "enalapril") and has("benzodiacepina", "clonazepam")
+    )
+    assert all(
+        re.fullmatch(r"[A-Z]\d\d([A-Z]{1,2}(\d\d)?)?", atc) for each in medicines.classes().values() for atc in each
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "ingredients"),
+    [
+        ("Nefersil", ("clonixino",)),
+        ("Corodin D", ("losartán", "hidroclorotiazida")),
+        ("fierro", ("hierro",)),
+        ("vitamina D", ("vitamina D",)),
+    ],
+)
+def test_american_names_have_their_ingredients(medicines, name, ingredients):
+    assert set(found(medicines, f"Toma {name} cada día.")[0].ingredients) == set(ingredients)
+
+
+def test_a_combination_without_a_concept_is_coded_drug_by_drug_unless_facts_are_asked_for(medicines):
+    text, whole = (
+        "Con lopinavir/ritonavir y amoxicilina/clavulánico.",
+        ["lopinavir/ritonavir", "amoxicilina/clavulánico"],
+    )
+    assert [m.text for m in found(medicines, text, whole[0])] == whole
+    assert [m.text for m in found(medicines, text, whole[0], for_facts=False)] == ["lopinavir", "ritonavir", whole[1]]
+
+
+def test_a_typo_that_is_as_near_to_two_drugs_is_refused(medicines):
+    assert medicines.lookup("prednisoona").name == "prednisona"
+    assert medicines.lookup("prednislona") is None
+
+
+@pytest.mark.parametrize(
+    ("name", "other"), [("esescitalopram", "escitalopram"), ("didihidroergotamina", "dihidroergotamina")]
+)
+def test_a_prefix_before_a_known_drug_is_no_typo(medicines, name, other):
+    assert other not in getattr(medicines.lookup(name), "ingredients", ())
+
+
+@pytest.mark.parametrize("wrap", [" ", "\n", "\r\n"])
+def test_a_wrap_parts_no_name_from_its_cue_or_its_dose(medicines, wrap):
+    for text, name in (("Se inicia con|mero y mejora.", "mero"), ("Sigue con Actos|30 mg al día.", "Actos")):
+        assert [m.text for m in found(medicines, text.replace("|", wrap))] == [name]
+
+
+def test_a_brand_is_no_disease(medicines):
+    disease = Mention(4, 11, "ENFERMEDAD", "Sintrom", layer="diseases")
+    document = replace(prepared("Con Sintrom"), mentions=(disease,))
+    assert [mention.layer for mention in medicines.find(document, LAYERS, True).mentions] == [SUBSTANCES]

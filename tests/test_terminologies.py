@@ -263,6 +263,8 @@ OWN = "urn:rebotica:list:guia"
         ([A, "100234", "100235"], [(A, SNOMED_CT), ("100234", OWN), ("100235", OWN)]),
         ([A, "CHEBI:5", "<null>"], [(A, SNOMED_CT), ("CHEBI:5", CHEBI), ("<null>", "")]),
         ([A, B[:-1], C], [(A, SNOMED_CT), (C, SNOMED_CT)]),
+        (["2160-1", "718-8"], [("2160-1", OWN), ("718-8", OWN)]),  # shaped like LOINC's, without its check digit
+        (["A01", "B02"], [("A01", OWN), ("B02", OWN)]),  # shaped like CIE-10's, without its point or its name
         (["100234", "1,00E+17"], [("100234", OWN)]),
     ],
 )

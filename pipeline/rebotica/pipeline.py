@@ -28,7 +28,7 @@ def stages_of(model: Model, with_facts: bool = True) -> Iterator[Stage]:
         "short forms", Fills.MENTIONS, ShortFormMentions(model.layers, model.finds_short_forms, is_vouched)
     )
     if model.medicines and model.finds_medicines:
-        find = partial(model.medicines.find, layers=model.layers, with_broad_names=with_facts and model.options.facts)
+        find = partial(model.medicines.find, layers=model.layers, for_facts=with_facts and model.options.facts)
         yield Stage.each("registered names", Fills.MENTIONS, find)
     if model.formulary:
         yield Stage.each("formulary names", Fills.MENTIONS, model.formulary.find)

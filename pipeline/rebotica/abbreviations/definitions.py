@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import product
+from itertools import compress, count, product
+from operator import attrgetter
 from typing import Any
 
 from rebotica.document import Abbreviation, Document, Token
@@ -16,6 +17,7 @@ _MOST_TOKENS = 12
 _MOST_WORDS = 6
 _UNSAFE_FOR_AB3P = re.compile("[^A-Za-z0-9]")
 _AFTER_LONG_FORM = re.compile(r"\s*[)\]]|\s*[(\[]\s*[^\s,;:=]{1,12}\s*(?:[)\]]|[,;]\s*(?:por|del?|en)\s)")
+_OPENING = frozenset("([")
 _CLAUSE_MARKS = frozenset(".,;:()[]=")
 
 
@@ -33,18 +35,20 @@ def find_abbreviations(document: Document) -> Document:
 
 def defined_forms(document: Document) -> list[tuple[str, str]]:
     """Each short form with its long form. 'Hormonas tiroideas (TSH: 4, T4: 1)' opens a list, and defines nothing."""
-    found = document.abbreviations
-    return [(each.short_form, each.long_form) for each in found if _AFTER_LONG_FORM.match(document.text, each.end)]
+    return [
+        (short_form, long_form)
+        for short_form, long_form, _, end in document.abbreviations
+        if _AFTER_LONG_FORM.match(document.text, end) and short_form not in long_form
+    ]
 
 
 def _brackets(tokens: Sequence[Token]) -> Iterator[tuple[Sequence[Token], Sequence[Token]]]:
     """For each opening bracket, the clause before it and the first clause in it."""
-    for index, token in enumerate(tokens):
-        if token.form in "([":
-            before = _clause(tokens[max(index - _MOST_TOKENS, 0) : index][::-1])[::-1]
-            inside = _clause(tokens[index + 1 : index + 1 + _MOST_TOKENS])
-            if before and inside:
-                yield before, inside
+    for index in compress(count(), map(_OPENING.__contains__, map(attrgetter("form"), tokens))):
+        inside = _clause(tokens[index + 1 : index + 1 + _MOST_TOKENS])
+        before = _clause(tokens[max(index - _MOST_TOKENS, 0) : index][::-1])[::-1]
+        if before and inside:
+            yield before, inside
 
 
 def _clause(tokens: Sequence[Token]) -> Sequence[Token]:
@@ -86,6 +90,10 @@ def _spells(letters: Counter[str], words: list[str]) -> bool:
 
 
 def _by_ab3p(short_form: str, tokens: Sequence[Token]) -> Sequence[Token]:
+    # Ab3P needs the letters of the short form to be in the long one, in order, and most brackets fail that.
+    letters = iter(_ascii("".join(token.form for token in tokens)).lower())
+    if not all(letter in letters for letter in _ascii(short_form).lower().removesuffix("s") if letter.isalpha()):
+        return ()
     plain = [token._replace(form=_ascii(token.form)) for token in tokens]
     if finder := _ab3p():
         for pair in finder.get_abbrs(f"{_written(plain)} ({_ascii(short_form)})"):

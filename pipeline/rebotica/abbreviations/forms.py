@@ -1,14 +1,14 @@
 """The places where a short form stands, however its full stops and hyphens are written: DM2, D.M.2, DM-2."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from rebotica.document import Token
-from rebotica.text.folding import CACHED_WORDS, clean, fold
-from rebotica.text.phrase_index import PhraseIndex, is_inside_word, places_where
-from rebotica.text.tokens import tokenize
+from rebotica.text.folding import FUNCTION_WORDS, clean, fold
+from rebotica.text.phrase_index import PhraseIndex, WordFilter, is_inside_word
 
 _IGNORED = str.maketrans("", "", ".-+'’")
+_FIRST_PIECE = re.compile(r"(?<=\d)(?=\D)|(?<=\D)(?=[\d /])")
 _MOST_TOKENS = 12
 
 
@@ -18,30 +18,38 @@ def shape_of(written: str) -> str:
 
 
 class FormIndex:
-    """Finds forms by their folded shapes."""
+    """Finds forms by their folded shapes. `is_form` may turn away a word by its letter case."""
 
-    def __init__(self, shapes: Iterable[str]) -> None:
+    def __init__(self, shapes: Iterable[str], is_form: Callable[[str], object] = bool) -> None:
         self._index: PhraseIndex[str] = PhraseIndex(gap="")
         self._first_words: set[str] = set()
         self._shapes = set(shapes)
         self._before_space = {shape.partition(" ")[0] for shape in self._shapes if " " in shape}
         for shape in self._shapes:
             self._index.add_words(shape, shape)
-            self._first_words.add(shape if shape.isalpha() else tokenize(shape)[0].form)
-        self._may_start = lru_cache(2 * CACHED_WORDS)(self._may_start_form)
+            if not shape.isalpha():
+                self._first_words.add(_FIRST_PIECE.split(shape)[0])
+        self._initials = {letter for shape in self._shapes for letter in (shape[0], shape[0].upper())}
+        self._is_form = is_form
+        self._starts = WordFilter(self._may_start_form)
 
     def find(self, tokens: Sequence[Token]) -> Iterator[tuple[int, int, str]]:
         """The places of the first and last token of the longest form at each word, with its shape."""
         done = -1
-        for first in places_where(self._may_start, tokens):
-            if first > done and not is_inside_word(tokens, first) and (found := self._longest(tokens, first)):
+        for first in self._starts.places(tokens):
+            if first > done and not _is_in_code(tokens, first) and (found := self._longest(tokens, first)):
                 done = found[0]
                 yield first, *found
 
     def _may_start_form(self, word: str) -> bool:
         """A capital may be the first of several with full stops, and a longer word may be followed by a hyphen."""
+        if word[0] not in self._initials and word.isascii():
+            return False
         folded = fold(word)
-        return folded in self._first_words or (word.isupper() and self._index.may_start(folded))
+        if word.isupper() and self._index.may_start(folded):
+            return True
+        is_first_word = folded in self._first_words and folded not in FUNCTION_WORDS
+        return is_first_word or (folded in self._shapes and bool(self._is_form(word)))
 
     def _longest(self, tokens: Sequence[Token], first: int) -> tuple[int, str] | None:
         if first + 1 == len(tokens) or not tokens[first + 1].glued:
@@ -64,6 +72,19 @@ def _pieces(tokens: Sequence[Token], first: int, places: list[int]) -> Iterator[
         else:
             places.append(place)
             yield fold(token.form) if token.glued or place == first else f" {fold(token.form)}"
+
+
+def _is_in_code(tokens: Sequence[Token], place: int) -> bool:
+    """True of the end of a longer word, and of the letter of a unit: 38 °C, 40 U/L."""
+    token = tokens[place]
+    if len(token.form) > 1 or not place:
+        return is_inside_word(tokens, place)
+    previous, following = tokens[place - 1].form, tokens[min(place + 1, len(tokens) - 1)].form
+    return (
+        is_inside_word(tokens, place)
+        or previous in "°º"
+        or (previous.isdecimal() and following == "/" and token.form == "U")
+    )
 
 
 def _goes_on(tokens: Sequence[Token], last: int) -> bool:

@@ -114,8 +114,9 @@ class SenseScorer:
             fitting = [_fits(figure, each) for each in signs]
             evidence = [_from_figure(figure, each, any(fitting)) for each in signs]
         if any(each.cues for each in signs) or any(sense.beside for sense in senses):
-            reach = FAR if len(senses) > 1 and any(each.far_cues for each in signs) else NEAR
-            distances = self._cue_distances(note, first, last, reach)
+            distances = self._cue_distances(note, first, last, NEAR)
+            if _is_open(senses, signs, evidence, distances):
+                distances = self._cue_distances(note, first, last, FAR)
             from_cues = (_from_cues(distances, each, sense) for each, sense in zip(signs, senses, strict=True))
             evidence = [sum(pair) for pair in zip(evidence, from_cues, strict=True)]
         return evidence
@@ -165,6 +166,19 @@ def _strength_of(definition: str, written: str, defined: ListedSense | None, is_
     if defined or (has_initials_of(definition, written) and not fits_by_chance(definition, written)):
         return _BEING_DEFINED if is_in_brackets else _DEFINED
     return _LOOSELY_DEFINED
+
+
+def _is_open(
+    senses: Sequence[ListedSense], signs: Sequence[_Signs], evidence: Sequence[float], near: dict[frozenset[str], int]
+) -> bool:
+    """Whether far cues could still change which sense leads."""
+    if len(senses) == 1 or not any(each.far_cues for each in signs):
+        return False
+    odds = sorted(
+        sense.prior + from_figure + _from_cues(near, each, sense)
+        for sense, each, from_figure in zip(senses, signs, evidence, strict=True)
+    )
+    return odds[-1] - odds[-2] < _ENOUGH_EVIDENCE
 
 
 def _from_case(option: PossibleSense, note: NoteSurroundings, first: int, last: int) -> float:

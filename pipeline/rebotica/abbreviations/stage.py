@@ -1,7 +1,7 @@
 """The stage that gives each short form of a document its senses."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
 
@@ -29,10 +29,10 @@ class Abbreviations:
         for sense in inventory.senses:
             for shape in dict.fromkeys(fold(shape_of(form)) for form in (*sense.forms, *sense.word_forms)):
                 self._by_shape[shape].append(sense)
-        self._listed = FormIndex(self._by_shape)
         self._scorer = SenseScorer(inventory)
         self._without_context: dict[str, tuple[AbbreviationSense, ...]] = {}
         self._possible = lru_cache(RECENT_WORDS)(self._possible_senses)
+        self._listed = FormIndex(self._by_shape, self._possible)
 
     def __call__(self, document: Document) -> Document:
         """Fills `short_forms`. The document has its tokens, and the definitions that it makes."""
@@ -73,9 +73,11 @@ class Abbreviations:
     def _places(self, tokens: Sequence[Token], definitions: dict[str, str]) -> Iterator[tuple[int, int]]:
         """Of the listed forms and the defined ones. Where they overlap, the earlier wins, and then the longer."""
         unlisted = {shape for shape in map(fold, definitions) if shape and shape not in self._by_shape}
-        found = [*self._listed.find(tokens), *(FormIndex(unlisted).find(tokens) if unlisted else ())]
+        found: Iterable[tuple[int, int, str]] = self._listed.find(tokens)
+        if unlisted:
+            found = sorted([*found, *FormIndex(unlisted).find(tokens)], key=lambda place: (place[0], -place[1]))
         done = -1
-        for first, last, _ in sorted(found, key=lambda place: (place[0], -place[1])):
+        for first, last, _ in found:
             if first > done:
                 done = last
                 yield first, last

@@ -16,6 +16,7 @@ class PossibleName(NamedTuple):
     start: int
     end: int
     senses: Sequence[Medicine]
+    parts: tuple["PossibleName", ...] = ()  # the drugs of a combination, where each is named
 
 
 def choose_senses(context: NameContext, names: Sequence[PossibleName]) -> list[Medicine | None]:
@@ -47,7 +48,7 @@ def _is_borne_out(context: NameContext, name: PossibleName, sense: Medicine) -> 
 
 def _is_given(context: NameContext, name: PossibleName, sense: Medicine) -> bool:
     """Whether the words around the name treat it as a drug."""
-    start, end, _ = name
+    start, end = name.start, name.end
     if sense.kind == CLASS and not _is_acronym(context.text[start:end]) and context.is_noun(start):
         return True
     may_follow_article = sense.kind == BRAND or sense.match != EXACT or sense.needs == Needs.NOTHING

@@ -119,7 +119,7 @@ class NameContext:
                 return
             if (word := plain(token.form)) in self._words.conjunctions:
                 return
-            if word.isalpha():
+            if word.isalpha() and word not in self._words.linking:
                 yield word
 
     def _between(self, end: int, next_start: int) -> list[str] | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 from rebotica.abbreviations.inventory import Needs
 from rebotica.document import CHEBI, SNOMED_CT, Document, Mention
@@ -10,8 +11,9 @@ from rebotica.manifest import CORRECTIONS
 from rebotica.medicines.catalogue import MedicineCatalogue
 from rebotica.medicines.choosing import PossibleName, choose_senses
 from rebotica.medicines.context import NameContext
-from rebotica.medicines.medicine import ANALYTE, TYPO, Medicine
+from rebotica.medicines.medicine import ANALYTE, TYPO, Contents, Medicine
 from rebotica.medicines.spelling import plain
+from rebotica.text.folding import RECENT_WORDS
 
 _SURE_CODE = 0.9
 
@@ -19,6 +21,7 @@ _SURE_CODE = 0.9
 class Describer:
     def __init__(self, catalogue: MedicineCatalogue, display_of: Callable[[str], str]) -> None:
         self._catalogue, self._display_of = catalogue, display_of
+        self._with_display = lru_cache(RECENT_WORDS)(lambda concept, display: replace(concept, display=display))
 
     def __call__(self, document: Document, layers: Layers) -> Document:
         """In the substances' layer, a label of an unknown kind gets ingredients only for a medicine's own name."""
@@ -32,7 +35,7 @@ class Describer:
         context = NameContext(document, self._catalogue.words)
         in_doubt = any(len(name.senses) > 1 for name in names)
         chosen = choose_senses(context, names) if in_doubt else [None] * len(names)
-        for place, (_, _, senses), in_context in zip(places, names, chosen, strict=True):
+        for place, (_, _, senses, _), in_context in zip(places, names, chosen, strict=True):
             mention = mentions[place]
             if kind_of(mention.label) == "substance":
                 medicine = self._meant(context, mention, senses, senses[0] if len(senses) == 1 else in_context)
@@ -70,10 +73,11 @@ class Describer:
     def _described(self, mention: Mention, medicine: Medicine | None) -> Mention:
         concept = mention.concept
         if concept and concept.system in (SNOMED_CT, CHEBI) and (display := self._display_of(concept.code)):
-            concept = replace(concept, display=display)
-        if not medicine or medicine.kind == ANALYTE:
-            return replace(mention, concept=concept, ingredients=(), atc=())
-        return replace(mention, concept=concept, ingredients=medicine.ingredients, atc=medicine.atc)
+            concept = self._with_display(concept, display)
+        contents = Contents(medicine.ingredients, medicine.atc) if medicine and medicine.kind != ANALYTE else Contents()
+        if concept is mention.concept and contents == (mention.ingredients, mention.atc):
+            return mention
+        return replace(mention, concept=concept, ingredients=contents.ingredients, atc=contents.atc)
 
 
 def _code_decides(mention: Mention, senses: Sequence[Medicine]) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from rebotica.document import Document, Mention
 from rebotica.layers import Layers, in_order
 from rebotica.medicines.catalogue import MedicineCatalogue
-from rebotica.medicines.choosing import choose_senses
+from rebotica.medicines.choosing import PossibleName, choose_senses
 from rebotica.medicines.context import NameContext
 from rebotica.medicines.medicine import ANALYTE, BRAND, SHORTHAND, Medicine
 from rebotica.medicines.scanning import NameScanner
@@ -17,18 +17,20 @@ class NameFinder:
     def __init__(self, catalogue: MedicineCatalogue) -> None:
         self._scan, self._catalogue = NameScanner(catalogue), catalogue
 
-    def __call__(self, document: Document, layers: Layers, with_broad_names: bool) -> Document:
-        """PharmaCoNER leaves out broad names, such as 'anticoagulantes', so they are added only on request."""
+    def __call__(self, document: Document, layers: Layers, for_facts: bool) -> Document:
+        """Without facts, mentions are as PharmaCoNER labels them, which leaves out broad names: anticoagulantes."""
         text, layer = document.text, layers.of_kind("substance").name
         context = NameContext(document, self._catalogue.words)
         possible = [name for name in self._scan(document) if not _is_mistaken(context, name.start, name.end)]
-        chosen = zip(possible, choose_senses(context, possible), strict=True)
+        parted = set() if for_facts else {(name.start, name.end) for name in possible if self._is_parted(name)}
+        possible = [each for name in possible for each in (name.parts if name[:2] in parted else [name])]
         names = {
-            Mention(start, end, sense.label, text[start:end], layer=layer): sense
-            for (start, end, _), sense in chosen
-            if sense and (with_broad_names or not sense.is_broad)
+            Mention(name.start, name.end, sense.label, text[name.start : name.end], layer=layer): sense
+            for name, sense in zip(possible, choose_senses(context, possible), strict=True)
+            if sense and (for_facts or not sense.is_broad)
         }
         own = [m for m in document.mentions if m.layer == layer and not _is_mistaken(context, m.start, m.end)]
+        own = [mention for mention in own if (mention.start, mention.end) not in parted]
         drugs = {(name.start, name.end) for name, sense in names.items() if _is_no_finding(name.text, sense)}
         others = [
             mention
@@ -37,6 +39,13 @@ class NameFinder:
             and not ((mention.start, mention.end) in drugs and layers.kind_of(mention.label) == "finding")
         ]
         return replace(document, mentions=in_order([*others, *self._merged(document, own, names)]))
+
+    def _is_parted(self, name: PossibleName) -> bool:
+        """A combination without a concept of its own is coded drug by drug: lisinopril, hidroclorotiazida."""
+        whole = self._catalogue.words.coded_combinations
+        if not (name.parts and whole) or any(part.senses[0].needs for part in name.parts):
+            return False
+        return not any(code.startswith(tuple(whole)) for code in name.senses[0].atc)
 
     def _merged(self, document: Document, mentions: Sequence[Mention], names: dict[Mention, Medicine]) -> list[Mention]:
         """Both are in order, and neither overlaps itself."""

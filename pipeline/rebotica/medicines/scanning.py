@@ -15,7 +15,7 @@ from rebotica.medicines.choosing import PossibleName
 from rebotica.medicines.medicine import BRAND, GENERIC, Medicine
 from rebotica.medicines.spelling import OF, plain, sound, sound_of, words_of
 from rebotica.text.folding import CACHED_WORDS, FUNCTION_WORDS, RECENT_WORDS
-from rebotica.text.phrase_index import PhraseIndex, is_inside_word, places_where
+from rebotica.text.phrase_index import PhraseIndex, WordFilter, is_inside_word
 
 _SHORTEST_GUESS = 6
 _LONGEST_WORD = 40
@@ -25,6 +25,8 @@ _LONGEST_ABBREVIATED = 4
 _INSIDE_NAME = re.compile(r"\s*(?:[-‐‑–/+][ \xa0]?)?|[·•.'’]")
 _DOUBLE_L = re.compile(r"l[·•.]l[^\W\d_]", re.IGNORECASE)
 _RAISED_DOT = re.compile(r"[·•.](?<=[lL].)[lL][^\W\d_]")
+_INNER_SIGNS = frozenset("-‐‑–/+·•.,'’(")
+_IS_OF = re.compile(rf"{OF}\b|{OF[0]}['’]", re.IGNORECASE)
 _JOINED = re.compile(r" ?/ ?|-")
 
 
@@ -32,8 +34,10 @@ class NameScanner:
     def __init__(self, catalogue: MedicineCatalogue) -> None:
         self._catalogue, self._stored = catalogue, catalogue.stored
         self._index: PhraseIndex[None] = PhraseIndex(gap="", openings=self._stored.openings)
-        self._may_start = lru_cache(4 * CACHED_WORDS)(self._may_start_name)
+        self._starts = WordFilter(self._may_start_name)
         self._senses = lru_cache(RECENT_WORDS)(self._senses_of_name)
+        self._leads_nowhere = lru_cache(CACHED_WORDS)(self._opens_no_name)
+        self._prose_endings = tuple(catalogue.words.prose_endings)
         self._sound = lru_cache(CACHED_WORDS)(lambda word: sound_of(words_of(word)))
 
     def __call__(self, document: Document) -> list[PossibleName]:
@@ -42,7 +46,7 @@ class NameScanner:
         forms = {_place_of(tokens, form.start): form for form in document.short_forms if _may_be_substance(form)}
         # Catalan's raised dot cuts a word in two: al·lopurinol.
         cut_words = (_place_of(tokens, cut.start() - 1) for cut in _RAISED_DOT.finditer(text) if tokens)
-        starts = {*places_where(self._may_start, tokens), *cut_words}
+        starts = {*self._starts.places(tokens), *cut_words}
         # A name ends with its sentence, unless the splitter took the name's own dot for a full stop: Trop. I.
         stops = [*(first for first, _ in document.sentences[1:] if tokens[first - 1].form != "."), len(tokens)]
         found: list[PossibleName] = []
@@ -79,11 +83,23 @@ class NameScanner:
             return False
         if key in self._stored.entries or sound(form) in self._stored.openings:
             return True
-        if key in self._stored.ordinary_words or not form.isalpha():
+        if key in self._stored.ordinary_words or not form.isalpha() or key.endswith(self._prose_endings):
             return False
         return bool(self._senses(form))
 
+    def _opens_no_name(self, word: str, following: str) -> bool:
+        """A quick way out for the many common words that are only the start of some name."""
+        if self._senses(word) or following.lower() in (OF, OF[0]) or following in _INNER_SIGNS:
+            return False
+        if not following[0].isalnum():
+            return True
+        sounds = [self._sound(word), self._sound(following)]
+        is_name = "".join(sounds) in self._stored.sounds or plain(word) + plain(following) in self._stored.entries
+        return not (is_name or self._index.reach([*sounds, ""]) > len(sounds) or plain(following).endswith("l"))
+
     def _listed_at(self, text: str, tokens: Sequence[Token], first: int, stop: int) -> PossibleName | None:
+        if self._leads_nowhere(tokens[first].form, tokens[min(first + 1, stop - 1)].form):
+            return None
         start = tokens[first].start
         ends: list[int] = []
         self._index.reach(self._sounds(text, tokens, _word_ends(text, tokens, first, stop), start, ends))
@@ -100,7 +116,7 @@ class NameScanner:
         """The sound of each word but 'de'. The place at which it ends is added to `ends` as it is read."""
         for last in word_ends:
             word, start = text[start : tokens[last].end], tokens[last].end
-            if not ends or tokens[last].form.lower() not in OF:
+            if not ends or not _IS_OF.match(text, tokens[last].start):
                 ends.append(last)
                 yield self._sound(word)
 
@@ -117,7 +133,7 @@ class NameScanner:
         """The name with its salt, its brand's ending or its bracket: sulfato de morfina, Adalat Oros, Lp(a)."""
         kinds, salts = {sense.kind for sense in senses}, self._catalogue.salts
         start, end = tokens[first].start, tokens[last].end
-        if kinds == {GENERIC} and first >= 2 and tokens[first - 1].form.lower() in OF:
+        if kinds == {GENERIC} and first >= 2 and tokens[first - 1].form.lower() == OF:
             start = tokens[first - 2].start if salts.is_anion(tokens[first - 2].form) else start
         if last + 1 < stop and not tokens[last + 1].glued and self._ends_name(plain(tokens[last + 1].form), kinds):
             end = tokens[last + 1].end
@@ -137,7 +153,10 @@ class NameScanner:
                 return
             drugs = [next((sense for sense in part.senses if sense.is_drug), part.senses[0]) for part in parts]
             if self._catalogue.is_sold_together(drugs) and any(part.senses[0].is_drug for part in parts):
-                found[-count:] = [PossibleName(parts[0].start, parts[-1].end, [self._catalogue.combination(drugs)])]
+                named = tuple(each for part in parts for each in part.parts or [part])
+                found[-count:] = [
+                    PossibleName(parts[0].start, parts[-1].end, [self._catalogue.combination(drugs)], named)
+                ]
                 return
 
 

@@ -10,7 +10,7 @@ _WORD = re.compile(r"[^\W\d_]+|\d+")
 _CATALAN_DOUBLE_L = re.compile(r"(?<=[^\W\d_]l)[·•.](?=l[^\W\d_])", re.IGNORECASE)
 _CATALAN_OF = re.compile(r"(?<= )d['’]", re.IGNORECASE)
 _GREEK = str.maketrans({"α": "alfa", "β": "beta", "γ": "gamma"})
-OF = ("de", "d")
+OF = "de"
 _LONGEST_ACRONYM = 4
 _LETTERS = str.maketrans({"h": "", "y": "i", "v": "b", "k": "c", "z": "c"})
 _GROUPS = {"qu": "c", "ge": "je", "gi": "ji", "mf": "nf", "mp": "np", "mb": "nb", "ium": "io"}
@@ -37,7 +37,7 @@ _ACUTE = str.maketrans("aeiou", "áéíóú")
 def words_of(text: str) -> list[str]:
     """Runs of letters and of digits, without the "de" that may or may not stand between them."""
     words = _WORD.findall(_CATALAN_DOUBLE_L.sub("", _CATALAN_OF.sub("de ", clean(text))))
-    return words[:1] + [word for word in words[1:-1] if word.lower() != OF[0]] + words[1:][-1:]
+    return words[:1] + [word for word in words[1:-1] if word.lower() != OF] + words[1:][-1:]
 
 
 @lru_cache(RECENT_WORDS)

@@ -24,7 +24,8 @@ def load_medicines(part: Part, register: Path | None = None) -> Medicines:
 def _completed(words: MedicineWords) -> MedicineWords:
     """The migration of release 2's lists of words."""
     shipped = read_record(bundled.DEFAULT_MODEL / MEDICINES / NAMES_FILE, StoredNames).wording
-    return shipped.model_copy(update={name: getattr(words, name) for name in words.model_fields_set})
+    kept = {*words.model_fields_set, "coded_combinations"}
+    return shipped.model_copy(update={name: getattr(words, name) for name in kept})
 
 
 def _with_register(stored: StoredNames, register: Path) -> StoredNames:

@@ -70,6 +70,7 @@ class MedicineWords(BaseModel):
     stems: Words
     antibody_stems: Words
     vaccines: dict[str, str]
+    coded_combinations: Words = frozenset()
     # Release 2 did not store the rest, so its folders borrow them from the default model.
     atc_routes: list[AtcRoute] = []
     linking: Words = frozenset()
@@ -79,6 +80,7 @@ class MedicineWords(BaseModel):
     before_noun: Words = frozenset()
     after_name: Words = frozenset()
     vital_signs: Words = frozenset()
+    prose_endings: Words = frozenset()
     everyday_forms: Words = frozenset()
 
     @cached_property

@@ -44,7 +44,7 @@ def named_system(name: str) -> str:
 def stated_system(cell: str) -> str:
     if _SNOMED.fullmatch(cell) or cell.removeprefix("urn:oid:") == _SNOMED_OID:
         return SNOMED_CT
-    if side := _side_system_named(cell):
+    if side := side_system_named(cell):
         return side
     if cell.lower() == "chebi":
         return CHEBI
@@ -77,7 +77,7 @@ def derived_systems(path: Path, cells: Sequence[str], heading: str) -> list[str]
     return list(map(system_of, tidied))
 
 
-def _side_system_named(name: str) -> str:
+def side_system_named(name: str) -> str:
     return next((system for system, pattern in _SIDE_NAMES.items() if pattern.fullmatch(name.lower())), "")
 
 

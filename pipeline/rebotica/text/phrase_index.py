@@ -6,7 +6,7 @@ of a named set.
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import lru_cache
-from itertools import compress, count, product
+from itertools import compress, count, filterfalse, product
 from operator import attrgetter
 from typing import Generic, NamedTuple, TypeVar
 
@@ -19,6 +19,8 @@ T = TypeVar("T")
 Slots = tuple[frozenset[str], ...]
 MOST_OPTIONAL_WORDS = 6
 _LONGEST_STEM = 30
+_MOST_VERDICTS = 4 * CACHED_WORDS
+_form = attrgetter("form")
 # These part the items of a list. Other signs may come and go: 'anti-TNF', 'amoxicilina/clavulánico'.
 _PARTING = frozenset(",;:()[]")
 # A longer name may have its dose glued to it. A shorter one is then the start of another: CD4, CD45, CD4a.
@@ -181,9 +183,21 @@ class Phrases:
         return Phrase(tokens[first].start, tokens[last + bool(closes)].end, key)
 
 
-def places_where(may_start: Callable[[str], bool], tokens: Sequence[Token]) -> Iterator[int]:
-    """The places of the tokens whose forms pass a cached test. This runs on every word, so it has no Python loop."""
-    return compress(count(), map(may_start, map(attrgetter("form"), tokens)))
+class WordFilter:
+    """Finds the tokens whose forms pass a test. It runs on every word, so it remembers, and has no Python loop."""
+
+    def __init__(self, passes: Callable[[str], object]) -> None:
+        self._passes = passes
+        self._verdicts: dict[str, bool] = {}
+
+    def places(self, tokens: Sequence[Token]) -> list[int]:
+        forms, verdicts = list(map(_form, tokens)), self._verdicts
+        if len(verdicts) > _MOST_VERDICTS:
+            verdicts = self._verdicts = {}
+        for form in list(filterfalse(verdicts.__contains__, forms)):
+            if form not in verdicts:
+                verdicts[form] = bool(self._passes(form))
+        return list(compress(count(), map(verdicts.__getitem__, forms)))
 
 
 def is_inside_word(tokens: Sequence[Token], place: int) -> bool:

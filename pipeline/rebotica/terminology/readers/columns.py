@@ -8,7 +8,7 @@ from pathlib import Path
 
 from rebotica.errors import ReboticaError
 from rebotica.formats.headers import HEADER_WITHIN, Fit, find_header
-from rebotica.terminology import codes
+from rebotica.terminology import codes, systems
 from rebotica.terminology.readers.rows import TableRow, is_workbook, usual_width
 from rebotica.terminology.terms import FORMATS
 from rebotica.text.folding import FUNCTION_WORDS, fold
@@ -152,7 +152,13 @@ def _fit_as_header(row: TableRow, position: int) -> Fit | None:
 
 
 def _is_entry(row: TableRow, code_column: int) -> bool:
-    return codes.looks_like_code(row.cell(code_column)) and sum(bool(cell.strip()) for cell in row.cells) > 1
+    """The heading CIE-10 looks like a code, but is none."""
+    cell = row.cell(code_column)
+    return (
+        codes.looks_like_code(cell)
+        and not systems.side_system_named(cell)
+        and sum(bool(cell.strip()) for cell in row.cells) > 1
+    )
 
 
 def _code_column(path: Path, rows: Sequence[TableRow], headings: Sequence[list[str]]) -> int:
