@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rebotica.document import Mention
 from rebotica.facts.details.intakes import LARGEST_COUNT, Intakes, intakes_of
-from rebotica.facts.details.pieces import Piece, Span
+from rebotica.facts.details.pieces import NotePiece, Span
 from rebotica.facts.details.rows import DetailRow
 from rebotica.facts.details.steps import Step, counts_units, sort_of
 from rebotica.facts.details.strengths import Strengths
@@ -45,7 +45,7 @@ class DosageReader:
             unit = rows[-1].numbers.get("amount_unit") if dose and dose.use == "dose" else unit
         return rows
 
-    def _is_lone_count(self, step: Step, dose: Piece) -> bool:
+    def _is_lone_count(self, step: Step, dose: NotePiece) -> bool:
         """The 1 of `Biktarvy 1 al día`, unless the drug has that strength."""
         following = next((piece for piece in step.details if piece.start >= dose.end), None)
         is_small = dose.use == "bare" and (dose.amount in (1, 2, 3) or sort_of(dose) == "count")
@@ -60,7 +60,7 @@ class DosageReader:
         doses = (piece.quantity for step in steps for piece in step.details if piece.use == "dose")
         return next((dose.unit.ucum for dose in doses if dose and dose.unit), None)
 
-    def _row(self, step: Step, dose: Piece | None, route: Piece | None, other_unit: str | None) -> DetailRow:
+    def _row(self, step: Step, dose: NotePiece | None, route: NotePiece | None, other_unit: str | None) -> DetailRow:
         frequency = self._frequency(step, dose)
         schedule = frequency.schedule if frequency else None
         row = DetailRow()
@@ -81,7 +81,7 @@ class DosageReader:
         return row
 
     def _add_amounts(
-        self, row: DetailRow, step: Step, dose: Piece, schedule: DoseSchedule | None, other_unit: str | None
+        self, row: DetailRow, step: Step, dose: NotePiece, schedule: DoseSchedule | None, other_unit: str | None
     ) -> None:
         unit = self._stated_unit(dose) if dose.use != "bare" else self._unstated_unit(step, dose, other_unit)
         is_measured = unit and not unit.endswith(_RATES) and dose.use not in ("level", "either", "body")
@@ -93,7 +93,7 @@ class DosageReader:
         row.numbers |= {"amount": dose.amount, "amount_unit": unit}
         row.numbers |= {"intake_amount": _rounded(intakes.each), "daily_amount": _rounded(intakes.daily)}
 
-    def _pattern_of_amounts(self, step: Step, dose: Piece | None) -> Piece | None:
+    def _pattern_of_amounts(self, step: Step, dose: NotePiece | None) -> NotePiece | None:
         """`6-8-6 UI`, where any dose beside it is a pen's name or concentration."""
         pattern = next((piece for piece in step.details if piece.form == "intakes"), None)
         if not pattern or not pattern.quantity or not pattern.schedule or (dose and dose.use in ("dose", "form")):
@@ -102,7 +102,7 @@ class DosageReader:
         is_large = max(pattern.schedule.intakes) > LARGEST_COUNT
         return pattern if has_own_unit or is_large or (self._is_insulin and counts_units(pattern)) else None
 
-    def _add_pattern_amounts(self, row: DetailRow, pattern: Piece, schedule: DoseSchedule | None) -> None:
+    def _add_pattern_amounts(self, row: DetailRow, pattern: NotePiece, schedule: DoseSchedule | None) -> None:
         assert pattern.schedule
         taken = [intake for intake in pattern.schedule.intakes if intake]
         unit = self._stated_unit(pattern) or (
@@ -121,7 +121,7 @@ class DosageReader:
         """Whether the drug's name or its ingredients have a word of that stored set."""
         return not self._words[kind].isdisjoint(words_of(" ".join([self._mention.text, *self._mention.ingredients])))
 
-    def _stated_unit(self, piece: Piece) -> str | None:
+    def _stated_unit(self, piece: NotePiece) -> str | None:
         """A drug's `U` is no enzyme unit, and its `mUI` are millions if the drug is dosed in millions."""
         ucum = piece.quantity.unit.ucum if piece.quantity and piece.quantity.unit else None
         above, line, below = (ucum or "").partition("/")
@@ -129,7 +129,7 @@ class DosageReader:
             above = "10*6.[iU]" if self._is_named("in_millions") else "m[iU]"
         return ("[iU]" if above == "U" else above) + line + below if ucum else None
 
-    def _unstated_unit(self, step: Step, dose: Piece, other_unit: str | None) -> str | None:
+    def _unstated_unit(self, step: Step, dose: NotePiece, other_unit: str | None) -> str | None:
         number = dose.amount or 0
         if sort_of(dose) == "count":
             return None
@@ -145,7 +145,7 @@ class DosageReader:
     def _usual_unit(self, number: float, may_be_count: bool) -> str | None:
         return self._strengths.usual_unit(self._mention.ingredients, number, may_be_count)
 
-    def _frequency(self, step: Step, dose: Piece | None) -> Frequency | None:
+    def _frequency(self, step: Step, dose: NotePiece | None) -> Frequency | None:
         """A figure is preferred to words, and a schedule to `si dolor`. `desayuno y cena` is one schedule."""
         pieces = step.of_kind("frequency")
         if self._mention.status == "possible":  # `si …` is then the condition for starting
@@ -167,7 +167,7 @@ class DosageReader:
         return Frequency((min(first.start, said[0].start), max(piece.end for piece in said)), whole)
 
 
-def _is_part_of(piece: Piece, leading: DoseSchedule, whole: DoseSchedule) -> bool:
+def _is_part_of(piece: NotePiece, leading: DoseSchedule, whole: DoseSchedule) -> bool:
     schedule = piece.schedule
     assert schedule
     is_further_moment = bool(leading.moments and schedule.moments) and whole.times != leading.times
@@ -178,7 +178,7 @@ def _is_part_of(piece: Piece, leading: DoseSchedule, whole: DoseSchedule) -> boo
     )
 
 
-def _with_its_count(step: Step, said: Sequence[Piece], dose: Piece | None) -> Piece:
+def _with_its_count(step: Step, said: Sequence[NotePiece], dose: NotePiece | None) -> NotePiece:
     """A frequency takes in a bare count, as in `1 al día`, and the first count of `2 cápsulas… y una por la noche`."""
     count = next((piece for piece in reversed(step.details) if piece.end <= said[0].start), None)
     if not count or count is dose or said[0].start - count.end > 3:
@@ -187,7 +187,7 @@ def _with_its_count(step: Step, said: Sequence[Piece], dose: Piece | None) -> Pi
     return count if count.use == "bare" or (count.use == "form" and has_later_count) else said[0]
 
 
-def _dose(step: Step, former: Piece | None) -> Piece | None:
+def _dose(step: Step, former: NotePiece | None) -> NotePiece | None:
     """A step that gives only a count or a schedule keeps the former strength."""
     amounts = step.of_kind("amount")
     if former and all(sort_of(piece) == "count" for piece in amounts) and (sort_of(former) == "dose" or not amounts):
@@ -195,11 +195,11 @@ def _dose(step: Step, former: Piece | None) -> Piece | None:
     return min(amounts, key=_rank, default=None)
 
 
-def _rank(piece: Piece) -> int:
+def _rank(piece: NotePiece) -> int:
     return _RANK_OF_USE["form" if sort_of(piece) == "count" else piece.use or "bare"]
 
 
-def _lasting_frequencies(step: Step) -> list[Piece]:
+def _lasting_frequencies(step: Step) -> list[NotePiece]:
     """Those that a later step may take over. One that counts tablets gave the earlier step's dose."""
     pieces = step.of_kind("frequency")
     is_portioned = sum(bool(piece.schedule and piece.schedule.moments) for piece in pieces) > 1

@@ -5,7 +5,7 @@ from itertools import pairwise
 from math import isclose
 from typing import NamedTuple
 
-from rebotica.facts.details.pieces import Piece
+from rebotica.facts.details.pieces import NotePiece
 from rebotica.facts.details.steps import Step, sort_of
 from rebotica.text.quantities import DoseSchedule, Unit
 
@@ -22,13 +22,13 @@ class Intakes(NamedTuple):
     is_divided: bool = False
 
 
-def is_count(piece: Piece, dose: Piece) -> bool:
+def is_count(piece: NotePiece, dose: NotePiece) -> bool:
     """Whether an amount counts units of the dose, as the 2 of `5 mg 2 al día` does."""
     is_small = piece.use == "bare" and (piece.amount or 0) <= LARGEST_COUNT
     return piece is not dose and (piece.use == "form" or (is_small and piece.start > dose.start))
 
 
-def intakes_of(step: Step, dose: Piece, schedule: DoseSchedule | None) -> Intakes:
+def intakes_of(step: Step, dose: NotePiece, schedule: DoseSchedule | None) -> Intakes:
     """In the unit of `dose`, which is the step's own or an earlier step's."""
     if dose.amount is None or step.is_unsure:
         return Intakes()
@@ -59,7 +59,7 @@ def _of_day(sizes: Sequence[float | None], schedule: DoseSchedule | None) -> Int
     return Intakes(taken[0] if len(set(taken)) == 1 else None, None if schedule and schedule.skips_days else sum(taken))
 
 
-def _in_unit_of(dose: Piece, piece: Piece, number: float | None) -> float | None:
+def _in_unit_of(dose: NotePiece, piece: NotePiece, number: float | None) -> float | None:
     """None if the two measure different things."""
     ours, theirs = _unit(dose), _unit(piece)
     if number is None or not ours or not theirs:
@@ -68,7 +68,7 @@ def _in_unit_of(dose: Piece, piece: Piece, number: float | None) -> float | None
     return number * theirs.base[1] / ours.base[1] if is_alike else None
 
 
-def _unit(piece: Piece) -> Unit | None:
+def _unit(piece: NotePiece) -> Unit | None:
     return piece.quantity.unit if piece.quantity else None
 
 
@@ -76,7 +76,7 @@ def _below(unit: Unit) -> str:
     return (unit.ucum or "").partition("/")[2]
 
 
-def _times_count(dose: Piece, count: Piece) -> float | None:
+def _times_count(dose: NotePiece, count: NotePiece) -> float | None:
     """Drops and spoonfuls hold no stated strength."""
     unit = _unit(count)
     if sort_of(dose) == "count":
@@ -86,7 +86,7 @@ def _times_count(dose: Piece, count: Piece) -> float | None:
     return count.amount * dose.amount
 
 
-def _portions(step: Step, dose: Piece) -> list[float | None]:
+def _portions(step: Step, dose: NotePiece) -> list[float | None]:
     """The intakes of `30 mg en desayuno y 15 mg en cena`, or of `desayuno: 10 UI, cena: 8 UI`."""
     row = [piece for piece in step.details if piece.kind == "amount" or (piece.schedule and piece.schedule.moments)]
     row = [piece for piece in row if piece.start not in step.asides or row[-1].start in step.asides]
@@ -106,7 +106,7 @@ def _portions(step: Step, dose: Piece) -> list[float | None]:
     return sizes
 
 
-def _daily_total(step: Step, dose: Piece, schedule: DoseSchedule | None) -> Intakes | None:
+def _daily_total(step: Step, dose: NotePiece, schedule: DoseSchedule | None) -> Intakes | None:
     """Of `1500 mg al día en 3 tomas`, or `80 mg/día (1-1-0)`: the amount is the day's, and the schedule divides it."""
     if not schedule or schedule.form == "period" or schedule.skips_days:
         return None
@@ -120,7 +120,7 @@ def _daily_total(step: Step, dose: Piece, schedule: DoseSchedule | None) -> Inta
     return None
 
 
-def _size(step: Step, dose: Piece, schedule: DoseSchedule | None) -> float | None:
+def _size(step: Step, dose: NotePiece, schedule: DoseSchedule | None) -> float | None:
     """One intake, before any pattern such as 2-0-1 multiplies it. None where another amount is left unexplained."""
     others = [piece for piece in step.of_kind("amount") if piece is not dose and piece.use not in ("level", "either")]
     counts = [piece for piece in others if is_count(piece, dose) and not _is_pack(step, piece)]
@@ -137,19 +137,19 @@ def _size(step: Step, dose: Piece, schedule: DoseSchedule | None) -> float | Non
     return _counted_size(step, dose, counts[-1])
 
 
-def _is_pack(step: Step, count: Piece) -> bool:
+def _is_pack(step: Step, count: NotePiece) -> bool:
     """`30 comprimidos`, which only drops and puffs could be at one time."""
     unit = _unit(count)
     return (count.amount or 0) >= _SMALLEST_PACK and unit is not None and unit.ucum not in ("[drp]", "{puff}")
 
 
-def _is_pack_size(step: Step, count: Piece) -> bool:
+def _is_pack_size(step: Step, count: NotePiece) -> bool:
     """`4 comprimidos, 1 cada semana`: the first count has no schedule of its own."""
     following = [piece for piece in step.details if piece.start > count.start and piece.kind in ("amount", "frequency")]
     return following[0].kind == "amount"
 
 
-def _counted_size(step: Step, dose: Piece, count: Piece) -> float | None:
+def _counted_size(step: Step, dose: NotePiece, count: NotePiece) -> float | None:
     """Brackets often give the same dose in other words: `2 comprimidos (1 g)`, `10 mg (2 comprimidos de 5 mg)`."""
     is_aside, is_dose_aside = count.start in step.asides, dose.start in step.asides
     if count.amount == 1 or (is_dose_aside and not is_aside and count.start < dose.start):
@@ -165,7 +165,7 @@ def _counted_size(step: Step, dose: Piece, count: Piece) -> float | None:
     return _times_count(dose, count) if later else None
 
 
-def _pattern_sizes(step: Step, dose: Piece, size: float, intakes: Sequence[float]) -> list[float | None]:
+def _pattern_sizes(step: Step, dose: NotePiece, size: float, intakes: Sequence[float]) -> list[float | None]:
     pattern = next((piece for piece in step.details if piece.form == "intakes"), dose)
     unit = _unit(pattern) if pattern is not dose else None
     if (unit and unit.use != "form") or max(intakes) > LARGEST_COUNT + 2:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from rebotica.document import Document, Mention
-from rebotica.facts.details.pieces import DOSAGE, Piece, PieceCutter, Span
+from rebotica.facts.details.pieces import DOSAGE, NotePiece, PieceCutter, Span
 from rebotica.facts.places import clause_number
 from rebotica.text.lines import BULLET
 
@@ -38,7 +38,9 @@ def clause_runs(document: Document, numbers: Sequence[int]) -> Iterator[ClauseRu
         yield run
 
 
-def cut_passage(document: Document, run: ClauseRun, limit: int, cutter: PieceCutter) -> tuple[list[Piece], list[int]]:
+def cut_passage(
+    document: Document, run: ClauseRun, limit: int, cutter: PieceCutter
+) -> tuple[list[NotePiece], list[int]]:
     """Its pieces, and the place among them of each mention. The next run's first substance starts at `limit`."""
     mentions = [document.mentions[number] for number in run.held]
     names, owners = _apart(mentions)
@@ -52,7 +54,7 @@ def cut_passage(document: Document, run: ClauseRun, limit: int, cutter: PieceCut
         added = _continuation(document.text, *span, cutter) if span else []
         if not added:
             break
-        pieces += [Piece("break", added[0].start, added[0].start, "\n"), *added]
+        pieces += [NotePiece("break", added[0].start, added[0].start, "\n"), *added]
     return pieces, [places[owner] for owner in owners]
 
 
@@ -79,7 +81,7 @@ def _before_next_substance(document: Document, number: int, limit: int) -> Span 
     return (start, comma) if comma > start and is_cut_short else None
 
 
-def _continuation(text: str, start: int, end: int, cutter: PieceCutter) -> list[Piece]:
+def _continuation(text: str, start: int, end: int, cutter: PieceCutter) -> list[NotePiece]:
     """The pieces of a clause that says nothing but how the drug before it is taken: `1 comprimido cada 8 horas`."""
     if end - start > _LONGEST_ADDED_CLAUSE or text[end - 1] == ":":
         return []

@@ -14,7 +14,7 @@ _ENDS_OF_ITEM = frozenset(["comma", "close", "semicolon"])
 
 
 @dataclass(slots=True)
-class Piece:
+class NotePiece:
     """`text` is folded. The kind is `name`, a quantity's, a stored phrase's, a sign's, or `word`."""
 
     kind: str
@@ -44,18 +44,18 @@ class Piece:
         return self.quantity.amount if self.quantity else None
 
 
-NOTHING = Piece("nothing", 0, 0, "")
+NOTHING = NotePiece("nothing", 0, 0, "")
 
 
-def piece_at(pieces: Sequence[Piece], place: int) -> Piece:
+def piece_at(pieces: Sequence[NotePiece], place: int) -> NotePiece:
     return pieces[place] if 0 <= place < len(pieces) else NOTHING
 
 
-def frequency_piece(start: int, end: int, text: str, schedule: DoseSchedule) -> Piece:
-    return Piece("frequency", start, end, text, Quantity("frequency", start, end, schedule=schedule))
+def frequency_piece(start: int, end: int, text: str, schedule: DoseSchedule) -> NotePiece:
+    return NotePiece("frequency", start, end, text, Quantity("frequency", start, end, schedule=schedule))
 
 
-def last_figure(piece: Piece) -> Piece:
+def last_figure(piece: NotePiece) -> NotePiece:
     """The `40 mg` of `20 a 40 mg`."""
     whole = piece.quantity
     assert whole
@@ -70,9 +70,9 @@ class PieceCutter:
     def __init__(self, quantities: NoteQuantities, vocabulary: DetailVocabulary) -> None:
         self._quantities, self._vocabulary = quantities, vocabulary
 
-    def cut(self, start: int, end: int, names: Sequence[Span] = ()) -> list[Piece]:
+    def cut(self, start: int, end: int, names: Sequence[Span] = ()) -> list[NotePiece]:
         """`names` are in order and apart. Each becomes one piece, so the 12 of B12 is no figure."""
-        pieces: list[Piece] = []
+        pieces: list[NotePiece] = []
         for name_start, name_end in names:
             pieces += self._between_names(start, name_start)
             pieces += self._name(name_start, name_end)
@@ -90,12 +90,12 @@ class PieceCutter:
                 return kind != "word"
         return False
 
-    def until_unknown_word(self, start: int, end: int) -> list[Piece]:
+    def until_unknown_word(self, start: int, end: int) -> list[NotePiece]:
         """The pieces up to the first word that is no quantity, sign or known word, and that word."""
         pieces = []
         for first, last, text, quantity in self._quantities.terms(start, end):
             pieces.append(
-                Piece(quantity.kind if quantity else self._vocabulary.lone(text)[0], first, last, text, quantity)
+                NotePiece(quantity.kind if quantity else self._vocabulary.lone(text)[0], first, last, text, quantity)
             )
             if pieces[-1].kind in ("word", "stop"):
                 break
@@ -105,23 +105,23 @@ class PieceCutter:
         folded = self._quantities.folded
         return folded.text[folded.inward(start) : folded.inward(end)]
 
-    def _name(self, start: int, end: int) -> list[Piece]:
+    def _name(self, start: int, end: int) -> list[NotePiece]:
         """A name may end in its route, as `hierro intravenoso` does and `factor IV` does not."""
-        name = Piece("name", start, end, self._folded(start, end))
+        name = NotePiece("name", start, end, self._folded(start, end))
         *head, last = name.text.split() or [""]
         if head and (len(last) > 2 or len(name.text) > 12) and self._vocabulary.lone(last)[0] == "route":
             written = self._quantities.text[start:end].split()[-1]
-            return [name, Piece("route", end - len(written), end, last)]
+            return [name, NotePiece("route", end - len(written), end, last)]
         return [name]
 
-    def _between_names(self, start: int, end: int) -> list[Piece]:
-        pieces: list[Piece] = []
+    def _between_names(self, start: int, end: int) -> list[NotePiece]:
+        pieces: list[NotePiece] = []
         for own in self._own_phrases(start, end) if self._vocabulary.own else ():
             pieces += [*self._plain(start, own.start), own]
             start = own.end
         return pieces + self._plain(start, end)
 
-    def _own_phrases(self, start: int, end: int) -> Iterator[Piece]:
+    def _own_phrases(self, start: int, end: int) -> Iterator[NotePiece]:
         """A hospital's phrase wins over all else, so it is looked for first."""
         folded, index = self._quantities.folded, self._vocabulary.own
         terms = list(WORD_OR_SIGN.finditer(folded.text, folded.inward(start), folded.inward(end)))
@@ -131,38 +131,38 @@ class PieceCutter:
             if own:
                 span = folded.outward(terms[place].start()), folded.outward(terms[stop - 1].end())
                 text = " ".join(words[place:stop])
-                yield frequency_piece(*span, text, own.schedule) if own.schedule else Piece(own.kind, *span, text)
+                yield frequency_piece(*span, text, own.schedule) if own.schedule else NotePiece(own.kind, *span, text)
             place = stop
 
-    def _plain(self, start: int, end: int) -> list[Piece]:
+    def _plain(self, start: int, end: int) -> list[NotePiece]:
         lone, pieces, openings = self._vocabulary.lone, [], []
         for first, last, text, quantity in self._quantities.terms(start, end):
             if quantity:
-                pieces.append(Piece(quantity.kind, first, last, text, quantity))
+                pieces.append(NotePiece(quantity.kind, first, last, text, quantity))
             elif text != ".":
                 word = without_stops(text) if "." in text else text
                 kind, may_go_on = lone(word)
                 if may_go_on:
                     openings.append(len(pieces))
-                pieces.append(Piece(kind, first, last, word))
+                pieces.append(NotePiece(kind, first, last, word))
         return self._with_phrases(pieces, openings) if openings else pieces
 
-    def _with_phrases(self, pieces: list[Piece], openings: Sequence[int]) -> list[Piece]:
+    def _with_phrases(self, pieces: list[NotePiece], openings: Sequence[int]) -> list[NotePiece]:
         """Joins the words of each longer phrase, which can start only at the openings."""
         words = ["#" if piece.quantity else piece.text for piece in pieces]
-        joined: list[Piece] = []
+        joined: list[NotePiece] = []
         done = 0
         for place in openings:
             found = self._vocabulary.phrases.longest(words, place) if done <= place < len(words) - 1 else None
             if found and found[0] > place + 1:
                 stop, kind = found
                 joined += pieces[done:place]
-                joined.append(Piece(kind, pieces[place].start, pieces[stop - 1].end, " ".join(words[place:stop])))
+                joined.append(NotePiece(kind, pieces[place].start, pieces[stop - 1].end, " ".join(words[place:stop])))
                 done = stop
         return joined + pieces[done:]
 
 
-def _reread_signs(pieces: Sequence[Piece]) -> None:
+def _reread_signs(pieces: Sequence[NotePiece]) -> None:
     """After a name, a sign is a charge (K+ 4,1; Ca2+) or a result (CD34+), unless it joins two names."""
     for place, sign in enumerate(pieces):
         if sign.text not in ("+", "-", "+ +", "2") or piece_at(pieces, place - 1).kind != "name":

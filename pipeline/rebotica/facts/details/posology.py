@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from rebotica.facts.details.pieces import DOSAGE, SEPARATORS, Piece, frequency_piece, piece_at
+from rebotica.facts.details.pieces import DOSAGE, SEPARATORS, NotePiece, frequency_piece, piece_at
 from rebotica.facts.details.vocabulary import DetailVocabulary
 from rebotica.text.quantities import DoseSchedule, Quantity
 
@@ -16,7 +16,7 @@ _UNKNOWN = frozenset(["word", "result", "link", "condition", "goal"])
 _OPENS_ITEM = frozenset(["nothing", "and", "comma", "time", "change", "filler", "then", "break"])
 
 
-def names_of_one_product(pieces: Sequence[Piece], at: int) -> tuple[int, int]:
+def names_of_one_product(pieces: Sequence[NotePiece], at: int) -> tuple[int, int]:
     """The first and last place of `Sintrom (acenocumarol)` or `sacubitrilo/valsartán`, which share their details."""
     first = last = at
     while at - first <= _LONGEST_PRODUCT:
@@ -31,7 +31,7 @@ def names_of_one_product(pieces: Sequence[Piece], at: int) -> tuple[int, int]:
     return first, last
 
 
-def _next_name(pieces: Sequence[Piece], at: int) -> int | None:
+def _next_name(pieces: Sequence[NotePiece], at: int) -> int | None:
     ahead = pieces[at + 1 : at + 5]
     kinds = [piece.kind for piece in ahead]
     if "name" not in kinds:
@@ -49,7 +49,7 @@ def _next_name(pieces: Sequence[Piece], at: int) -> int | None:
 class _Walk:
     """What has been met on the way from a name. `kept` has the details, and all that stands between them."""
 
-    kept: list[Piece] = field(default_factory=list)
+    kept: list[NotePiece] = field(default_factory=list)
     details: int = 0
     unknown: int = 0
     depth: int = 0
@@ -60,10 +60,10 @@ class _Walk:
 class Posologies:
     """Reads the pieces of one passage."""
 
-    def __init__(self, pieces: Sequence[Piece], vocabulary: DetailVocabulary, numbers: dict[str, float]) -> None:
+    def __init__(self, pieces: Sequence[NotePiece], vocabulary: DetailVocabulary, numbers: dict[str, float]) -> None:
         self._pieces, self._words, self._starts, self._numbers = pieces, vocabulary.words, vocabulary.starts, numbers
 
-    def own(self, at: int) -> list[Piece]:
+    def own(self, at: int) -> list[NotePiece]:
         """In order: the details of the name at that place, with the words between them."""
         pieces = self._pieces
         first, last = names_of_one_product(pieces, at)
@@ -73,7 +73,7 @@ class Posologies:
             own = [*(piece for piece in pieces[first:at] if piece.kind in DOSAGE), *own]
         return own
 
-    def shared(self, at: int, has_dose: bool) -> list[Piece]:
+    def shared(self, at: int, has_dose: bool) -> list[NotePiece]:
         """What holds for a whole list: `A y B orales`, `A 1 g + B 2 g iv`, `A y B, ambos cada 12 h`, `Cena: A, B`."""
         pieces = self._pieces
         last, joiners = self._last_of_list(names_of_one_product(pieces, at)[1])
@@ -91,7 +91,7 @@ class Posologies:
         is_shared = is_alike and (is_regimen or is_pair) and not route.startswith(self._starts["own_route"])
         return found if is_shared else self.heading()
 
-    def shared_duration(self, at: int) -> list[Piece]:
+    def shared_duration(self, at: int) -> list[NotePiece]:
         """`A 1 g/8 h y B 575 mg/8 h, ambos una semana`."""
         for place, piece in enumerate(self._pieces[at + 1 : at + 24], at + 1):
             if piece.text in self._words["each_of_them"]:
@@ -100,7 +100,7 @@ class Posologies:
                 break
         return []
 
-    def heading(self) -> list[Piece]:
+    def heading(self) -> list[NotePiece]:
         first = next((place for place, piece in enumerate(self._pieces[:2]) if piece.kind != "sign"), 0)
         has_colon = piece_at(self._pieces, first + 1).text == ":"
         return [self._pieces[first]] if has_colon and self._pieces[first].kind == "frequency" else []
@@ -117,7 +117,7 @@ class Posologies:
                 break
         return last, joiners if last > at else set()
 
-    def _before(self, at: int) -> list[Piece]:
+    def _before(self, at: int) -> list[NotePiece]:
         """`500 mg iv de A`, `si fiebre, A`, or details that open an item: `, 20 mg A`."""
         pieces, place = self._pieces, at - 1
         while piece_at(pieces, place).kind == "filler" and at - place <= 3:
@@ -136,15 +136,15 @@ class Posologies:
         opens_item = piece_at(pieces, place).kind in _OPENS_ITEM and not joining and not has_own_dose
         return found if opens_item or joining & self._words["of"] else []
 
-    def _run_ending_at(self, place: int) -> tuple[list[Piece], int]:
-        found: list[Piece] = []
+    def _run_ending_at(self, place: int) -> tuple[list[NotePiece], int]:
+        found: list[NotePiece] = []
         while (piece := piece_at(self._pieces, place)).kind in DOSAGE or (found and piece.kind == "filler"):
             if piece.kind in DOSAGE and piece.use not in ("bare", "level", "body") and not self._is_vague(piece):
                 found.insert(0, piece)
             place -= 1
         return found, place
 
-    def _not_the_earlier_names(self, found: list[Piece], name: int, joining: set[str]) -> list[Piece]:
+    def _not_the_earlier_names(self, found: list[NotePiece], name: int, joining: set[str]) -> list[NotePiece]:
         """In `A con 5 mg de B` the whole run is B's, and in `A 1 g 5 mg de B` only its last amount."""
         if not found or not joining & self._words["of"]:
             return []
@@ -152,7 +152,7 @@ class Posologies:
             return found
         return found[-1:] if len(found) > 1 and found[-1].kind == "amount" else []
 
-    def _after(self, at: int) -> list[Piece]:
+    def _after(self, at: int) -> list[NotePiece]:
         walk = _Walk()
         for place in range(at + 1, min(at + _LONGEST_POSOLOGY, len(self._pieces))):
             piece = self._as_count(place) if self._pieces[place].text in self._numbers else self._pieces[place]
@@ -173,7 +173,7 @@ class Posologies:
         walk.skipping = walk.depth > 0 and walk.details > 0
         return walk.skipping
 
-    def _take_detail(self, piece: Piece, place: int, walk: _Walk) -> None:
+    def _take_detail(self, piece: NotePiece, place: int, walk: _Walk) -> None:
         is_skipped = walk.skipping and (piece.kind == "amount" or walk.depth > 0 or piece.form == "period")
         if not is_skipped and not self._is_stray(piece, place, walk):
             walk.kept.append(piece)
@@ -184,7 +184,7 @@ class Posologies:
         is_daily_limit = piece.kind == "amount" and piece_at(self._pieces, place + 1).form == "period"
         walk.skipping = walk.skipping and (walk.depth > 0 or is_daily_limit)
 
-    def _passes_word(self, piece: Piece, place: int, walk: _Walk) -> bool:
+    def _passes_word(self, piece: NotePiece, place: int, walk: _Walk) -> bool:
         """Whether the drug's details may go on after a piece that is none."""
         walk.kept.append(replace(piece, kind="change") if piece.kind == "result_noun" else piece)  # se aumentó de
         if piece.kind in ("open", "close"):
@@ -201,13 +201,13 @@ class Posologies:
             return self._passes_unknown_word(piece, place, walk)
         return True
 
-    def _recalls_former_dose(self, piece: Piece, walk: _Walk) -> bool:
+    def _recalls_former_dose(self, piece: NotePiece, walk: _Walk) -> bool:
         """`5 mg (antes 10 mg)`."""
         time = piece.quantity.time if piece.quantity else None
         is_former = time is not None and time.tense == "baseline" and walk.depth > 0
         return is_former and any(kept.kind in ("amount", "frequency") for kept in walk.kept)
 
-    def _passes_unknown_word(self, piece: Piece, place: int, walk: _Walk) -> bool:
+    def _passes_unknown_word(self, piece: NotePiece, place: int, walk: _Walk) -> bool:
         walk.unknown += walk.depth <= 0
         occasion = piece_at(self._pieces, place + 1)
         ends_item = piece_at(self._pieces, place + 2).kind in ("nothing", "comma", "close", "semicolon")
@@ -221,7 +221,7 @@ class Posologies:
         walk.kept += self._late_details(place)
         return False
 
-    def _late_details(self, at: int) -> list[Piece]:
+    def _late_details(self, at: int) -> list[NotePiece]:
         """A schedule in figures and a route are hardly anything but a drug's, so they may stand further off."""
         for piece in self._pieces[at : at + 10]:
             if piece.form in _FIGURED and piece.text[0] != "/":
@@ -239,7 +239,7 @@ class Posologies:
         closings = (piece.kind for piece in self._pieces[at : at + 8] if piece.kind in telling)
         return next(openings, None) == "open" and next(closings, None) == "close"
 
-    def _as_count(self, place: int) -> Piece:
+    def _as_count(self, place: int) -> NotePiece:
         """The `una` of `una por la noche` counts tablets, and so does a `medio` that ends its phrase."""
         piece, following = self._pieces[place], piece_at(self._pieces, place + 1)
         number = self._numbers[piece.text]
@@ -248,10 +248,10 @@ class Posologies:
         quantity = Quantity("amount", piece.start, piece.end, (number,), figures_end=piece.end)
         return replace(piece, kind="amount", quantity=quantity)
 
-    def _is_vague(self, piece: Piece) -> bool:
+    def _is_vague(self, piece: NotePiece) -> bool:
         return piece.text in self._words["vague_schedule"]
 
-    def _is_stray(self, piece: Piece, place: int, walk: _Walk) -> bool:
+    def _is_stray(self, piece: NotePiece, place: int, walk: _Walk) -> bool:
         """A figure without a dose's unit, or a vague word, counts only right beside the name or the other details."""
         earlier, is_apart = self._pieces[place - 1], walk.after_separator or walk.unknown > 0
         if self._is_vague(piece):
@@ -274,7 +274,7 @@ class Posologies:
         )
         return walk.depth > 0 and next(before, self._pieces[place]).kind == "word"
 
-    def _is_stray_number(self, piece: Piece, place: int, walk: _Walk) -> bool:
+    def _is_stray_number(self, piece: NotePiece, place: int, walk: _Walk) -> bool:
         earlier, following = self._pieces[place - 1], piece_at(self._pieces, place + 1)
         is_citation = earlier.kind == "name" and earlier.end == piece.start and len(piece.text) != 3
         is_year = piece.quantity is not None and piece.quantity.is_year and piece.text != "2000"

@@ -2,21 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 
-from rebotica.facts.details.pieces import SEPARATORS, Piece, piece_at
+from rebotica.facts.details.pieces import SEPARATORS, NotePiece, piece_at
 
 _LONGEST_LIST = 80
 _RESULTS = ("result", "result_noun")
 
 
-def is_plural(result: Piece) -> bool:
+def is_plural(result: NotePiece) -> bool:
     return result.text.endswith("s") and len(result.text) > 3
 
 
 class ResultWords:
-    def __init__(self, pieces: Sequence[Piece], words: Mapping[str, frozenset[str]]) -> None:
+    def __init__(self, pieces: Sequence[NotePiece], words: Mapping[str, frozenset[str]]) -> None:
         self._pieces, self._words = pieces, words
 
-    def shared(self, at: int) -> Piece | None:
+    def shared(self, at: int) -> NotePiece | None:
         before = self.before(at)
         return before if before and before.kind == "result" else self._after_list(at) or before
 
@@ -26,7 +26,7 @@ class ResultWords:
             return False
         return next((piece.kind for piece in ahead if piece.kind not in ("filler", "sign")), "") == "name"
 
-    def before(self, at: int) -> Piece | None:
+    def before(self, at: int) -> NotePiece | None:
         unknown = depth = 0
         for place in range(at - 1, max(at - _LONGEST_LIST, -1), -1):
             piece = self._pieces[place]
@@ -45,7 +45,7 @@ class ResultWords:
                 break
         return None
 
-    def _stops(self, piece: Piece) -> bool:
+    def _stops(self, piece: NotePiece) -> bool:
         return piece.kind == "stop" and piece.text in self._words["contrasts"]
 
     def _heads_list(self, at: int, unknown: int) -> bool:
@@ -62,7 +62,7 @@ class ResultWords:
         leads = self._words["leads_to_names"]
         return earlier.kind != "name" and any(piece.text in leads for piece in self._pieces[at + 1 : at + 3])
 
-    def _after_list(self, at: int) -> Piece | None:
+    def _after_list(self, at: int) -> NotePiece | None:
         unknown = depth = 0
         for place in range(at + 1, min(at + _LONGEST_LIST, len(self._pieces))):
             piece = self._pieces[place]
@@ -83,7 +83,7 @@ class ResultWords:
         return (is_for_all or is_outside_brackets) and result.kind == "result" and not self.leads_to_names(at)
 
 
-def _unknown_words(piece: Piece, so_far: int) -> int:
+def _unknown_words(piece: NotePiece, so_far: int) -> int:
     """Each item of a list may have a few."""
     if piece.kind in SEPARATORS or piece.kind == "name":
         return 0

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from rebotica.facts.details.pieces import SEPARATORS, Piece, last_figure, piece_at
+from rebotica.facts.details.pieces import SEPARATORS, NotePiece, last_figure, piece_at
 from rebotica.facts.details.result_words import ResultWords
 from rebotica.facts.details.vocabulary import DetailVocabulary
 from rebotica.text.quantities import Quantity
@@ -19,7 +19,7 @@ _UNKNOWN = frozenset(["word", "link", "route", "condition"])
 class _ResultSearch:
     """What has been met on the way from a test's name. A result in words serves if no figure follows it."""
 
-    word: Piece | None = None
+    word: NotePiece | None = None
     unknown: int = 0
     depth: int = 0
     after_comma: bool = False
@@ -29,11 +29,11 @@ class _ResultSearch:
 class FirstResults:
     """Reads the pieces of one passage."""
 
-    def __init__(self, pieces: Sequence[Piece], vocabulary: DetailVocabulary) -> None:
+    def __init__(self, pieces: Sequence[NotePiece], vocabulary: DetailVocabulary) -> None:
         self._pieces, self._words, self._same_tests = pieces, vocabulary.words, vocabulary.same_tests
         self._in_words = ResultWords(pieces, vocabulary.words)
 
-    def of(self, at: int) -> Piece | None:
+    def of(self, at: int) -> NotePiece | None:
         first, last = self._run_of_names(at)
         if first < last:
             return self._in_run(at, first, last)
@@ -56,7 +56,7 @@ class FirstResults:
             "stop",
         )
 
-    def _in_run(self, at: int, first: int, last: int) -> Piece | None:
+    def _in_run(self, at: int, first: int, last: int) -> NotePiece | None:
         result = self._after(last)
         if not result or result.kind != "amount" or not result.quantity:
             return result or self._in_words.shared(at)
@@ -69,7 +69,7 @@ class FirstResults:
         names = {piece.text for piece in self._pieces[first : last + 1 : 2]}
         return result if not whole.joint and any(names <= same for same in self._same_tests) else None
 
-    def _after(self, at: int) -> Piece | None:
+    def _after(self, at: int) -> NotePiece | None:
         search = _ResultSearch()
         for place in range(at + 1, min(at + _REACH, len(self._pieces))):
             piece = self._pieces[place]
@@ -150,7 +150,7 @@ class FirstResults:
             return True
         return place == at + 1 and pieces[at].text.split()[0] in self._words["first_of_name"]
 
-    def _chosen(self, at: int) -> Piece:
+    def _chosen(self, at: int) -> NotePiece:
         """`Sube de 1,2 a 2,1` gives where it ends. A series may give its unit only once, at its end."""
         pieces, result = self._pieces, self._pieces[at]
         figure, following = result.quantity, piece_at(pieces, at + 1)
@@ -163,7 +163,7 @@ class FirstResults:
             return last_figure(result)
         return result
 
-    def _figure_before(self, at: int) -> Piece | None:
+    def _figure_before(self, at: int) -> NotePiece | None:
         """`197 mg/dl de glucosa`."""
         pieces = self._pieces
         figure = piece_at(pieces, at - 2)
@@ -173,7 +173,7 @@ class FirstResults:
             return None
         return None if piece_at(pieces, at - 3).kind == "name" or figure.text.endswith("mm") else figure
 
-    def _respective(self, at: int) -> Piece | None:
+    def _respective(self, at: int) -> NotePiece | None:
         """`A y B de 12 y 30 U/l`, with or without `respectivamente`."""
         names = [*reversed(list(self._listed_names(at, -1))), at, *self._listed_names(at, 1)]
         figures = self._listed_figures(names[-1]) if len(names) > 1 else []
@@ -182,8 +182,8 @@ class FirstResults:
         own = figures[names.index(at)]
         return replace(own, quantity=with_unit_of(own.quantity, figures[-1].quantity)) if own.quantity else None
 
-    def _listed_figures(self, last_name: int) -> list[Piece]:
-        figures: list[Piece] = []
+    def _listed_figures(self, last_name: int) -> list[NotePiece]:
+        figures: list[NotePiece] = []
         for piece in self._pieces[last_name + 1 : last_name + _LONGEST_LIST]:
             if piece.kind == "amount":
                 figures.append(piece)

@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Any
 
 from rebotica.document import DETAILS, FACTS, Evidence, Mention
-from rebotica.facts.details.pieces import Piece, Span
+from rebotica.facts.details.pieces import NotePiece, Span
 
 _CELLS = (*DETAILS, *(column.name for column in FACTS if column.source == "number"))
 _NO_DETAILS: dict[str, Any] = dict.fromkeys(_CELLS)
@@ -20,7 +20,7 @@ class DetailRow:
     spans: dict[str, Span] = field(default_factory=dict)
     numbers: dict[str, Any] = field(default_factory=dict)
 
-    def add(self, name: str, piece: Piece | None) -> None:
+    def add(self, name: str, piece: NotePiece | None) -> None:
         if piece:
             self.spans[name] = piece.start, piece.end
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rebotica.facts.details.pieces import SEPARATORS, Piece, piece_at
+from rebotica.facts.details.pieces import SEPARATORS, NotePiece, piece_at
 from rebotica.text.quantities import Quantity
 
 _MOST_RESULTS = 12
@@ -14,26 +14,26 @@ _PASSED = frozenset([*_BORDERS, "open", "filler", "sign", "link", "change", "the
 
 class TimedResult(NamedTuple):
     figure: Quantity
-    time: Piece | None
+    time: NotePiece | None
 
 
 @dataclass
 class _SeriesEntry:
     figure: Quantity
-    time: Piece | None = None
+    time: NotePiece | None = None
     is_linked: bool = True  # an arrow or a verb such as `bajó a` leads to it
 
 
 def timed_results(
     first: TimedResult,
-    pieces: Sequence[Piece],
+    pieces: Sequence[NotePiece],
     words: Mapping[str, frozenset[str]],
     fits: Callable[[Quantity], bool],
     evident: Sequence[Quantity] = (),
 ) -> list[TimedResult]:
     """`pieces` follow the first figure. A later one must be `evident`, or tied on by a time, an arrow or a verb."""
     entries = [_SeriesEntry(*first)]
-    waiting: Piece | None = None  # a time that stands before its figure
+    waiting: NotePiece | None = None  # a time that stands before its figure
     since_figure: set[str] = set()
     for place, piece in enumerate(pieces):
         if piece.kind == "time":
@@ -62,7 +62,11 @@ def timed_results(
 
 
 def _follows_its_figure(
-    pieces: Sequence[Piece], place: int, last: _SeriesEntry, since_figure: set[str], words: Mapping[str, frozenset[str]]
+    pieces: Sequence[NotePiece],
+    place: int,
+    last: _SeriesEntry,
+    since_figure: set[str],
+    words: Mapping[str, frozenset[str]],
 ) -> bool:
     """In `1,8 hoy 1,2` the time is the second figure's, but in `1,8 ayer 1,2 hoy` it is the first's."""
     if last.time or since_figure & _BORDERS:
@@ -74,7 +78,7 @@ def _follows_its_figure(
 
 
 def _counts_something(
-    pieces: Sequence[Piece], place: int, words: Mapping[str, frozenset[str]], is_evident: bool
+    pieces: Sequence[NotePiece], place: int, words: Mapping[str, frozenset[str]], is_evident: bool
 ) -> bool:
     """`9.000 leucocitos`, `197 mg/dl de glucosa`."""
     following = piece_at(pieces, place + 1)

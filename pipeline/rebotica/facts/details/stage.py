@@ -7,7 +7,7 @@ from functools import cached_property
 from rebotica.document import Document, Kind, Mention
 from rebotica.facts.details.dosage import DosageReader
 from rebotica.facts.details.passages import ClauseRun, clause_runs, cut_passage
-from rebotica.facts.details.pieces import Piece, PieceCutter, frequency_piece, piece_at
+from rebotica.facts.details.pieces import NotePiece, PieceCutter, frequency_piece, piece_at
 from rebotica.facts.details.posology import Posologies
 from rebotica.facts.details.results import FirstResults
 from rebotica.facts.details.rows import DetailRow, with_details
@@ -100,7 +100,7 @@ class _NoteDetails:
         time = self._times.of(mention, clause)
         return [DetailRow({"when": time})] if time else []
 
-    def _dosage(self, mention: Mention, clause: int, pieces: Sequence[Piece], at: int) -> list[DetailRow]:
+    def _dosage(self, mention: Mention, clause: int, pieces: Sequence[NotePiece], at: int) -> list[DetailRow]:
         posologies = Posologies(pieces, self._vocabulary, self._quantities.grammar.numbers)
         own = self._with_columns(posologies.own(at), clause)
         is_changed = any(piece.kind in ("change", "result_noun") for piece in pieces[max(at - _REACH_OF_VERB, 0) : at])
@@ -112,7 +112,7 @@ class _NoteDetails:
             rows[0].spans["when"] = time
         return rows
 
-    def _with_columns(self, own: list[Piece], clause: int) -> list[Piece]:
+    def _with_columns(self, own: list[NotePiece], clause: int) -> list[NotePiece]:
         """In a table, the columns of meals are the schedule, and so is a last cell `De`, for breakfast."""
         if intakes := self._tables.intakes(clause):
             outside = [piece for piece in own if piece.end <= intakes.start or piece.start >= intakes.end]

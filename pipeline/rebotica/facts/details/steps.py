@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from rebotica.facts.details.pieces import DOSAGE, SEPARATORS, Piece, last_figure
+from rebotica.facts.details.pieces import DOSAGE, SEPARATORS, NotePiece, last_figure
 
 _MOST_STEPS = 12
 _BORDERS = frozenset([*SEPARATORS, "semicolon", "break"])
@@ -13,18 +13,18 @@ _BORDERS = frozenset([*SEPARATORS, "semicolon", "break"])
 class Step:
     """One way of taking a drug. `asides` are the starts of those of its details that stand in brackets."""
 
-    details: list[Piece] = field(default_factory=list)
+    details: list[NotePiece] = field(default_factory=list)
     asides: set[int] = field(default_factory=set)
     borders: list[int] = field(default_factory=list)  # where each comma, colon or `y` starts
-    former_frequencies: list[Piece] = field(default_factory=list)  # they hold unless the step has its own
-    time: Piece | None = None
+    former_frequencies: list[NotePiece] = field(default_factory=list)  # they hold unless the step has its own
+    time: NotePiece | None = None
     is_unsure: bool = False  # `50 mcg alternando con 75`, or a count that was not understood
     is_limit: bool = False  # `hasta 3 veces al día`
 
-    def of_kind(self, kind: str) -> list[Piece]:
+    def of_kind(self, kind: str) -> list[NotePiece]:
         return [piece for piece in self.details if piece.kind == kind]
 
-    def first(self, kind: str) -> Piece | None:
+    def first(self, kind: str) -> NotePiece | None:
         return next((piece for piece in self.details if piece.kind == kind), None)
 
     def has_sort(self, sort: str) -> bool:
@@ -36,7 +36,7 @@ class Step:
         return self.first("duration") is not None or (time is not None and time.bound == "until")
 
 
-def sort_of(piece: Piece) -> str:
+def sort_of(piece: NotePiece) -> str:
     """What a detail says, and so what it can replace: a `dose`, a `count`, a `frequency`, and so on."""
     if piece.kind != "amount":
         return piece.kind
@@ -53,8 +53,8 @@ class StepReader:
         self._steps = [Step()]
         self._depth = 0
 
-    def read(self, own: Sequence[Piece]) -> list[Step]:
-        between: list[Piece] = []
+    def read(self, own: Sequence[NotePiece]) -> list[Step]:
+        between: list[NotePiece] = []
         for place, piece in enumerate(own):
             if piece.kind not in DOSAGE:
                 between.append(piece)
@@ -67,7 +67,7 @@ class StepReader:
         first, *later = self._steps
         return [first, *(step for step in later if step.first("amount") or step.first("frequency"))]
 
-    def _note(self, piece: Piece) -> None:
+    def _note(self, piece: NotePiece) -> None:
         step = self._steps[-1]
         if piece.kind in ("open", "close"):
             self._depth += 1 if piece.kind == "open" else -1
@@ -78,7 +78,7 @@ class StepReader:
         self._is_changed |= piece.kind == "change"
         step.is_unsure |= piece.text in self._words["alternating"]
 
-    def _repeat_duration(self, between: Sequence[Piece]) -> None:
+    def _repeat_duration(self, between: Sequence[NotePiece]) -> None:
         """In `10 mg dos semanas, 5 mg otras dos` the second step has the first one's duration."""
         if len(self._steps) < 2 or len(between) < 2 or between[-2].text not in self._words["another"]:
             return
@@ -86,7 +86,7 @@ class StepReader:
         if former and former.text.split()[0] == between[-1].text and not step.first("duration"):
             step.details.append(former)
 
-    def _take(self, piece: Piece, between: Sequence[Piece], rest: Sequence[Piece]) -> bool:
+    def _take(self, piece: NotePiece, between: Sequence[NotePiece], rest: Sequence[NotePiece]) -> bool:
         """False where the words go on to something else than how the drug is taken now."""
         step, kinds = self._steps[-1], {each.kind for each in between}
         if not (step.first("amount") or step.first("frequency")):
@@ -104,7 +104,7 @@ class StepReader:
         self._add(piece)
         return True
 
-    def _take_first(self, piece: Piece, between: Sequence[Piece]) -> bool:
+    def _take_first(self, piece: NotePiece, between: Sequence[NotePiece]) -> bool:
         """`aumentar en 2 UI` gives no dose, and `levotiroxina de 88 a 112 mcg` is a change."""
         lead = between[-1].text if between and piece.kind == "amount" else ""
         if self._is_changed and lead in self._words["by"]:
@@ -114,7 +114,7 @@ class StepReader:
         self._add(piece)
         return True
 
-    def _opens_step(self, piece: Piece, kinds: set[str]) -> bool:
+    def _opens_step(self, piece: NotePiece, kinds: set[str]) -> bool:
         step = self._steps[-1]
         if piece.kind == "duration":  # `5 días 30 mg, 5 días 20 mg`
             return step.has_ended and (
@@ -130,7 +130,7 @@ class StepReader:
         is_new_count = sort_of(piece) == "count" and bool(kinds & _BORDERS) and step.first("frequency") is not None
         return is_over and (is_repeated or is_new_count) and (self._depth <= 0 or step.details[-1].start in step.asides)
 
-    def _replace(self, piece: Piece, between: Sequence[Piece]) -> bool:
+    def _replace(self, piece: NotePiece, between: Sequence[NotePiece]) -> bool:
         """Drops what `de 10 mg a 5 mg` changes. False for a limit: `1 g, hasta 4 g al día`."""
         step, sort = self._steps[-1], sort_of(piece)
         if not self._is_changed and any(each.text in self._words["up_to"] for each in between[-2:]):
@@ -145,7 +145,7 @@ class StepReader:
             step.details = [old for old in step.details if sort != "count" or not counts_units(old)]
         return True
 
-    def _add(self, piece: Piece) -> None:
+    def _add(self, piece: NotePiece) -> None:
         step = self._steps[-1]
         if self._is_changed and piece.kind == "amount" and piece.quantity and piece.quantity.joint in self._words["to"]:
             piece = last_figure(piece)
@@ -154,7 +154,7 @@ class StepReader:
             step.asides.add(piece.start)
 
 
-def counts_units(piece: Piece) -> bool:
+def counts_units(piece: NotePiece) -> bool:
     """Whether a schedule says more than when: `2-0-1/2` does, and `1-0-1` does not."""
     schedule = piece.schedule
     return schedule is not None and not set(schedule.intakes) <= {0, 1}
@@ -164,12 +164,12 @@ def _has_moment(step: Step) -> bool:
     return step.details[-1].form == "moments"
 
 
-def _is_now(piece: Piece) -> bool:
+def _is_now(piece: NotePiece) -> bool:
     time = piece.quantity.time if piece.quantity else None
     return time is not None and time.away is not None and time.away.count == 0
 
 
-def _is_not_yet_so(step: Step, piece: Piece, kinds: set[str], leads_to: bool, rest: Sequence[Piece]) -> bool:
+def _is_not_yet_so(step: Step, piece: NotePiece, kinds: set[str], leads_to: bool, rest: Sequence[NotePiece]) -> bool:
     """`…, subir a 5 mg si tolera`, `…, bajando 5 mg`, `… y otro si dolor`."""
     if piece.form == "as_needed":
         return "and" in kinds and step.first("frequency") is not None
@@ -179,7 +179,7 @@ def _is_not_yet_so(step: Step, piece: Piece, kinds: set[str], leads_to: bool, re
     return is_increment or (not step.has_ended and "then" not in kinds and _is_for_later(kinds, rest))
 
 
-def _is_for_later(kinds: set[str], rest: Sequence[Piece]) -> bool:
+def _is_for_later(kinds: set[str], rest: Sequence[NotePiece]) -> bool:
     times = (piece.quantity.time for piece in rest[:4] if piece.quantity and piece.quantity.time)
     is_put_off = any(
         time.bound != "since" and not time.away and not time.year and time.tense != "earlier" for time in times

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from rebotica.document import Document
-from rebotica.facts.details.pieces import Piece, Span, frequency_piece
+from rebotica.facts.details.pieces import NotePiece, Span, frequency_piece
 from rebotica.text.quantities import DoseSchedule, NoteQuantities, Quantity
 
 _BORDER = re.compile(r"[|\t;]")
@@ -21,9 +21,9 @@ class Tables:
     def __init__(self, document: Document, quantities: NoteQuantities) -> None:
         self._document, self._quantities = document, quantities
         self._rows: dict[int, list[Span]] = {}
-        self._headings: dict[tuple[int, str], list[tuple[int, Piece]]] = {}
+        self._headings: dict[tuple[int, str], list[tuple[int, NotePiece]]] = {}
 
-    def intakes(self, number: int) -> Piece | None:
+    def intakes(self, number: int) -> NotePiece | None:
         """The columns of meals in a row, as one schedule: `Enalapril 10 mg | 1 | 0 | ½`."""
         cells = self._cells(number)
         if len(cells) < 4:
@@ -45,7 +45,7 @@ class Tables:
         piece.quantity.unit = next((amount.unit for amount in amounts if amount and amount.unit), None)
         return piece
 
-    def results(self, number: int) -> list[tuple[Quantity, Piece]]:
+    def results(self, number: int) -> list[tuple[Quantity, NotePiece]]:
         """Each figure of a row with the time that heads its column."""
         cells = self._cells(number)
         header = self._header(number, "time") if len(cells) > 2 else []
@@ -61,7 +61,7 @@ class Tables:
             self._rows[number] = self._cells_of(number)
         return self._rows[number]
 
-    def _columns(self, number: int, kind: str) -> list[tuple[int, Piece]]:
+    def _columns(self, number: int, kind: str) -> list[tuple[int, NotePiece]]:
         if (number, kind) not in self._headings:
             self._headings[number, kind] = self._columns_of(number, kind)
         return self._headings[number, kind]
@@ -74,7 +74,7 @@ class Tables:
         cells = [_trimmed(text, *cell) for cell in zip(edges[::2], edges[1::2], strict=True)]
         return cells[text.startswith("|", start) :]
 
-    def _header(self, number: int, kind: str) -> list[tuple[int, Piece]]:
+    def _header(self, number: int, kind: str) -> list[tuple[int, NotePiece]]:
         """The columns of that kind, by the nearest row above that has several."""
         for above in range(number - 1, max(number - _LONGEST_TABLE, -1), -1):
             if len(self._cells(above)) < 2:
@@ -85,21 +85,21 @@ class Tables:
                 return [(place + missing, heading) for place, heading in columns]
         return []
 
-    def _columns_of(self, number: int, kind: str) -> list[tuple[int, Piece]]:
+    def _columns_of(self, number: int, kind: str) -> list[tuple[int, NotePiece]]:
         return [
             (place, heading) for place, cell in enumerate(self._cells(number)) for heading in self._heading(cell, kind)
         ]
 
-    def _heading(self, cell: Span, kind: str) -> Iterator[Piece]:
+    def _heading(self, cell: Span, kind: str) -> Iterator[NotePiece]:
         folded, grammar = self._quantities.folded, self._quantities.grammar
         text = folded.text[folded.inward(cell[0]) : folded.inward(cell[1])]
         if kind == "frequency":
             if text in grammar.moments or text in grammar.column_moments:
-                yield Piece(kind, *cell, text)
+                yield NotePiece(kind, *cell, text)
         elif text in grammar.column_times or any(
             found.as_time and (found.start, found.end) == cell for found in self._quantities.between(*cell)
         ):
-            yield Piece(kind, *cell, text)
+            yield NotePiece(kind, *cell, text)
 
     def _run_of_counts(self, cells: Sequence[Span]) -> Sequence[Span]:
         """Without a header, three or four cells of small counts in a row can be nothing but the day's intakes."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from rebotica.document import Clause, Document, Mention
-from rebotica.facts.details.pieces import Piece, Span
+from rebotica.facts.details.pieces import NotePiece, Span
 from rebotica.facts.places import has_heading
 from rebotica.text.lines import BULLET
 from rebotica.text.quantities import NoteQuantities, Quantity
@@ -129,5 +129,5 @@ class Times:
         return _WORD_OR_STOP.findall(folded.text, folded.inward(start), folded.inward(end))
 
 
-def span_of(piece: Piece | None) -> Span | None:
+def span_of(piece: NotePiece | None) -> Span | None:
     return (piece.start, piece.end) if piece else None

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from rebotica.document import Document, Mention
-from rebotica.facts.details.pieces import Piece, PieceCutter, Span
+from rebotica.facts.details.pieces import NotePiece, PieceCutter, Span
 from rebotica.facts.details.results import with_unit_of
 from rebotica.facts.details.rows import DetailRow
 from rebotica.facts.details.series import TimedResult, timed_results
@@ -38,7 +38,7 @@ class ValueReader:
         self._measures, self._cutter, self._times, self._tables = measures, cutter, times, tables
 
     def of_substance(
-        self, mention: Mention, number: int, result: Piece, pieces: Sequence[Piece], at: int
+        self, mention: Mention, number: int, result: NotePiece, pieces: Sequence[NotePiece], at: int
     ) -> list[DetailRow]:
         """`result` is the first, and stands among the pieces of the name at `at`, in the clause with that number."""
         figure = result.quantity
@@ -80,8 +80,8 @@ class ValueReader:
         mention: Mention,
         number: int,
         figure: Quantity,
-        before: Sequence[Piece],
-        after: Sequence[Piece],
+        before: Sequence[NotePiece],
+        after: Sequence[NotePiece],
         fits: Callable[[Quantity], bool],
         evident: Sequence[Quantity] = (),
     ) -> list[TimedResult]:
@@ -95,7 +95,7 @@ class ValueReader:
             *results[1:],
         ]
 
-    def _dates(self, time: Piece, mention: Mention) -> bool:
+    def _dates(self, time: NotePiece, mention: Mention) -> bool:
         """`basal` makes a creatinine an earlier one, but not a saturation."""
         tense = time.quantity.time.tense if time.quantity and time.quantity.time else ""
         if tense != "baseline":
