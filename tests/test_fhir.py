@@ -10,7 +10,7 @@ import pytest
 from fhir_checks import checked, codes_of, exported, state_of
 from held_models import held_models  # noqa: F401
 from rebotica import Concept, Document, Mention, bundled
-from rebotica.document import STATUSES
+from rebotica.document import LOINC, SNOMED_CT, STATUSES
 from rebotica.formats.writers.fhir import write_fhir
 from rebotica.formats.writers.results import NoteResult
 from rebotica.manifest import LayerEntry, open_model
@@ -117,3 +117,72 @@ def test_files_of_an_earlier_run_go_and_a_users_stay(cli, from_text):
     write("out/Observation.ndjson", "mine")
     assert "someone else" in cli("annotate", "notes.csv", "out", "--format", "fhir", status=2).err
     assert Path("out/Observation.ndjson").read_text() == "mine"
+
+
+def dosage_of(found):
+    return found["MedicationStatement"][0]["dosage"]
+
+
+@pytest.mark.parametrize(
+    ("text", "amount", "repeat"),
+    [
+        ("Torasemida 10 mg 2-0-0", ("doseQuantity", 20, "mg"), (1, 1, "d")),
+        ("Metformina 1500 mg al día en 3 tomas", ("doseQuantity", 500, "mg"), (3, 1, "d")),
+        ("Furosemida 40 mg 2-1-0", ("rateQuantity", 120, "mg/d"), (2, 1, "d")),
+        ("Denosumab 60 mg cada 6 meses", ("doseQuantity", 60, "mg"), (1, 6, "mo")),
+        ("Fentanilo 25 mcg/h cada 72 h", ("rateQuantity", 25, "ug/h"), (1, 72, "h")),
+    ],
+)
+def test_a_dose_is_what_is_taken_at_one_time(from_text, text, amount, repeat):
+    (dosage,) = dosage_of(from_text(text))
+    ((kind, quantity),) = dosage["doseAndRate"][0].items()
+    assert (kind, quantity["value"], quantity["code"]) == amount
+    assert tuple(dosage["timing"]["repeat"][name] for name in ("frequency", "period", "periodUnit")) == repeat
+
+
+def test_a_taper_has_a_dosage_for_each_step(from_text):
+    steps = dosage_of(from_text("Prednisona 30 mg al día durante 5 días y luego 10 mg al día durante 2 meses."))
+    assert [(step["sequence"], step["doseAndRate"][0]["doseQuantity"]["value"]) for step in steps] == [(1, 30), (2, 10)]
+    assert [step["timing"]["repeat"]["boundsDuration"]["code"] for step in steps] == ["d", "mo"]
+
+
+def test_reasons_effects_and_use_as_needed(from_text):
+    found = from_text("Ondansetrón 4 mg si náuseas. Se suspende enalapril por tos. Alergia a penicilina (anafilaxia).")
+    rescue, stopped = found["MedicationStatement"]
+    assert (rescue["reasonCode"], rescue["dosage"][0]["asNeededBoolean"]) == ([{"text": "náuseas"}], True)
+    assert (stopped["status"], stopped["statusReason"]) == ("stopped", [{"text": "tos"}])
+    assert found["AllergyIntolerance"][0]["reaction"] == [{"manifestation": [{"text": "anafilaxia"}]}]
+
+
+def test_a_result_has_its_loinc_its_bound_and_its_own_time(from_text):
+    found = from_text("Creatinina 1,8 mg/dl al ingreso y 1,2 mg/dl al alta. PSA <0,01 ng/ml en 2019. ANA negativos.")
+    earlier, now, bounded, worded = found["Observation"]
+    assert (LOINC, "2160-0") in codes_of(now["code"]) and now["valueQuantity"]["value"] == 1.2
+    assert [each.get("effectiveDateTime") for each in (earlier, now, bounded)] == [None, "2025-03-04", "2019"]
+    assert [bounded["valueQuantity"][name] for name in ("comparator", "value", "code")] == ["<", 0.01, "ng/mL"]
+    assert worded["valueString"] == "negativos"
+
+
+def test_vital_signs_follow_their_profiles(from_text):
+    pressure, saturation, height = signs = from_text("TA 13/8, SatO2 94%. Talla 1,61 m.")["Observation"]
+    assert [each["meta"]["profile"][1].rpartition("/")[2] for each in signs] == ["bp", "oxygensat", "bodyheight"]
+    assert {each["category"][0]["coding"][0]["code"] for each in signs} == {"vital-signs"}
+    assert codes_of(pressure["code"]) == {(LOINC, "85354-9")} and "valueQuantity" not in pressure
+    parts = [(part["code"]["coding"][0]["code"], part["valueQuantity"]["value"]) for part in pressure["component"]]
+    assert parts == [("8480-6", 130), ("8462-4", 80)]
+    assert (LOINC, "2708-6") in codes_of(saturation["code"])
+    assert (height["valueQuantity"]["value"], height["valueQuantity"]["code"]) == (161, "cm")
+    assert "profile" not in from_text("FC 110 lpm al ingreso.")["Observation"][0]["meta"]
+
+
+def test_a_condition_has_both_codes_and_a_normal_finding_is_none(from_text):
+    found = from_text("Paciente con hipertensión arterial. Está afebril.")
+    (condition,), (normal,) = found["Condition"], found["Observation"]
+    assert codes_of(condition["code"]) == {(SNOMED_CT, "38341003"), ("http://hl7.org/fhir/sid/icd-10-cm", "I10")}
+    assert normal["code"]["text"] == "afebril"
+
+
+def test_a_users_label_is_no_medication(from_text):
+    write("lists/DISPOSITIVO.txt", "marcapasos\n")
+    found = from_text("Lleva un marcapasos.", "--gazetteer", "lists")
+    assert "MedicationStatement" not in found and found["Observation"][0]["code"]["text"] == "marcapasos"

@@ -11,8 +11,12 @@ from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 
+from rebotica.batch.source import Source
 from rebotica.batch.tally import Sample
-from rebotica.document import Direction, columns_of
+from rebotica.document import COLUMNS, Direction, columns_of
+from rebotica.errors import ReboticaError
+from rebotica.formats.notes.header import Columns
+from rebotica.formats.notes.tables import read_note_rows
 from rebotica.formats.scratch import scratch_database
 from rebotica.formats.writers import fhir
 from rebotica.formats.writers.record_tables import write_csv_files, write_sheets
@@ -24,7 +28,28 @@ from rebotica.patients.record import TABLES, DatedNote, PatientRecord
 from rebotica.progress import track
 
 log = logging.getLogger("rebotica")
-_COLUMNS = columns_of(with_facts=True)
+_CELLS = columns_of(with_facts=True)
+
+
+def check_source(source: Source) -> None:
+    if source.is_table and _holds_results(source):
+        raise ReboticaError(f"{source.path}: a table of results, which lacks the notes. Give the notes, or a brat run.")
+    if source.carries.patient and source.carries.date:
+        return
+    if source.path.is_dir():
+        raise ReboticaError(
+            f"{source.path}: its notes have no patient and date. Give the table of notes, or a run that "
+            "'rebotica annotate' wrote from it with --patient-column and --date-column."
+        )
+    raise ReboticaError(f"{source.path}: a record needs patients and dates. Give --patient-column and --date-column.")
+
+
+def _holds_results(source: Source) -> bool:
+    """Results have a column `text` too, so each mention would pass for a note."""
+    try:
+        return any(read_note_rows(source.path, Columns(carried=COLUMNS), source.encoding))
+    except ReboticaError:
+        return False
 
 
 class NotesByPatient:
@@ -35,7 +60,7 @@ class NotesByPatient:
         self._database.execute("CREATE TABLE notes (number INTEGER PRIMARY KEY, note)")
 
     def add(self, note: NoteResult) -> None:
-        rows = [[row.get(column) for column in _COLUMNS] for row in note.rows]
+        rows = [[row.get(column) for column in _CELLS] for row in note.rows]
         moment = f"{note.date}T{note.time}" if note.time else note.date
         stored = json.dumps([note.id, moment, rows, note.directions], ensure_ascii=False)
         number = self._database.execute("INSERT INTO notes (note) VALUES (?)", (stored,)).lastrowid
@@ -55,7 +80,7 @@ class NotesByPatient:
 
 def _dated_note(stored: str) -> DatedNote:
     note_id, moment, rows, directions = json.loads(stored)
-    named = [dict(zip(_COLUMNS, row, strict=True)) for row in rows]
+    named = [dict(zip(_CELLS, row, strict=True)) for row in rows]
     return DatedNote(note_id, moment, named, [Direction(*direction) for direction in directions])
 
 

@@ -53,7 +53,7 @@ def patients(
     """Write what each patient takes, is allergic to and has. A person must check it before any use in care."""
     from rebotica.batch.exports import Destination
     from rebotica.batch.notes import Carried
-    from rebotica.batch.patients import RecordWriter
+    from rebotica.batch.patients import RecordWriter, check_source
     from rebotica.batch.run import Run
     from rebotica.batch.source import Source
     from rebotica.batch.task import Task
@@ -66,24 +66,9 @@ def patients(
     if is_run := source.is_dir():
         notes = Source(source, encoding=encoding, with_ann=True)
     else:
-        notes = Source(
-            source,
-            options.one_column("id", id_column),
-            options.one_column("text", text_column),
-            carried,
-            encoding,
-            markup=markup,
-            date_order=date_order,
-        )
-    if is_run and not (notes.carries.patient and notes.carries.date):
-        raise ReboticaError(
-            f"{source}: its notes have no patient and date. Give the table of notes, or a run that "
-            "'rebotica annotate' wrote from it with --patient-column and --date-column."
-        )
-    if not (notes.carries.patient and notes.carries.date):
-        raise ReboticaError(
-            f"{source}: a record needs each note's patient and date. Give --patient-column and --date-column."
-        )
+        named = options.one_column("id", id_column), options.one_column("text", text_column)
+        notes = Source(source, *named, carried, encoding, markup=markup, date_order=date_order)
+    check_source(notes)
     chosen = Options.of(
         model, terminology, semantic_tag, gazetteer, threshold, layers or ALL_LAYERS, True, medicines, cues
     )

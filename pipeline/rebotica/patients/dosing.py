@@ -67,7 +67,7 @@ class Dosage:
 
 def steps_of(rows: Sequence[MentionRow], start: date, earlier: Dosage, is_redosed: bool) -> list[Dosage]:
     """A mention's steps, one after another, with what they leave unsaid taken from the step before."""
-    steps = []
+    steps: list[Dosage] = []
     for row in rows:
         earlier = _completed(Dosage.of(row, start), earlier, is_redosed or bool(steps))
         steps.append(earlier)

@@ -33,8 +33,8 @@ class NoteOrders:
             cues = note.directions_at(steps[0])
             if discharge and start >= discharge.start:
                 listed_in = "discharge_list"
-            elif listed_in == "home_list" and not cues.keys().isdisjoint(BEGINNINGS):
-                listed_in = None
+            elif listed_in == "home_list" and "item" not in cues and not cues.keys().isdisjoint(BEGINNINGS):
+                listed_in = None  # `Añado bisoprolol`, on the line of the usual drugs
             is_on_ward = start < discharge.start if discharge else is_in_stay and not note.says("discharge")
             orders.append(DrugOrder(note, steps, identify(steps[0], groups.get(start)), cues, listed_in, is_on_ward))
         return cls(note, orders, discharge, groups)

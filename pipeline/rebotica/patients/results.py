@@ -23,7 +23,7 @@ class _Timed(NamedTuple):
 
 def results_of(notes: Iterable[DatedNote]) -> list[RecordRow]:
     """Give it the notes in order of time."""
-    timed = []
+    timed: list[_Timed] = []
     for number, note in enumerate(notes):
         for row in note.rows:
             if row["role"] == "test" and row["value"] and row["status"] in ("present", "past", None):

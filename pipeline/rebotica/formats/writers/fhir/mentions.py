@@ -59,10 +59,13 @@ def write_fhir(
     files, left_out = ResourceFiles(open_file, identifier_system), Counter[str]()
     for note in notes:
         files.add_patient(note.patient)
+        results = {row["start"] for row in note.rows if row["role"] == "test"}
         for rows in _by_mention(note.rows):
             row = rows[0]
             kind = _type_of(row, types)
-            kind = "Observation" if kind == "Condition" and is_normal and is_normal(row["text"]) else kind
+            if kind == "Condition" and is_normal and is_normal(row["text"]):
+                # `ANA negativos` is an Observation already, as the result of its test.
+                kind = "Repeat" if row["start"] in results else "Observation"
             if reason := _why_left_out(kind, row):
                 left_out[reason] += 1
                 continue
@@ -91,6 +94,8 @@ def _type_of(row: Cells, types: LabelTypes) -> str:
 def _why_left_out(kind: str, row: Cells) -> str | None:
     if row["status"] == "other_person":
         return "of other people"
+    if kind == "Repeat":
+        return "of a normal finding that repeats a result"
     if not kind:
         return "that are no medication, allergen or test"
     if kind == "Condition" and row["qualifier"] in ("conditional", "prevented"):

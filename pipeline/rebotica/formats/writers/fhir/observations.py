@@ -50,7 +50,7 @@ def by_observation(rows: Sequence[Cells]) -> list[list[Cells]]:
 
 def observation(rows: Sequence[Cells], status: str, effective: str | None, has_patient: bool) -> Element:
     row = rows[0]
-    resource = {"resourceType": "Observation", "status": status, "code": concept(row), "effectiveDateTime": effective}
+    resource = assertion(row, status, effective)
     sign = _VITAL_SIGNS.get(row["loinc"])
     if status != "final" or not sign:
         return resource | (_value(row) if status == "final" else {})
@@ -85,7 +85,8 @@ def _value(row: Cells) -> Element:
     comparator, amount = cells.bound_of(row["value"]) or (None, row["amount"])
     if amount is None:
         return {"valueString": " ".join(filter(None, (row["value"], row["unit"])))}
-    unit, words = row["amount_unit"], row["unit"] or row["amount_unit"]
+    unit = row["amount_unit"] or (cells.level_unit_of(row["unit"]) if comparator else None)
+    words = row["unit"] or unit
     if row["loinc"] in _VITAL_SIGNS and unit in _TO_PROFILE_UNIT:
         unit, factor = _TO_PROFILE_UNIT[unit]
         amount, words = round(amount * factor, 6), unit
