@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from rebotica.mapping.reading import BODY, CONJUNCTION, CONTRARY, DENIAL, FILLER, MODIFIER, Phrase, Reader
+from rebotica.mapping.reading import BODY, CONJUNCTION, CONTRARY, DENIAL, FILLER, MODIFIER, SensePhrase, SenseReader
 
 # What a name gains by explaining a sense of the mention. A site decides a code more often than a histology does.
 _WORTH = {BODY: 1.5, FILLER: 0.3, MODIFIER: 0.7}
@@ -14,7 +14,7 @@ _MOST_PHRASES = 4
 _CHRONIC = "chronic"
 
 
-class ListedName(NamedTuple):
+class CodedName(NamedTuple):
     """`rank` is 0 for the surest source."""
 
     code: str
@@ -29,7 +29,7 @@ class ListedName(NamedTuple):
         return f"{self.code} {self.rank} {self.key}"
 
     @classmethod
-    def from_line(cls, line: str) -> "ListedName":
+    def from_line(cls, line: str) -> "CodedName":
         code, rank, *senses = line.split()
         return cls(code, frozenset(senses), int(rank))
 
@@ -37,7 +37,7 @@ class ListedName(NamedTuple):
 class Inclusion(NamedTuple):
     """A name that includes the first `length` phrases. `unexplained` are those of their senses that it lacks."""
 
-    name: ListedName
+    name: CodedName
     length: int
     unexplained: tuple[str, ...]
     worth: float
@@ -46,20 +46,20 @@ class Inclusion(NamedTuple):
 class IncludingNames:
     """Each name is filed under its rarest sense, as a line that is parsed when a mention first has that sense."""
 
-    def __init__(self, lines_by_sense: Mapping[str, str], reader: Reader) -> None:
+    def __init__(self, lines_by_sense: Mapping[str, str], reader: SenseReader) -> None:
         self._lines, self._reader = lines_by_sense, reader
-        self._parsed: dict[str, list[ListedName]] = {}
+        self._parsed: dict[str, list[CodedName]] = {}
 
-    def inclusions(self, phrases: Sequence[Phrase]) -> list[Inclusion]:
+    def inclusions(self, phrases: Sequence[SensePhrase]) -> list[Inclusion]:
         """The names that explain the first phrase's head, the one that explains most first."""
         phrases = phrases[:_MOST_PHRASES]
         found = [inclusion for name in self._within(phrases) if (inclusion := self._inclusion(name, phrases))]
-        # 'Enfermedad renal poliquística' would lose the first diagnosis of 'enfermedad renal crónica por poliquistosis'.
+        # 'Enfermedad renal poliquística' would lose a diagnosis of 'enfermedad renal crónica por poliquistosis'.
         if any(inclusion.length == 1 and _CHRONIC in inclusion.name.senses for inclusion in found):
             found = [inclusion for inclusion in found if inclusion.length == 1 or _CHRONIC in inclusion.name.senses]
         return sorted(found, key=lambda inclusion: -inclusion.worth)
 
-    def _within(self, phrases: Sequence[Phrase]) -> Iterator[ListedName]:
+    def _within(self, phrases: Sequence[SensePhrase]) -> Iterator[CodedName]:
         implied = self._reader.implied
         stated = [sense for phrase in phrases for sense in phrase.senses]
         senses = dict.fromkeys(stated + [other for sense in stated for other in implied.get(sense, ())])
@@ -67,10 +67,10 @@ class IncludingNames:
         for sense in senses:
             if sense in self._lines:
                 if sense not in self._parsed:
-                    self._parsed[sense] = list(map(ListedName.from_line, self._lines[sense].split("\n")))
+                    self._parsed[sense] = list(map(CodedName.from_line, self._lines[sense].split("\n")))
                 yield from [name for name in self._parsed[sense] if name.senses <= present]
 
-    def _inclusion(self, name: ListedName, phrases: Sequence[Phrase]) -> Inclusion | None:
+    def _inclusion(self, name: CodedName, phrases: Sequence[SensePhrase]) -> Inclusion | None:
         """A name may run on into further phrases, if it explains the head of each."""
         implied, kinds = self._reader.implied, self._reader.kinds
         wanted = set(name.senses)
@@ -102,7 +102,7 @@ class IncludingNames:
                 return Inclusion(name, length, tuple(unexplained), worth)
         return None
 
-    def _is_explained(self, phrase: Phrase, lacking: Sequence[str]) -> bool:
+    def _is_explained(self, phrase: SensePhrase, lacking: Sequence[str]) -> bool:
         if DENIAL in lacking or self._reader.has_kind(lacking, CONTRARY):
             return False
         if not phrase.heads:

@@ -25,7 +25,7 @@ _PUNCTUATION = re.compile(r"[,;:(]\s|\s[(/+]|\s-\s")
 _AS_CONJUNCTION = " and "
 
 
-class Phrase(NamedTuple):
+class SensePhrase(NamedTuple):
     """`heads` are the senses of each word that may be the head: the fillers, and the first word that is none."""
 
     joint: str  # the kind of word that stands before it
@@ -33,11 +33,11 @@ class Phrase(NamedTuple):
     heads: tuple[frozenset[str], ...]
 
 
-class Reader:
+class SenseReader:
     def __init__(self, senses: Senses, implied: Mapping[str, Sequence[str]]) -> None:
         self.senses, self.kinds, self.implied = senses, senses.tables.kinds, implied
 
-    def phrases(self, text: str) -> list[Phrase]:
+    def phrases(self, text: str) -> list[SensePhrase]:
         groups: list[tuple[str, list[list[str]]]] = [("", [])]
         previous = ""
         for word in filter(None, self.senses.by_word(plain_words(_PUNCTUATION.sub(_AS_CONJUNCTION, text)))):
@@ -67,7 +67,7 @@ class Reader:
     def _may_precede_head(self, senses: Sequence[str]) -> bool:
         return all(self.kinds.get(sense) in _BEFORE_HEAD or sense.isdecimal() for sense in senses)
 
-    def _phrase(self, joint: str, words: Sequence[Sequence[str]]) -> Phrase:
+    def _phrase(self, joint: str, words: Sequence[Sequence[str]]) -> SensePhrase:
         heads = []
         for senses in words:
             if not self._may_precede_head(senses):
@@ -77,4 +77,4 @@ class Reader:
             if self.has_kind(senses, FILLER):
                 heads.append(frozenset(senses))
         senses = list(dict.fromkeys(sense for senses in words for sense in senses))
-        return Phrase(joint, tuple(senses), tuple(heads))
+        return SensePhrase(joint, tuple(senses), tuple(heads))

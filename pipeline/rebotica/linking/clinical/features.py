@@ -1,238 +1,188 @@
-"""What the ranker knows of a mention and a concept: which senses they share, which they don't, and who says so."""
+"""What the ranker knows of a mention and a concept: which senses they share, which they don't, and who says so.
 
-from collections.abc import Collection, Iterable, Sequence
-from functools import lru_cache
-from math import log1p
+A weight is "left" where the other side has no sense like it. Each feature is an array, with a value for each candidate.
+"""
+
+from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
+import numpy as np
+from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
-from rebotica.linking.clinical.inventory import Inventory, Profile, profile_of
-from rebotica.linking.clinical.senses import spelling_of
-from rebotica.linking.clinical.stored import Name
-from rebotica.text.folding import CACHED_WORDS
+from rebotica.linking.clinical.given import Found
+from rebotica.linking.clinical.inventory import Inventory
+from rebotica.linking.clinical.name_table import KINDS, SenseLists
+from rebotica.linking.clinical.queries import SAME, Overlap, Queries, SenseQuery
+from rebotica.linking.clinical.search import NearestConcepts, best_concepts, defining_names, shortlist
+from rebotica.linking.clinical.stored import Name, SenseTables, StoredConcepts
 
-_KINDS = {"modifier": 0, "result": 1, "body": 2, "disorder": 3, "symptom": 4, "procedure": 5, "": 6}
-FEATURES = (
-    *("senses", "weight", "unknown_weight", "has_conjunction", "is_acronym", "best_dice"),
-    *("dice", "lead", "mention_covered", "name_covered", "mention_left", "name_left", "most_left", "name_most_left"),
-    *("mention_senses_left", "name_senses_left", "head_matched", "name_head_matched", "same_senses", "same_spelling"),
-    *("likeness", "opposed", "name_own", "name_other", "name_listed"),
-    *(f"{side}_{kind}_left" for side in ("mention", "name") for kind in _KINDS),
-    *(
-        "mention_lead_left",
-        "name_lead_left",
-        "matched_start",
-        "matched_run",
-        "denial_differs",
-        "agreement",
-        "equal_own",
-    ),
-    *(
-        "concept_own",
-        "concept_other",
-        "concept_names",
-        "concept_length",
-        "near_names",
-        "second_dice",
-        "covered_by_concept",
-    ),
-    *("most_left_by_concept", "usual_in_concept", "core_covered", "core_most_left"),
-    *("listed", "listed_covered", "listed_most_left", "covered_by_listed", "further_tag", "composite"),
-)
 CONJUNCTIONS = frozenset(("y", "e", "ni", "o", "u"))
-_MOST_CONCEPTS = 6
 _LONGEST_ACRONYM = 4
-_EQUAL = 0.999
-_OPPOSITES = (
-    *("left right bilateral", "upper lower", "anterior posterior", "internal external", "high low", "acute chronic"),
-    *("positive negative", "normal abnormal", "normal high", "normal low", "normal positive", "benign malignant"),
-    *("primary secondary", "open closed", "total partial", "good poor", "stable unstable", "gain loss", "slow fast"),
-    *("congenital acquired", "mild moderate severe", "micro macro", "1 2 3 4 5", "a b c", "artery vein"),
-)
-_OPPOSED: dict[str, set[str]] = {}
-for _group in map(str.split, _OPPOSITES):
-    for _sense in _group:
-        _OPPOSED.setdefault(_sense, set()).update(set(_group) - {_sense})
-
-# Whatever the corpus did with another mention, a result is not its opposite.
-_RESULTS = frozenset(("positive", "negative", "high", "low", "normal", "abnormal", "benign", "malignant"))
 _DENIAL = "without"
 
-_spelling = lru_cache(CACHED_WORDS)(spelling_of)
+Features = dict[str, np.ndarray]
 
 
-def opposed_to(senses: Sequence[str]) -> set[str]:
-    return {other for sense in senses for other in _OPPOSED.get(sense, ())}.difference(senses)
+class Described(NamedTuple):
+    """The candidates of several wordings. `queries` tells whose each is, and is in order."""
+
+    queries: np.ndarray
+    names: list[Name]
+    features: Features
+    opposed: Sequence[set[str]]  # by wording: the senses that exclude its own
 
 
-class Candidate(NamedTuple):
-    name: Name
-    features: tuple[float, ...]
+def describe(each: Sequence[SenseQuery], inventory: Inventory, given: Sequence[Found] = ()) -> Described | None:
+    """None where no wording has a candidate."""
+    queries = Queries(each, inventory)
+    found = shortlist(queries, inventory, given)
+    candidates = best_concepts(found) if len(found.names) else None
+    if not candidates or not len(candidates.pairs):
+        return None
+    comparison = _Comparison(candidates)
+    names = list(map(found.links.table.names.__getitem__, comparison.names.tolist()))
+    return Described(comparison.owners, names, comparison.features(), queries.opposed)
 
 
-class _Match(NamedTuple):
-    """A name, with the weight of it that the mention has, and the weight that the mention lacks."""
-
-    dice: float
-    name: Name
-    senses: list[str]
-    shared: float
-    weight: float
+@cache
+def feature_names() -> tuple[str, ...]:
+    """Read from the features of a sample, so that no second list of them can fall out of step."""
+    inventory = Inventory(StoredConcepts(names=[Name("", "a", "a")]), SenseTables())
+    sample = describe([SenseQuery("a", ("a",))], inventory)
+    return tuple(sample.features if sample else ())
 
 
-class Comparison:
-    """One mention against the names that a search found for it."""
+class _Comparison:
+    def __init__(self, candidates: NearestConcepts) -> None:
+        found = candidates.shortlist
+        self._candidates, self._links, self._table = candidates, found.links, found.links.table
+        self._queries = found.links.queries
+        self.owners, self.names = found.queries[candidates.pairs], found.names[candidates.pairs]
+        self._weight, self._length = self._queries.total_weights[self.owners], self._queries.lengths[self.owners]
+        self._name = self._overlap(self._table.of_names, self.names)
+        self._name_by_position = self._name.by_position
 
-    def __init__(self, words: Sequence[str], senses: Sequence[str], inventory: Inventory) -> None:
-        self._senses, self._inventory, self._weights = senses, inventory, inventory.weights
-        self._spelling = " ".join(words)
-        self._weight = sum(map(self._weights.__getitem__, senses))
-        self._like = [(sense, self._weights[sense], inventory.like(sense)) for sense in senses]
-        self._likeness: dict[str, float] = {}
-        for _, _, like in self._like:
-            self._likeness |= {other: value for other, value in like.items() if value > self._likeness.get(other, 0)}
-        self._opposed = opposed_to(senses)
-        unknown = sum(weight for sense, weight, like in self._like if sense not in self._weights and len(like) == 1)
-        is_acronym = len(words) == 1 and len(words[0]) <= _LONGEST_ACRONYM and self._spelling in senses
-        has_conjunction = not CONJUNCTIONS.isdisjoint(words[:-1])
-        self._of_mention = (log1p(len(senses)), self._weight, unknown, has_conjunction, is_acronym)
+    def features(self) -> Features:
+        of_name = self._of_name() | self._of_spelling() | self._of_unshared()
+        return self._of_mention() | self._of_rivals() | of_name | self._of_concept() | self._of_listed_name()
 
-    def candidates(self, names: Iterable[Name], further: Collection[str] = ()) -> list[Candidate]:
-        """One for each of the nearest concepts. `further` are codes that a user's list has under a further tag."""
-        by_code: dict[str, list[_Match]] = {}
-        for match in sorted(map(self._match, names), key=self._precedence, reverse=True):
-            by_code.setdefault(match.name.code, []).append(match)
-        groups = [group for group in by_code.values() if not self._is_ruled_out(group[0])][:_MOST_CONCEPTS]
-        if not groups:
-            return []
-        best = groups[0][0].dice
-        runner_up = groups[1][0].dice if len(groups) > 1 else 0.0
-        equals = [self._votes(group) for group in groups]
-        described = []
-        for group, votes in zip(groups, equals, strict=True):
-            match = group[0]
-            lead = match.dice - (runner_up if group is groups[0] else best)
-            agreement = (votes / (sum(equals) or 1), log1p(votes))
-            is_further = match.name.code in further or match.name.code in self._inventory.further_codes
-            of_code = (*self._of_concept(group), is_further, "+" in match.name.code)
-            row = (*self._of_mention, best, match.dice, lead, *self._of_name(match), *agreement, *of_code)
-            described.append(Candidate(match.name, row))
-        return described
+    def _overlap(self, lists: SenseLists, chosen: np.ndarray) -> Overlap:
+        return Overlap(self._links, lists, chosen, self.owners)
 
-    def _match(self, name: Name) -> _Match:
-        senses = name.key.split()
-        weights, likeness = self._weights, self._likeness
-        shared = weight = 0.0
-        for sense in senses:
-            weight += weights[sense]
-            if sense in likeness:
-                shared += weights[sense] * likeness[sense]
-        return _Match(2 * min(shared, self._weight) / (weight + self._weight), name, senses, shared, weight)
+    def _of_mention(self) -> Features:
+        each, owners = self._queries.each, self.owners
+        has_conjunction = [not CONJUNCTIONS.isdisjoint(query.spelling.split()[:-1]) for query in each]
+        is_acronym = [len(query.spelling) <= _LONGEST_ACRONYM and query.spelling in query.senses for query in each]
+        return {
+            "senses": np.log1p(self._length),
+            "weight": self._weight,
+            "unknown_weight": self._queries.unknown_weights[owners],
+            "has_conjunction": np.array(has_conjunction)[owners],
+            "is_acronym": np.array(is_acronym)[owners],
+        }
 
-    def _precedence(self, match: _Match) -> tuple[float, bool, int]:
-        if match.dice < _EQUAL:
-            return match.dice, False, match.name.own
-        return 1.0, _spelling(match.name.text) == self._spelling, match.name.own
+    def _of_rivals(self) -> Features:
+        """How a candidate stands among the others of its wording."""
+        dice, votes, owners = self._candidates.dice, self._candidates.votes, self.owners
+        first, stop = owners.searchsorted(owners), owners.searchsorted(owners, "right")
+        runner_up = dice[np.minimum(first + 1, stop - 1)] * (stop - first > 1)
+        all_votes = np.bincount(owners, votes)[owners]
+        return {
+            "best_dice": dice[first],
+            "dice": dice,
+            "lead": dice - np.where(first == np.arange(len(owners)), runner_up, dice[first]),
+            "agreement": votes / np.where(all_votes > 0, all_votes, 1),
+            "equal_own": np.log1p(votes),
+        }
 
-    def _is_ruled_out(self, match: _Match) -> bool:
-        """A list's name defines its concept, so the left kidney's is never the right one's."""
-        if not match.dice or not self._opposed:
-            return not match.dice
-        profile = None if match.name.source else self._inventory.profile(match.name.code)
-        defining = profile.listed if profile else match.senses
-        return not self._opposed.isdisjoint([*defining, *_RESULTS.intersection(match.senses)])
+    def _of_name(self) -> Features:
+        table, name, names = self._table, self._name, self.names
+        mention_left = name.left_of_mention(self._name_by_position)
+        shared = name.members.sum(name.weights * name.likenesses)
+        common = (self._name_by_position == SAME).sum(axis=1)
+        return {
+            "mention_covered": 1 - mention_left.sum(axis=1) / self._weight,
+            "name_covered": shared / table.name_weights[names],
+            "mention_left": mention_left.sum(axis=1),
+            "name_left": table.name_weights[names] - shared,
+            "most_left": mention_left.max(axis=1),
+            "name_most_left": name.members.max(name.weights * (1 - name.likenesses)),
+            "mention_senses_left": self._length - common,
+            "name_senses_left": table.lengths[names] - common,
+            "head_matched": self._name_by_position[:, 0] == SAME,
+            "name_head_matched": name.likenesses[name.members.firsts],
+            "same_senses": (common == self._length) & (common == table.lengths[names]),
+            "opposed": name.has(self._links.is_opposed),
+            "name_own": np.log1p(table.own[names]),
+            "name_other": np.log1p(table.other[names]),
+            "name_listed": table.is_listed[names],
+        }
 
-    @staticmethod
-    def _votes(group: Sequence[_Match]) -> float:
-        return sum(match.name.own + match.name.other / 2 for match in group if match.dice >= _EQUAL)
+    def _of_spelling(self) -> Features:
+        of_mentions = [self._queries.each[owner].spelling for owner in self.owners.tolist()]
+        of_names = self._candidates.shortlist.spellings(self.names.tolist())
+        likeness = process.cpdist(of_names, of_mentions, scorer=Indel.normalized_similarity, dtype=np.float64)
+        return {"same_spelling": likeness == 1, "likeness": likeness}
 
-    def _left_of_mention(self, present: Collection[str]) -> list[float]:
-        """The weight of each of the mention's senses that is not among these."""
-        left = []
-        for sense, weight, like in self._like:
-            if sense not in present:
-                likeness = max([like[other] for other in like if other in present], default=0) if len(like) > 1 else 0
-                left.append(weight * (1 - likeness))
-        return left or [0.0]
-
-    def _left_of_name(self, senses: Iterable[str]) -> list[float]:
-        return [self._weights[sense] * (1 - self._likeness.get(sense, 0)) for sense in senses]
-
-    def _of_name(self, match: _Match) -> tuple[float, ...]:
-        name, senses = match.name, match.senses
-        mention_left, name_left = self._left_of_mention(senses), self._left_of_name(senses)
-        common = len(set(senses).intersection(self._senses))
-        spelling = _spelling(name.text)
-        return (
-            1 - sum(mention_left) / self._weight,
-            match.shared / match.weight,
-            sum(mention_left),
-            match.weight - match.shared,
-            max(mention_left),
-            max(name_left),
-            len(self._senses) - common,
-            len(senses) - common,
-            self._senses[0] in senses,
-            self._likeness.get(senses[0], 0),
-            common == len(senses) == len(self._senses),
-            spelling == self._spelling,
-            Indel.normalized_similarity(spelling, self._spelling),
-            not self._opposed.isdisjoint(senses),
-            log1p(name.own),
-            log1p(name.other),
-            bool(name.source),
-            *self._of_unshared(senses),
-        )
-
-    def _of_unshared(self, senses: Sequence[str]) -> tuple[float, ...]:
+    def _of_unshared(self) -> Features:
         """What kind of thing the mention or the name adds, and where: a tail of detail matters less than a head."""
-        kinds, lead = self._inventory.kinds, self._inventory.stored.lead
-        by_kind = [0.0] * (2 * len(_KINDS))
-        start, mention_lead, name_lead = len(self._senses), 0.0, 0.0
-        for position, (sense, weight, _) in enumerate(self._like):
-            if sense not in senses:
-                by_kind[_KINDS[kinds.get(sense, "")]] += weight
-                start, mention_lead = min(start, position), max(mention_lead, lead.get(sense, 0))
-        for sense in senses:
-            if sense not in self._likeness:
-                by_kind[len(_KINDS) + _KINDS[kinds.get(sense, "")]] += self._weights[sense]
-                name_lead = max(name_lead, lead.get(sense, 0))
-        return (
-            *by_kind,
-            mention_lead,
-            name_lead,
-            log1p(start),
-            start >= len(senses),
-            (_DENIAL in senses) != (_DENIAL in self._senses),
-        )
+        table, queries, name, count = self._table, self._queries, self._name, len(self.owners)
+        weights = queries.weights[self.owners]
+        mention_adds, name_adds = (self._name_by_position != SAME) & (weights > 0), name.likenesses == 0
+        cells = np.arange(count)[:, None] * len(KINDS) + queries.kinds[self.owners]
+        of_mention = np.bincount(cells.ravel(), (weights * mention_adds).ravel(), count * len(KINDS))
+        cells = name.members.owners * len(KINDS) + table.kinds[name.senses]
+        of_name = np.bincount(cells, name.weights * name_adds, count * len(KINDS))
+        first_added = np.where(mention_adds.any(axis=1), mention_adds.argmax(axis=1), self._length)
+        mention_denies = np.array([_DENIAL in query.senses for query in queries.each])[self.owners]
+        name_denies = name.members.max(name.senses == table.sense_numbers.get(_DENIAL))
+        return {
+            **{f"mention_{kind}_left": of_mention[place :: len(KINDS)] for place, kind in enumerate(KINDS)},
+            **{f"name_{kind}_left": of_name[place :: len(KINDS)] for place, kind in enumerate(KINDS)},
+            "mention_lead_left": (queries.leads[self.owners] * mention_adds).max(axis=1),
+            "name_lead_left": name.members.max(table.leads[name.senses] * name_adds),
+            "matched_start": np.log1p(first_added),
+            "matched_run": first_added >= table.lengths[self.names],
+            "denial_differs": mention_denies != name_denies,
+        }
 
-    def _of_concept(self, group: Sequence[_Match]) -> tuple[float, ...]:
-        profile = self._inventory.profile(group[0].name.code) or profile_of([group[0].name])
-        shares = profile.shares
-        left = self._left_of_mention(shares)
-        usual = sum([weight * shares.get(sense, 0) for sense, weight, _ in self._like])
-        core = [(sense, self._weights[sense] * share) for sense, share in profile.core]
-        core_left = [weight * (1 - self._likeness.get(sense, 0)) for sense, weight in core]
-        return (
-            log1p(profile.own),
-            log1p(profile.other),
-            log1p(profile.names),
-            profile.length,
-            log1p(len(group)),
-            group[1].dice if len(group) > 1 else 0.0,
-            1 - sum(left) / self._weight,
-            max(left),
-            usual / self._weight,
-            1 - sum(core_left) / sum([weight for _, weight in core]),
-            max(core_left),
-            *self._of_listed(profile, group[0]),
-        )
+    def _of_concept(self) -> Features:
+        """The concept's names taken together. Its core is the commonest of their senses."""
+        table, candidates = self._table, self._candidates
+        profiles = table.profile[self.names]
+        concept, core = self._overlap(table.of_profiles, profiles), self._overlap(table.of_cores, profiles)
+        left = concept.left_of_mention(concept.by_position)
+        usual = concept.weights * table.of_profiles.shares[concept.members.places] * self._links.is_same[concept.rows]
+        core_weights = core.weights * table.of_cores.shares[core.members.places]
+        core_left = core_weights * (1 - core.likenesses)
+        return {
+            "concept_own": np.log1p(table.profile_own[profiles]),
+            "concept_other": np.log1p(table.profile_other[profiles]),
+            "concept_names": np.log1p(table.profile_names[profiles]),
+            "concept_length": table.profile_length[profiles],
+            "near_names": np.log1p(candidates.near_names),
+            "second_dice": candidates.second_dice,
+            "covered_by_concept": 1 - left.sum(axis=1) / self._weight,
+            "most_left_by_concept": left.max(axis=1),
+            "usual_in_concept": concept.members.sum(usual) / self._weight,
+            "core_covered": 1 - core.members.sum(core_left) / core.members.sum(core_weights),
+            "core_most_left": core.members.max(core_left),
+            "further_tag": candidates.shortlist.is_further[candidates.pairs],
+            "composite": table.is_composite[table.concept[self.names]],
+        }
 
-    def _of_listed(self, profile: Profile, match: _Match) -> tuple[float, ...]:
-        senses = match.senses if match.name.source else profile.listed
-        if not senses:
-            return 0.0, 0.0, 0.0, 0.0
-        left = self._left_of_name(senses)
-        covered = 1 - sum(left) / sum(map(self._weights.__getitem__, senses))
-        return 1.0, covered, max(left), 1 - sum(self._left_of_mention(senses)) / self._weight
+    def _of_listed_name(self) -> Features:
+        """All are 0 for a concept that only the corpus has."""
+        defining = defining_names(self._table, self.names)
+        is_listed, names = defining >= 0, np.maximum(defining, 0)
+        listed = self._overlap(self._table.of_names, names)
+        left = listed.weights * (1 - listed.likenesses)
+        return {
+            "listed": is_listed,
+            "listed_covered": is_listed * (1 - listed.members.sum(left) / self._table.name_weights[names]),
+            "listed_most_left": is_listed * listed.members.max(left),
+            "covered_by_listed": is_listed
+            * (1 - listed.left_of_mention(listed.by_position).sum(axis=1) / self._weight),
+        }

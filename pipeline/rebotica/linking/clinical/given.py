@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from rebotica.linking.clinical.queries import SenseQuery
 from rebotica.linking.clinical.senses import spelling_of
 from rebotica.linking.clinical.stored import Name
 from rebotica.terminology.index import Entry, TermIndex
@@ -21,14 +22,18 @@ class Found(NamedTuple):
 
 class GivenTerms:
     def __init__(self, own_tags: Sequence[TermIndex] = (), further_tags: Sequence[TermIndex] = ()) -> None:
-        # A source without tags is whole in both.
+        # A source without semantic tags gives the same index for both, and is searched once.
         further = [index for index in further_tags if not any(map(index.repeats, own_tags))]
         self.indexes = [*own_tags, *further]
         self._further = further
         # A user's own table says neither what kind of thing it lists nor in which system: the formulary stage reads it.
         self._searched = [index for index in self.indexes if len(index) and not index.own]
 
-    def search(self, spelling: str, key: str) -> Found:
+    def search_each(self, queries: Sequence[SenseQuery]) -> list[Found]:
+        """Nothing at all, where the user gave no terminology to search."""
+        return [self._search(query.spelling, " ".join(query.senses)) for query in queries] if self._searched else []
+
+    def _search(self, spelling: str, key: str) -> Found:
         """The first terminology that has the name decides, and the layer's own tags come first."""
         near: list[Name] = []
         further: set[str] = set()

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rebotica.linking.clinical.features import Candidate
+from rebotica.linking.clinical.features import Described, Features
 from rebotica.linking.clinical.stored import StoredRanker
 
-_LARGEST_ODDS = 50.0
+_LARGEST_SCORE = 50.0
+_DECIMALS = 3
 
 
 class Ranker:
@@ -16,10 +17,17 @@ class Ranker:
         self._hidden, self._hidden_bias = np.array(stored.hidden), np.array(stored.hidden_bias)
         self._output = np.array(stored.output)
 
-    def __call__(self, candidates: Sequence[Candidate]) -> list[float]:
-        if not candidates:
-            return []
-        rows = np.array([candidate.features for candidate in candidates], np.float64)
-        hidden = np.maximum(rows @ self._hidden + self._hidden_bias, 0)
-        odds = np.exp(np.minimum(hidden @ self._output + self.stored.output_bias, _LARGEST_ODDS))
-        return (odds / (1 + odds.sum())).tolist()
+    def __call__(self, candidates: Described, excluded: Sequence[bool] = ()) -> np.ndarray:
+        """The confidence in each candidate. An excluded one has -1, and takes nothing from the others."""
+        hidden = np.maximum(as_rows(candidates.features, self.stored.features) @ self._hidden + self._hidden_bias, 0)
+        odds = np.exp(np.minimum(hidden @ self._output + self.stored.output_bias, _LARGEST_SCORE))
+        places = np.flatnonzero(excluded)
+        odds[places] = 0
+        confidences = (odds / (1 + np.bincount(candidates.queries, odds)[candidates.queries])).round(_DECIMALS)
+        confidences[places] = -1
+        return confidences
+
+
+def as_rows(features: Features, names: Sequence[str]) -> np.ndarray:
+    """A row for each candidate, with the features in this order."""
+    return np.array([features[name] for name in names], np.float64).T

@@ -3,12 +3,15 @@
 import hashlib
 import re
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 from rebotica.linking.clinical.stored import SenseTables
 from rebotica.terminology.keys import Keys
 from rebotica.text.folding import CACHED_WORDS, clean, fold
 
 _WORD = re.compile(r"[^\W\d_]+|\d+")
+# Most names have no other letters outside ASCII, and replacing these is much quicker than folding each word.
+_SPANISH_LETTERS = (*zip("áéíóúü", "aeiouu", strict=True), ("ñ", "gn"))
 _SHARED_SPELLING = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
@@ -35,6 +38,11 @@ _LONGEST_PHRASE = 7
 
 def plain_words(text: str) -> list[str]:
     """In lower case and without accents. Ñ stays apart, or años would be the plural of ano."""
+    plain = text.lower()
+    for letter, replacement in () if plain.isascii() else _SPANISH_LETTERS:
+        plain = plain.replace(letter, replacement)
+    if plain.isascii():
+        return _WORD.findall(plain)
     return [fold(word) for word in _WORD.findall(clean(text).lower().replace("ñ", "gn").replace("l·l", "l"))]
 
 
@@ -65,7 +73,7 @@ class Senses(Keys):
     def __init__(self, tables: SenseTables) -> None:
         super().__init__(())
         self.tables = tables
-        self._phrase_starts = {" ".join(phrase.split()[:2]) for phrase in tables.phrases}
+        self._phrase_starts = {tuple(phrase.split()[:2]) for phrase in tables.phrases}
         self._of_word = lru_cache(CACHED_WORDS)(self._of_word_afresh)
 
     @cached_property
@@ -81,19 +89,21 @@ class Senses(Keys):
 
     def by_word(self, words: list[str]) -> list[str]:
         """The senses of each word or listed phrase, with spaces between them."""
-        stems = [stem(word) for word in words]
-        found: list[str] = []
-        position = 0
+        stems, found = list(map(stem, words)), list(map(self._of_word, words))
+        # At the end, a letter that is otherwise a function word names a kind: hepatitis A, vitamina E.
+        if words and len(words[-1]) == 1:
+            found[-1] = found[-1] or words[-1]
+        if self._phrase_starts.isdisjoint(pairwise(stems)):
+            return found
+        joined, position = [], 0
         while position < len(words):
-            length, senses = self._phrase_at(stems, position) or (1, self._of_word(words[position]))
-            # At the end, a letter that is otherwise a function word names a kind: hepatitis A, vitamina E.
-            is_last_letter = position == len(words) - 1 and len(words[position]) == 1
-            found.append(senses or (words[position] if is_last_letter else ""))
+            length, senses = self._phrase_at(stems, position) or (1, found[position])
+            joined.append(senses)
             position += length
-        return found
+        return joined
 
     def _phrase_at(self, stems: list[str], position: int) -> tuple[int, str] | None:
-        if " ".join(stems[position : position + 2]) not in self._phrase_starts:
+        if tuple(stems[position : position + 2]) not in self._phrase_starts:
             return None
         for length in range(min(_LONGEST_PHRASE, len(stems) - position), 1, -1):
             senses = self.tables.phrases.get(" ".join(stems[position : position + length]))

@@ -1,19 +1,17 @@
 """A clinical linker's part: written, and loaded with the user's terminologies."""
 
-import gzip
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TypeVar
-
-from pydantic import BaseModel, ValidationError
+from weakref import WeakValueDictionary
 
 from rebotica.abbreviations.stage import Abbreviations, shipped_abbreviations
 from rebotica.errors import ReboticaError
 from rebotica.formats.records import read_record, write_record
 from rebotica.linking.clinical import stored
-from rebotica.linking.clinical.features import FEATURES
+from rebotica.linking.clinical.features import feature_names
 from rebotica.linking.clinical.given import GivenTerms
 from rebotica.linking.clinical.linker import ClinicalLinker
+from rebotica.linking.clinical.packed import read_packed, write_packed
 from rebotica.linking.clinical.senses import Senses
 from rebotica.linking.clinical.stored import ClinicalLayout, StoredConcepts, StoredRanker, StoredWords
 from rebotica.parts import Part, seal_part
@@ -21,30 +19,45 @@ from rebotica.terminology.cache import load_indexes
 from rebotica.terminology.index import TermIndex
 from rebotica.terminology.terms import SemanticTags, english_tag
 
-R = TypeVar("R", bound=BaseModel)
 # A tag of one of these families is meant for the layer that searches that family, and no other.
 _TAG_FAMILIES = (
     {"substance", "product", "medicinal product", "medicinal product form", "clinical drug"},
     {"disorder", "finding", "morphologic abnormality"},
     {"procedure", "regime/therapy"},
 )
+_LOADED_SENSES: WeakValueDictionary[str, Senses] = WeakValueDictionary()
 
 
 def load_clinical_linker(
-    part: Part, terminologies: Sequence[Path], semantic_tags: Sequence[str], abbreviations: Abbreviations | None = None
+    part: Part,
+    terminologies: Sequence[Path],
+    semantic_tags: Sequence[str],
+    abbreviations: Abbreviations | None = None,
+    layer_tags: Sequence[str] = (),
 ) -> tuple[ClinicalLinker, Sequence[TermIndex]]:
-    """The linker, and the indexes of the user's terminologies that it searches."""
+    """The linker, and the indexes of the user's terminologies that it searches.
+
+    `semantic_tags` are those that the user asked for, and `layer_tags` those of the layer's entry in the manifest.
+    """
     layout = part.settings(ClinicalLayout)
-    words = _read_packed(part.folder / stored.WORDS_FILE, StoredWords)
-    senses = Senses(words.senses)
+    layout.semantic_tags = tuple(layer_tags) or layout.semantic_tags
+    senses = _senses_in(part)
 
     def indexes(tags: Sequence[str]) -> list[TermIndex]:
         return load_indexes(terminologies, SemanticTags(tags, takes_drug_lists=False), senses) if tags else []
 
     given = GivenTerms(*map(indexes, searched_tags(layout, semantic_tags)))
-    concepts = _read_packed(part.folder / stored.CONCEPTS_FILE, StoredConcepts)
+    concepts = read_packed(part.folder / stored.CONCEPTS_FILE, StoredConcepts)
     abbreviations, tags = abbreviations or shipped_abbreviations(), layout.semantic_tags + layout.further_tags
     return ClinicalLinker(senses, concepts, read_ranker(part), given, abbreviations, tags), given.indexes
+
+
+def _senses_in(part: Part) -> Senses:
+    """The layers have the same tables, so they share what has been worked out about each word."""
+    checksum = part.record.files[stored.WORDS_FILE]
+    if (senses := _LOADED_SENSES.get(checksum)) is None:
+        senses = _LOADED_SENSES[checksum] = Senses(read_packed(part.folder / stored.WORDS_FILE, StoredWords).senses)
+    return senses
 
 
 def searched_tags(layout: ClinicalLayout, asked: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
@@ -59,14 +72,14 @@ def searched_tags(layout: ClinicalLayout, asked: Sequence[str]) -> tuple[Sequenc
 
 def read_ranker(part: Part) -> StoredRanker:
     ranker = read_record(part.folder / stored.RANKER_FILE, StoredRanker)
-    if tuple(ranker.features) != FEATURES:
+    if not set(ranker.features) <= set(feature_names()):
         raise ReboticaError(f"{part.folder}: its ranker has features that are unknown here. Upgrade rebotica.")
     return ranker
 
 
 def seen_in_training(part: Part) -> list[tuple[str, str]]:
     """The text and code of the mentions that the linker learnt from."""
-    return _read_packed(part.folder / stored.CONCEPTS_FILE, StoredConcepts).mentions
+    return read_packed(part.folder / stored.CONCEPTS_FILE, StoredConcepts).mentions
 
 
 def save_clinical_linker(
@@ -78,14 +91,7 @@ def save_clinical_linker(
     credits: Iterable[str] = (),
 ) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    for name, record in ((stored.WORDS_FILE, words), (stored.CONCEPTS_FILE, concepts)):
-        (folder / name).write_bytes(gzip.compress(record.model_dump_json().encode(), mtime=0))
+    write_packed(folder / stored.WORDS_FILE, words)
+    write_packed(folder / stored.CONCEPTS_FILE, concepts)
     write_record(folder / stored.RANKER_FILE, ranker)
     seal_part(folder, stored.KIND, layout, credits)
-
-
-def _read_packed(path: Path, schema: type[R]) -> R:
-    try:
-        return schema.model_validate_json(gzip.decompress(path.read_bytes()))
-    except (OSError, EOFError, ValidationError) as error:
-        raise ReboticaError(f"{path}: missing or damaged. Copy the model folder again.") from error

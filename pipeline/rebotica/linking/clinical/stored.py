@@ -9,7 +9,7 @@ WORDS_FILE, CONCEPTS_FILE, RANKER_FILE = "words.json.gz", "concepts.json.gz", "r
 
 
 class ClinicalLayout(BaseModel):
-    """`semantic_tags` are what the layer searches in a user's terminology, and `further_tags` where those fail."""
+    """`further_tags` are searched where the layer's own fail. `semantic_tags` serve if the manifest has none."""
 
     semantic_tags: tuple[str, ...] = ()
     further_tags: tuple[str, ...] = ()
@@ -53,6 +53,9 @@ class StoredConcepts(BaseModel):
     need: dict[str, float] = {}  # by sense: how often a concept's other names have it too
     lead: dict[str, float] = {}  # by sense: how often a name that has it begins with it
     related: dict[str, dict[str, float]] = {}  # senses that stand in for each other in names of one concept
+    # These two only save time. A model of release 2 lacks them, and they are then worked out when they are needed.
+    spellings: list[str] = []  # of each name
+    near_spellings: dict[str, dict[str, float]] | None = None  # by sense of a name: those spelt nearly like it
 
 
 class StoredRanker(BaseModel):

@@ -15,6 +15,7 @@ _TYPED_CODE = re.compile(
     rf"(?<![\w.])({_CODE}\.[\dA-Z]{{1,4}})(?!\w)|^({_CODE}[\dA-Z]{{0,4}})$|[(\[]([A-BE-KM-RU-Z]\d\d\d?)[)\]]",
     re.IGNORECASE,
 )
+_LETTER_AND_DIGIT = re.compile(r"[A-Za-z]\d")
 _START_OF_CODE = re.compile(rf"[A-Z]\d[\dA-Z.]*|{_CODE}-[A-Z]\w\w")
 _LONGEST_LISTED = 7  # with its point. A further character tells the encounter, and placeholders may stand before it.
 
@@ -27,6 +28,10 @@ class Cie10Entry(NamedTuple):
 def with_point(code: str) -> str:
     code = code.upper().replace(".", "")
     return f"{code[:CATEGORY]}.{code[CATEGORY:]}".rstrip(".")
+
+
+def looks_like_code(query: str) -> bool:
+    return bool(_START_OF_CODE.fullmatch(query.upper()))
 
 
 class Classification:
@@ -57,13 +62,15 @@ class Classification:
 
     def typed_in(self, text: str) -> list[str]:
         """The codes that a text gives as codes: F84.0."""
+        if not _LETTER_AND_DIGIT.search(text):
+            return []
         codes = (with_point(found[found.lastindex or 0]) for found in _TYPED_CODE.finditer(text))
         return [code for code in codes if self.name_of(code)]
 
     def search(self, query: str, limit: int = 10) -> list[Cie10Entry]:
         """By a code or its start, or by words: their own code first, and then the names that have them all."""
         query = query.strip()
-        codes = self._starting_with(query.upper()) if _START_OF_CODE.fullmatch(query.upper()) else []
+        codes = self._starting_with(query.upper()) if looks_like_code(query) else []
         codes = codes or list(dict.fromkeys([*self._code(query), *self._named_with(plain_words(query))]))
         return [Cie10Entry(code, self.name_of(code)) for code in codes[:limit]]
 

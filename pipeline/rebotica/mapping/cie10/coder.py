@@ -1,7 +1,8 @@
 """Gives a diagnosis or a symptom the CIE-10 codes that its words support."""
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
+from typing import NamedTuple
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
@@ -9,60 +10,88 @@ from rapidfuzz.distance import OSA
 from rebotica.linking.clinical.senses import plain_words, root, stem
 from rebotica.mapping.cie10.stored import StoredCoder
 from rebotica.mapping.including import IncludingNames, Inclusion
-from rebotica.mapping.reading import BODY, CONJUNCTION, DENIAL, LINK, MODIFIER, NORMAL, REASSURING, Phrase, Reader
+from rebotica.mapping.reading import (
+    BODY,
+    CONJUNCTION,
+    DENIAL,
+    LINK,
+    MODIFIER,
+    NORMAL,
+    REASSURING,
+    SensePhrase,
+    SenseReader,
+)
+from rebotica.text.folding import RECENT_WORDS
 
 CATEGORY = 3  # the length of a category's code
 _SIDES = ("right", "left", "bilateral")
 _SHORTEST_MISSPELT = 7
+# By a general name's `lost_with`: the kinds of sense beside which it has no code. An unknown word has no kind.
 _LOSING_KINDS = {"site": (BODY,), "word": (BODY, "")}
 
 
+class Coding(NamedTuple):
+    """`refers_to` is a range of categories, such as E09-E13, where the words are no more than a general name."""
+
+    phrases: Sequence[SensePhrase]
+    codes: tuple[str, ...] = ()
+    is_normal: bool = False
+    refers_to: str = ""
+    name_senses: frozenset[str] = frozenset()
+
+
 class Coder:
-    def __init__(self, stored: StoredCoder, reader: Reader) -> None:
+    def __init__(self, stored: StoredCoder, reader: SenseReader) -> None:
         self._stored, self._reader = stored, reader
         self._names = IncludingNames(stored.names, reader)
+        self._meant = lru_cache(RECENT_WORDS)(self._meant_afresh)
 
-    def codes(self, words: Sequence[str], phrases: Sequence[Phrase]) -> list[str]:
-        if listed := self._stored.spellings.get(" ".join(words)):
-            return listed.split("+")
-        codes = [code for found in self._inclusions(phrases) for code in self._with_side(found)]
-        return list(dict.fromkeys(codes))
+    def __call__(self, text: str) -> Coding:
+        """Words that have no code as they stand are tried again, with their slips of spelling put right."""
+        words = plain_words(text)
+        coding = self._coding(words, self._reader.phrases(text))
+        if coding.codes or coding.is_normal:
+            return coding
+        meant = [self._meant(word) if len(word) >= _SHORTEST_MISSPELT else word for word in words]
+        return coding if meant == words else self._coding(meant, self._reader.phrases(" ".join(meant)))
 
-    def reference(self, phrases: Sequence[Phrase]) -> tuple[frozenset[str], str]:
-        """The senses by which these words refer or are referred to, and the categories that they may refer to."""
-        stated = [sense for phrase in phrases[:1] for sense in phrase.senses]
-        found = self._best(phrases, is_first=True)
-        general = found and self._stored.general.get(found.name.key)
-        if found and general and general.refers_to and not self._reader.has_kind(found.unexplained, BODY):
-            return found.name.senses, general.refers_to
-        return frozenset(stated).union(*(self._reader.implied.get(sense, ()) for sense in stated)), ""
+    def of_head(self, phrases: Sequence[SensePhrase]) -> str:
+        """The code of the first phrase by itself: that of neumonía, for 'neumonía por Klebsiella'."""
+        found = self._best(phrases[:1], is_first=True)
+        return found.name.code if found else ""
 
-    def is_normal(self, phrases: Sequence[Phrase]) -> bool:
-        """Whether the words state only that something is normal or absent. They must have no code."""
+    def _coding(self, words: Sequence[str], phrases: Sequence[SensePhrase]) -> Coding:
         senses = [sense for phrase in phrases for sense in phrase.senses]
+        if listed := self._stored.spellings.get(" ".join(words)):
+            return self._with_reference(phrases, listed.split("+"), frozenset(senses))
+        if inclusions := list(self._inclusions(phrases)):
+            codes, first = [code for found in inclusions for code in self._with_side(found)], inclusions[0]
+            has_site = self._reader.has_kind(first.unexplained, BODY)
+            return self._with_reference(phrases, codes, frozenset() if has_site else first.name.senses)
         has_kind = self._reader.has_kind
-        return DENIAL in senses[:1] or has_kind(senses, NORMAL) or has_kind(senses, REASSURING)
+        is_normal = DENIAL in senses[:1] or has_kind(senses, NORMAL) or has_kind(senses, REASSURING)
+        return Coding(phrases, is_normal=is_normal)
 
-    def respelt(self, text: str) -> str:
-        """With each unknown word that is one slip from a single known one put right."""
-        return " ".join(self._meant(word) if len(word) >= _SHORTEST_MISSPELT else word for word in plain_words(text))
+    def _with_reference(self, phrases: Sequence[SensePhrase], codes: Sequence[str], name: frozenset[str]) -> Coding:
+        general = self._stored.general.get(" ".join(sorted(name)))
+        return Coding(phrases, tuple(dict.fromkeys(codes)), False, general.refers_to if general else "", name)
 
-    def _inclusions(self, phrases: Sequence[Phrase]) -> Iterator[Inclusion]:
+    def _inclusions(self, phrases: Sequence[SensePhrase]) -> Iterator[Inclusion]:
         """The head's name, and then one for each further phrase that is a diagnosis by itself."""
-        phrases, position, is_first = list(phrases), 0, True
+        phrases, position = list(phrases), 0
         while position < len(phrases):
-            found = None if self._is_said_normal(phrases[position:]) else self._best(phrases[position:], is_first)
-            if found:
-                yield found
-            elif is_first or phrases[position].senses[0] == DENIAL:
+            rest = phrases[position:]
+            found = None if self._is_said_normal(rest) else self._best(rest, is_first=not position)
+            if not found and (not position or rest[0].senses[0] == DENIAL):
                 return
             position += found.length if found else 1
-            if found and position < len(phrases):
-                phrases[position] = self._with_shared_head(phrases[position - 1], phrases[position])
-            is_first = False
+            if found:
+                yield found
+                if position < len(phrases):
+                    phrases[position] = self._with_shared_head(phrases[position - 1], phrases[position])
 
-    def _best(self, phrases: Sequence[Phrase], is_first: bool) -> Inclusion | None:
-        """A bare 'absceso' has a code, which is not that of the abscess of an unlisted site."""
+    def _best(self, phrases: Sequence[SensePhrase], is_first: bool) -> Inclusion | None:
+        """A bare 'absceso' has the code of the skin's, which an abscess of an unlisted site must not get."""
         found = next(iter(self._names.inclusions(phrases)), None)
         general = found and self._stored.general.get(found.name.key)
         if not found or not general or not general.lost_with:
@@ -70,7 +99,7 @@ class Coder:
         kinds = {self._reader.kinds.get(sense, "") for sense in found.unexplained if sense.isalpha()}
         return found if is_first and kinds.isdisjoint(_LOSING_KINDS[general.lost_with]) else None
 
-    def _is_said_normal(self, phrases: Sequence[Phrase]) -> bool:
+    def _is_said_normal(self, phrases: Sequence[SensePhrase]) -> bool:
         """True of each of the three in 'VIH, VHB y VHC negativos'."""
         for position, phrase in enumerate(phrases):
             if position and phrase.joint == LINK:
@@ -80,28 +109,26 @@ class Coder:
                 return not found or self._reader.has_kind(found[0].unexplained, NORMAL)
         return False
 
-    def _with_shared_head(self, previous: Phrase, phrase: Phrase) -> Phrase:
-        """Reads 'metástasis hepáticas y pulmonares' as if it said 'metástasis pulmonares'."""
+    def _with_shared_head(self, previous: SensePhrase, phrase: SensePhrase) -> SensePhrase:
+        """Reads 'metástasis hepáticas y pulmonares' as if it ended in 'y metástasis pulmonares'."""
         kinds = self._reader.kinds
-        if phrase.joint != CONJUNCTION or not {kinds.get(sense) for sense in phrase.senses} <= {BODY, MODIFIER}:
-            return phrase
-        if not self._reader.has_kind(phrase.senses, BODY):
+        if phrase.joint != CONJUNCTION or {kinds.get(sense) for sense in phrase.senses} - {MODIFIER} != {BODY}:
             return phrase
         shared = [sense for sense in previous.senses if kinds.get(sense) not in (BODY, MODIFIER)]
-        return Phrase(phrase.joint, (*shared, *phrase.senses), (frozenset(shared),))
+        return SensePhrase(phrase.joint, (*shared, *phrase.senses), (frozenset(shared),))
 
     def _with_side(self, found: Inclusion) -> list[str]:
         code = found.name.code
         stated = [side for side in _SIDES if side in found.unexplained]
-        if len(stated) != 1 or code not in self._stored.sides:
-            return code.split("+")
-        return self._stored.sides[code].split()[_SIDES.index(stated[0])].split("+")
+        if len(stated) == 1 and code in self._stored.sides:
+            code = self._stored.sides[code].split()[_SIDES.index(stated[0])]
+        return code.split("+")
 
-    def _meant(self, word: str) -> str:
-        if self._reader.senses.by_word([word])[0].split()[-1:] != [root(stem(word))]:
+    def _meant_afresh(self, word: str) -> str:
+        """The one word of the listed wordings that is a single slip from this one, or else this one."""
+        if self._reader.senses.by_word([word]) != [root(stem(word))]:
             return word  # it has a listed sense or ending, so it is no slip
-        known = self._vocabulary.get(word[0], ())
-        near = process.extract(word, known, scorer=OSA.distance, score_cutoff=1, limit=2)
+        near = process.extract(word, self._vocabulary.get(word[0], ()), scorer=OSA.distance, score_cutoff=1, limit=2)
         return near[0][0] if near and (len(near) == 1 or not near[0][1]) else word
 
     @cached_property

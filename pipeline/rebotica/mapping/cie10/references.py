@@ -1,37 +1,46 @@
 """A bare 'la diabetes' or 'el tumor' stands for the one fuller diagnosis of that name which its note has."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from rebotica.mapping.cie10.coder import CATEGORY
+from rebotica.mapping.cie10.coder import CATEGORY, Coding
 
 
 class CodedFinding(NamedTuple):
-    """`refers_to` is a range of categories, such as E09-E13, if the mention has only a general name."""
-
-    codes: tuple[str, ...]
-    senses: frozenset[str]
-    refers_to: str
+    coding: Coding
     status: str | None
 
 
-def with_references_resolved(findings: Sequence[CodedFinding]) -> list[tuple[str, ...]]:
-    """Each finding's codes. A general name keeps its own where the note has fuller ones of several categories."""
-    fuller = {finding for finding in findings if finding.codes and not finding.refers_to}
-    general = {finding: _referred_to(finding, fuller) for finding in set(findings) if finding.refers_to}
-    return [general.get(finding, finding.codes) for finding in findings]
-
-
-def _referred_to(general: CodedFinding, fuller: set[CodedFinding]) -> tuple[str, ...]:
-    """A relative's or a ruled-out diagnosis is not the one that the patient is said to have."""
-    first, last = general.refers_to.split("-")
-    codes = {
-        finding.codes[0]
-        for finding in fuller
-        if finding.status == general.status and general.senses <= finding.senses
-        if first <= finding.codes[0][:CATEGORY] <= last
+def with_references_resolved(
+    findings: Sequence[CodedFinding], implied: Mapping[str, Sequence[str]]
+) -> list[tuple[str, ...]]:
+    """Each finding's codes. A relative's or a ruled-out diagnosis is not the one that the patient is said to have."""
+    general = {(coding.name_senses, coding.refers_to, status) for coding, status in findings if coding.refers_to}
+    fuller = {
+        (coding.codes[0], coding.phrases[0].senses, status)
+        for coding, status in (findings if general else ())
+        if coding.codes and coding.phrases and not coding.refers_to
     }
-    categories = {code[:CATEGORY] for code in codes}
-    if len(categories) != 1:
-        return general.codes
-    return (*(codes if len(codes) == 1 else categories), *general.codes[1:])
+    referred = {}
+    for name, categories, status in general:
+        first, last = categories.split("-")
+        referred[name, status] = _shared_code(
+            {
+                code
+                for code, senses, its_status in fuller
+                if its_status == status and first <= code[:CATEGORY] <= last
+                if name <= set(senses).union(*(implied.get(sense, ()) for sense in senses))
+            }
+        )
+    return [
+        (code, *coding.codes[1:])
+        if coding.refers_to and (code := referred[coding.name_senses, status])
+        else coding.codes
+        for coding, status in findings
+    ]
+
+
+def _shared_code(codes: set[str]) -> str:
+    """The one code, or else the one category, or else nothing."""
+    alike = codes if len(codes) == 1 else {code[:CATEGORY] for code in codes}
+    return alike.pop() if len(alike) == 1 else ""

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from rebotica import bundled
-from rebotica.document import Kind
 from rebotica.errors import ReboticaError
-from rebotica.linking.clinical.senses import Senses, plain_words, spelling_of
+from rebotica.linking.clinical.senses import Senses, spelling_of
 from rebotica.mapping.cie10.coder import Coder
 from rebotica.mapping.cie10.storage import save_diagnoses
 from rebotica.mapping.cie10.stored import GeneralName, StoredClassification, StoredCoder
-from rebotica.mapping.including import ListedName
-from rebotica.mapping.reading import Reader
+from rebotica.mapping.diagnoses import TAGS
+from rebotica.mapping.including import CodedName
+from rebotica.mapping.reading import SenseReader
 from rebotica.parts import Data
 from rebotica.terminology.readers import read_source
 from rebotica.terminology.terms import SemanticTags
@@ -29,7 +29,6 @@ from rebotica.training.mapping.tabular import TabularList, codes_of_sides, engli
 from rebotica.training.sources import Several, SourceRow, read_table
 
 SOURCES = bundled.SOURCES / "cie10"
-_TAGS: dict[Kind, tuple[str, ...]] = {"finding": ("disorder", "finding"), "procedure": ("procedure", "regime/therapy")}
 _CREDITS = (
     "ICD-10-CM, April 2026 (National Center for Health Statistics), public domain, with model-written Spanish names",
     "SNOMED CT Global Patient Set, September 2020 (SNOMED International), CC BY 4.0, with model-written Spanish names",
@@ -58,7 +57,7 @@ def build(job: BuildJob) -> list[Data]:
     classification = read_classification(tabular)
     rows = read_table(SOURCES / "senses.tsv", SenseRow)
     tables = sense_tables(rows, read_table(CLINICAL_RESOURCES / "senses.tsv", SenseRow))
-    reader = Reader(Senses(tables), {row.senses: list(row.implies) for row in rows if row.implies})
+    reader = SenseReader(Senses(tables), {row.senses: list(row.implies) for row in rows if row.implies})
     wordings = [(code, text) for code, texts in classification.wordings.items() for text in texts]
     wordings.sort(key=lambda pair: len(pair[1]))
     names = first_of_each(
@@ -96,7 +95,7 @@ def read_classification(tabular: TabularList) -> StoredClassification:
     return StoredClassification(titles=tabular.titles, names=names, wordings=wordings)
 
 
-def _general_names(reader: Reader) -> dict[str, GeneralName]:
+def _general_names(reader: SenseReader) -> dict[str, GeneralName]:
     rows = read_table(SOURCES / "general-names.tsv", GeneralNameRow)
     return {" ".join(sorted(reader.key(row.name))): GeneralName(**row.model_dump()) for row in rows}
 
@@ -112,15 +111,15 @@ def _bare_eponyms(wordings: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
     return [(code, found[1]) for code, text in wordings if (found := _EPONYM.fullmatch(text))]
 
 
-def _add_concepts(stored: StoredCoder, reader: Reader, data: Path) -> int:
+def _add_concepts(stored: StoredCoder, reader: SenseReader, data: Path) -> int:
     """The CIE-10 code of each concept of the Global Patient Set, and the names of those that may be broader ones."""
     coder, spanish = Coder(stored, reader), read_spanish_names()
     count = 0
-    for kind, tags in _TAGS.items():
+    for kind, tags in TAGS.items():
         terms = dict(read_source([data / GLOBAL_PATIENT_SET], SemanticTags(tags)).terms[::-1])
         count += len(terms)
         for code, term in terms.items() if kind == "finding" else ():
-            coded = (coder.codes(plain_words(text), reader.phrases(text)) for text in (*spanish.get(code, ()), term))
+            coded = (coder(text).codes for text in (*spanish.get(code, ()), term))
             if codes := next(filter(None, coded), None):
                 stored.of_concepts[code] = "+".join(codes)
         named = [(code, text) for code in sorted(terms.keys() & spanish.keys()) for text in spanish[code]]
@@ -130,6 +129,6 @@ def _add_concepts(stored: StoredCoder, reader: Reader, data: Path) -> int:
     return count
 
 
-def _unambiguous(named: Sequence[tuple[str, str]], reader: Reader) -> list[ListedName]:
+def _unambiguous(named: Sequence[tuple[str, str]], reader: SenseReader) -> list[CodedName]:
     """Of the concepts whose names have the same senses, the one with the shortest name is the plainest."""
     return first_of_each(listed_names(sorted(named, key=lambda pair: len(pair[1])), reader, rank=0))

@@ -2,7 +2,7 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from random import Random
 from typing import Annotated
@@ -12,18 +12,21 @@ from pydantic import BaseModel, Field
 from rebotica import bundled
 from rebotica.abbreviations.stage import Abbreviations, shipped_abbreviations
 from rebotica.document import NO_CONCEPT, Document
+from rebotica.linking.clinical.answers import SURE
+from rebotica.linking.clinical.features import describe
 from rebotica.linking.clinical.given import GivenTerms
 from rebotica.linking.clinical.inventory import Inventory
 from rebotica.linking.clinical.linker import ClinicalLinker
-from rebotica.linking.clinical.search import find_candidates
-from rebotica.linking.clinical.senses import Senses, plain_words, spelling_of
+from rebotica.linking.clinical.queries import SenseQuery
+from rebotica.linking.clinical.senses import Senses, spelling_of
 from rebotica.linking.clinical.storage import read_ranker, save_clinical_linker
 from rebotica.linking.clinical.stored import ClinicalLayout, Name, StoredConcepts, StoredRanker
 from rebotica.parts import read_part
 from rebotica.recipes.settings import Share
 from rebotica.terminology.terms import Terminology
 from rebotica.training.linking.clinical.concepts import Example, examples_in, learn_concepts, learn_displays
-from rebotica.training.linking.clinical.ranker import Trial, fit_ranker
+from rebotica.training.linking.clinical.ranker import Trials, fit_ranker
+from rebotica.training.linking.clinical.usual import UsualConcepts
 from rebotica.training.linking.clinical.words import read_corpus_names, read_spanish_names, read_words
 
 log = logging.getLogger("rebotica")
@@ -44,7 +47,10 @@ class ClinicalLinkerSettings(BaseModel, extra="forbid", frozen=True):
 
 
 class ClinicalLinkerTraining:
-    """Call `calibrate` with the training documents, then `save` with all those that the part is to learn from."""
+    """Call `calibrate` with the training documents, then `save` with all those that the part is to learn from.
+
+    The Spanish names of `usual_codes` have those codes, whichever the documents give them.
+    """
 
     def __init__(
         self,
@@ -54,6 +60,7 @@ class ClinicalLinkerTraining:
         work: Path | None = None,
         further_lists: Sequence[Terminology] = (),
         abbreviations: Abbreviations | None = None,
+        usual_codes: Collection[str] = (),
     ) -> None:
         self.settings, self.seed = settings, seed
         self.layout = ClinicalLayout.model_validate(settings.model_dump())
@@ -66,26 +73,29 @@ class ClinicalLinkerTraining:
         self.terms = {term.code: term.text for terms in [*lists, *further_lists][::-1] for term in terms.terms[::-1]}
         own_codes = {term.code for terms in lists for term in terms.terms}
         self.further_codes = self.terms.keys() - own_codes
+        self.usual = UsualConcepts(usual_codes, self.spanish_names, self.corpus_names, self.senses)
         self.ranker: StoredRanker | None = None
 
     def calibrate(self, documents: Sequence[Document]) -> None:
         """Learn how far to trust a match, from mentions whose documents each fold's names do not come from."""
         folds = list(self._folds(documents))
-        trials = [trial for concepts, held in folds for trial in self._trials(concepts, held)]
-        if len(trials) < _FEWEST_TRIALS:
-            log.info("%d coded mentions are too few to fit a ranker, so the default model's is used.", len(trials))
+        count = sum(len(held) for _, held in folds)
+        if count < _FEWEST_TRIALS:
+            log.info("%d coded mentions are too few to fit a ranker, so the default model's is used.", count)
             return
-        ranker = fit_ranker(trials, self.seed)
+        ranker = fit_ranker([trials for fold in folds for trials in self._trials(*fold)], self.seed)
         pairs: Counter[bool] = Counter()
         uncodable: Counter[bool] = Counter()
         for concepts, held in folds:
             linker = ClinicalLinker(self.senses, concepts, ranker, GivenTerms(), self.abbreviations)
-            for example in held:
-                spelling = spelling_of(example.text)
+            answers, spellings = linker.answers(SURE), [spelling_of(example.text) for example in held]
+            rankings = answers.single(spellings)
+            composites = answers.pairs(spelling for spelling, ranking in rankings.items() if not ranking)
+            for example, spelling in zip(held, spellings, strict=True):
                 if spelling in concepts.without_concept:
                     uncodable[example.code == NO_CONCEPT] += 1
-                elif pair := linker.unsure_pair(spelling):
-                    pairs[set(pair.name.code.split("+")) == set(example.code.split("+"))] += 1
+                elif spelling in composites:
+                    pairs[set(composites[spelling].name.code.split("+")) == set(example.code.split("+"))] += 1
         self.ranker = ranker.model_copy(
             update={"composite_precision": _precision(pairs), "no_concept_precision": _precision(uncodable)}
         )
@@ -101,19 +111,22 @@ class ClinicalLinkerTraining:
         own, pooled = self.examples(documents)
         concepts = self._learn([*own, *self._as_examples(own)], [*pooled, *self._as_examples(pooled)])
         concepts.mentions = sorted({(example.written, example.code) for example in own})
-        displays = displays or learn_displays([*own, *pooled], self.senses)
+        displays = {**learn_displays([*own, *pooled], self.senses), **(displays or {})}
         codes = sorted({name.code for name in concepts.names})
         concepts.terms = {code: self.terms[code] for code in codes if code in self.terms}
         concepts.displays = {code: self._display(code, displays) or self.terms[code] for code in codes}
+        self._add_shortcuts(concepts)
         ranker = self.ranker or read_ranker(read_part(bundled.DEFAULT_MODEL / _LENDER))
         ranker = ranker.model_copy(update={"threshold": self.settings.threshold})
         save_clinical_linker(folder, self.layout, self.words, concepts, ranker, credits)
 
     def examples(self, documents: Sequence[Document]) -> tuple[list[Example], list[Example]]:
         """The coded mentions of the layer's own labels, and those of the pooled ones."""
-        own = examples_in(documents, self.settings.labels, self.abbreviations, self.tags)
-        pooled_labels = self.settings.pooled_labels
-        return own, examples_in(documents, pooled_labels, self.abbreviations, self.tags) if pooled_labels else []
+        labels, pooled_labels = self.settings.labels, self.settings.pooled_labels
+        found = examples_in(documents, labels and (*labels, *pooled_labels), self.abbreviations, self.tags)
+        recoded = self.usual.recoded(found)
+        own = [example for example in recoded if example.label in labels or not labels]
+        return own, [example for example in recoded if example.label in pooled_labels]
 
     def _learn(self, own: Sequence[Example], pooled: Sequence[Example]) -> StoredConcepts:
         listed = self.listed
@@ -134,7 +147,7 @@ class ClinicalLinkerTraining:
         return self.corpus_names.get(code) or learnt.get(code, "")
 
     def _as_examples(self, examples: Sequence[Example]) -> list[Example]:
-        """The model-written names of these codes. They were written from all the folds, so no fold may have them."""
+        """The model-written displays of these codes. They were written from the whole corpus, so no fold gets them."""
         codes = dict.fromkeys(example.code for example in examples if example.code in self.corpus_names)
         known = {(example.code, spelling_of(example.text)) for example in examples}
         names = [(code, self.corpus_names[code]) for code in codes]
@@ -143,14 +156,15 @@ class ClinicalLinkerTraining:
         ]
 
     def _listed_names(self, lists: Sequence[Terminology]) -> Iterator[Name]:
-        """A list's terms, after their Spanish names. A term that adds no other senses to those is left out."""
-        seen = set()
+        """A list's terms, after their Spanish names. A term with the senses of an earlier name is left out."""
+        seen: set[tuple[str, object]] = set()
         for terms in lists:
             for code, term in terms.terms:
                 for text in (*self.spanish_names.get(code, ()), term):
                     key = self.senses.of(text)
-                    if key and (code, frozenset(key.split())) not in seen:
-                        seen.add((code, frozenset(key.split())))
+                    sameness = (code, frozenset(key.split()))
+                    if key and (code, text) not in seen and (text != term or sameness not in seen):
+                        seen |= {sameness, (code, text)}
                         yield Name(code, text, key, source=terms.source)
 
     def _folds(self, documents: Sequence[Document]) -> Iterator[tuple[StoredConcepts, list[Example]]]:
@@ -163,11 +177,19 @@ class ClinicalLinkerTraining:
             concepts = self._learn(next(kept), next(kept))
             yield concepts, list(dict.fromkeys(example for example in own if example.document in held))
 
-    def _trials(self, concepts: StoredConcepts, held: Sequence[Example]) -> Iterator[Trial]:
+    def _trials(self, concepts: StoredConcepts, held: Sequence[Example]) -> Iterator[Trials]:
+        spelt = [(spelling_of(example.text), example.code) for example in held]
+        asked = [(SenseQuery(spelling, self.senses.of_words(spelling.split())), code) for spelling, code in spelt]
+        asked = [(query, code) for query, code in asked if query.senses]
+        if asked and (candidates := describe([query for query, _ in asked], Inventory(concepts, self.senses.tables))):
+            yield Trials(candidates, [code for _, code in asked])
+
+    def _add_shortcuts(self, concepts: StoredConcepts) -> None:
+        """What every run would otherwise work out again."""
         inventory = Inventory(concepts, self.senses.tables)
-        for example in held:
-            words = plain_words(example.text)
-            yield Trial(find_candidates(words, self.senses.of_words(words), inventory), example.code)
+        near = {sense: inventory.spelt_nearly_as(sense) for sense in inventory.table.sense_numbers}
+        concepts.near_spellings = {sense: others for sense, others in near.items() if others}
+        concepts.spellings = [spelling_of(name.text) for name in concepts.names]
 
 
 def _precision(outcomes: Counter[bool]) -> float:

@@ -6,7 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rebotica.errors import require
-from rebotica.linking.clinical.features import FEATURES, Candidate
+from rebotica.linking.clinical.features import Described, feature_names
+from rebotica.linking.clinical.ranker import as_rows
+from rebotica.linking.clinical.search import MOST_CONCEPTS, ranks
 from rebotica.linking.clinical.stored import StoredRanker
 
 _MEMBERS = 3
@@ -18,25 +20,25 @@ _WEIGHT_DECAY = 0.05
 _DECIMALS = 5
 
 
-class Trial(NamedTuple):
-    """The candidates for a mention whose document the names were not learnt from, and its code."""
+class Trials(NamedTuple):
+    """The candidates for mentions whose documents the names were not learnt from, and each mention's own code."""
 
-    candidates: Sequence[Candidate]
-    code: str
+    candidates: Described
+    codes: Sequence[str]
 
 
-def fit_ranker(trials: Sequence[Trial], seed: int) -> StoredRanker:
+def fit_ranker(folds: Sequence[Trials], seed: int) -> StoredRanker:
     """Several networks are fitted side by side, and stored as one that gives the mean of their scores."""
     require("torch", "train")
     import torch
 
-    rows, is_present, answers = _as_arrays([trial for trial in trials if trial.candidates])
+    rows, is_present, answers = map(np.concatenate, zip(*map(_as_arrays, folds), strict=True))
     mean, spread = rows[is_present].mean(0), rows[is_present].std(0)
     spread[spread == 0] = 1
     inputs, absent, targets = map(torch.from_numpy, ((rows - mean) / spread, ~is_present, answers))
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
-        hidden = torch.nn.Linear(len(FEATURES), _MEMBERS * _HIDDEN)
+        hidden = torch.nn.Linear(len(feature_names()), _MEMBERS * _HIDDEN)
         output = torch.nn.Parameter(torch.randn(_MEMBERS, _HIDDEN) / _HIDDEN)
         bias = torch.nn.Parameter(torch.zeros(_MEMBERS))
         batches = [batch for _ in range(_EPOCHS) for batch in torch.randperm(len(inputs)).split(_BATCH)]
@@ -53,7 +55,7 @@ def fit_ranker(trials: Sequence[Trial], seed: int) -> StoredRanker:
         schedule.step()
     weights = hidden.weight.detach().numpy().T.astype(np.float64) / spread[:, None]
     return StoredRanker(
-        features=list(FEATURES),
+        features=list(feature_names()),
         hidden=weights.round(_DECIMALS).tolist(),
         hidden_bias=(hidden.bias.detach().numpy() - mean @ weights).round(_DECIMALS).tolist(),
         output=(output.detach().double().flatten() / _MEMBERS).round(decimals=_DECIMALS).tolist(),
@@ -61,15 +63,14 @@ def fit_ranker(trials: Sequence[Trial], seed: int) -> StoredRanker:
     )
 
 
-def _as_arrays(trials: Sequence[Trial]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The features, which places hold a candidate, and the right one's place counted from 1, or 0 for none."""
-    width = max(len(trial.candidates) for trial in trials)
-    rows = np.zeros((len(trials), width, len(FEATURES)), np.float32)
-    is_present = np.zeros((len(trials), width), bool)
-    answers = np.zeros(len(trials), np.int64)
-    for position, (candidates, code) in enumerate(trials):
-        rows[position, : len(candidates)] = [candidate.features for candidate in candidates]
-        is_present[position, : len(candidates)] = True
-        codes = [candidate.name.code for candidate in candidates]
-        answers[position] = codes.index(code) + 1 if code in codes else 0
-    return rows, is_present, answers
+def _as_arrays(trials: Trials) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """By mention: the features, which places hold a candidate, and the right one's place from 1, or 0 for none."""
+    candidates, count = trials.candidates, len(trials.codes)
+    owners, places = candidates.queries, ranks(candidates.queries)
+    rows = np.zeros((count, MOST_CONCEPTS, len(feature_names())), np.float32)
+    is_present, answers = np.zeros((count, MOST_CONCEPTS), bool), np.zeros(count, np.int64)
+    rows[owners, places], is_present[owners, places] = as_rows(candidates.features, feature_names()), True
+    is_right = np.array([name.code for name in candidates.names], object) == np.array(trials.codes, object)[owners]
+    answers[owners[is_right]] = places[is_right] + 1
+    has_candidates = is_present[:, 0]
+    return rows[has_candidates], is_present[has_candidates], answers[has_candidates]
