@@ -16,7 +16,7 @@ _TYPED_CODE = re.compile(
     re.IGNORECASE,
 )
 _LETTER_AND_DIGIT = re.compile(r"[A-Za-z]\d")
-_START_OF_CODE = re.compile(rf"[A-Z]\d[\dA-Z.]*|{_CODE}-[A-Z]\w\w")
+_START_OF_CODE = re.compile(rf"{_CODE}[\dA-Z.]*|{_CODE}-[A-Z]\w\w")
 _LONGEST_LISTED = 7  # with its point. A further character tells the encounter, and placeholders may stand before it.
 
 
