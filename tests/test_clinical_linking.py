@@ -1,4 +1,4 @@
-"""The linkers of diseases, symptoms and procedures, their training."""
+"""The linkers of diseases, symptoms and procedures, and their training."""
 
 import shutil
 from functools import cache
@@ -10,11 +10,20 @@ from rebotica import bundled
 from rebotica.abbreviations.stage import shipped_abbreviations
 from rebotica.document import SNOMED_CT, Concept, Document, Mention
 from rebotica.errors import ReboticaError
+from rebotica.linking.clinical.features import describe
+from rebotica.linking.clinical.given import GivenTerms
+from rebotica.linking.clinical.inventory import Inventory
+from rebotica.linking.clinical.linker import ClinicalLinker
+from rebotica.linking.clinical.queries import SenseQuery
+from rebotica.linking.clinical.senses import spelling_of
 from rebotica.linking.clinical.storage import load_clinical_linker, seen_in_training
+from rebotica.linking.clinical.stored import Name, SenseTables, StoredConcepts
 from rebotica.parts import read_part
 from rebotica.terminology.codes import check_digit, fault
 from rebotica.terminology.terms import Term, Terminology
+from rebotica.training.linking.clinical.concepts import Example
 from rebotica.training.linking.clinical.linker import ClinicalLinkerSettings, ClinicalLinkerTraining
+from rebotica.training.linking.clinical.usual import UsualConcepts
 from rebotica.training.linking.clinical.words import read_corpus_names, read_spanish_names
 
 LABELS = {"diseases": "ENFERMEDAD", "symptoms": "SINTOMA", "procedures": "PROCEDIMIENTO"}
@@ -230,3 +239,82 @@ def test_a_large_corpus_fits_its_own_ranker(tmp_path):
 def test_the_lists_hold_sound_codes():
     assert not [code for code in read_spanish_names() if fault(code)]
     assert read_corpus_names().keys().isdisjoint(read_spanish_names())
+
+
+def features_of(text, *names):
+    """By code: the ranker's features for a wording, among names given as (code, text)."""
+    senses = shipped("diseases").senses
+    concepts = StoredConcepts(names=[Name(code, name, senses.of(name), own=1) for code, name in names])
+    found = describe(
+        [SenseQuery(spelling_of(text), tuple(senses.of(text).split()))], Inventory(concepts, senses.tables)
+    )
+    columns = found.features.items()
+    return {name.code: {key: values[place] for key, values in columns} for place, name in enumerate(found.names)}
+
+
+def test_the_ranker_is_told_when_only_one_side_says_without():
+    names = [("with", "migraña con aura"), ("without", "migraña sin aura")]
+    for text, differing in (("migraña sin aura", "with"), ("migraña con aura", "without")):
+        features = features_of(text, *names)
+        assert [code for code in features if features[code]["denial_differs"]] == [differing]
+    assert display("diseases", "migraña sin aura") == "migraña sin aura"
+
+
+def test_the_ranker_is_told_what_kind_of_thing_is_left_over():
+    features = features_of("úlcera leve del talón", ("a", "úlcera infectada del talón"))["a"]
+    left = {name for name, value in features.items() if name.split("_")[1:2] in (["modifier"], ["disorder"]) and value}
+    assert left == {"mention_modifier_left", "name_disorder_left"}
+
+
+def test_hiper_is_no_misspelling_of_hipo():
+    names = [Name("a", name, name) for name in ("hipozorbulosina", "hiperzorbulosino")]
+    assert set(Inventory(StoredConcepts(names=names), SenseTables()).like("hiperzorbulosina")) == {
+        "hiperzorbulosina",
+        "hiperzorbulosino",
+    }
+
+
+def test_an_answer_does_not_depend_on_its_batch_or_on_stored_shortcuts():
+    wordings = [text for text, _ in seen_in_training(part_of("symptoms"))[::40]]
+    wordings = [*wordings, *(f"{text} leve y tos" for text in wordings)]
+    documents = [shipped_abbreviations().of_name(text) for text in wordings]
+    together = shipped("symptoms").link_batch(documents)
+    linker = shipped("symptoms")
+    concepts = linker.inventory.stored.model_copy(update={"spellings": [], "near_spellings": None})
+    plain = ClinicalLinker(
+        linker.senses, concepts, linker.ranker.stored, GivenTerms(), shipped_abbreviations(), ("finding", "disorder")
+    )
+    assert [plain(document) for document in documents] == together
+    assert sum(bool(document.mentions[0].code) for document in together) > len(wordings) / 3
+
+
+@pytest.mark.parametrize(
+    ("layer", "words", "term"),
+    [
+        ("diseases", "cardiopatía isquémica", "Ischemic heart disease"),
+        ("diseases", "hepatitis A", "Viral hepatitis, type A"),
+        ("diseases", "parotiditis", "Parotitis"),
+        ("diseases", "ictus", "Cerebrovascular accident"),
+        ("diseases", "EPOC agudizada", "Acute exacerbation of chronic obstructive airways disease"),
+        ("symptoms", "taquicardia", "Tachycardia"),
+        ("symptoms", "fiebre", "Fever"),
+        ("symptoms", "picos febriles", "Fever"),
+        ("symptoms", "disnea", "Dyspnea"),
+    ],
+)
+def test_a_common_wording_gets_its_usual_concept(layer, words, term):
+    assert linked(shipped(layer), words).concept.name == term
+
+
+def test_a_listed_name_overrules_the_corpus_and_takes_its_longer_mentions_along():
+    names = {"1": ["taquicardia"], "2": ["taquicardia sinusal"], "3": ["fiebre"]}
+    coded_as = {
+        "taquicardias": "2",
+        "taquicardia leve": "2",
+        "taquicardia sinusal leve": "2",
+        "fiebre": "9",
+        "pirexia": "9",
+    }
+    examples = [Example(0, "", text, text, text, code) for text, code in coded_as.items()]
+    recoded = UsualConcepts(names, names, {}, shipped("diseases").senses).recoded(examples)
+    assert [example.code for example in recoded] == ["1", "1", "2", "3", "3"]

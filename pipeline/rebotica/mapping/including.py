@@ -3,7 +3,17 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from rebotica.mapping.reading import BODY, CONJUNCTION, CONTRARY, DENIAL, FILLER, MODIFIER, SensePhrase, SenseReader
+from rebotica.mapping.reading import (
+    BODY,
+    CONJUNCTION,
+    CONTRARY,
+    DENIAL,
+    FILLER,
+    MODIFIER,
+    PREPOSITION,
+    SensePhrase,
+    SenseReader,
+)
 
 # What a name gains by explaining a sense of the mention. A site decides a code more often than a histology does.
 _WORTH = {BODY: 1.5, FILLER: 0.3, MODIFIER: 0.7}
@@ -72,39 +82,47 @@ class IncludingNames:
 
     def _inclusion(self, name: CodedName, phrases: Sequence[SensePhrase]) -> Inclusion | None:
         """A name may run on into further phrases, if it explains the head of each."""
-        implied, kinds = self._reader.implied, self._reader.kinds
         wanted = set(name.senses)
         unexplained: list[str] = []
         worth = -_COST_OF_RANK * name.rank
         for length, phrase in enumerate(phrases, 1):
-            if (
-                length > 1
-                and phrase.joint == CONJUNCTION
-                and any(kinds.get(sense) != MODIFIER for sense in unexplained)
-            ):
-                return None  # 'insuficiencia mitral y tricuspídea' has two names
-            lacking = []
-            for position, sense in enumerate(phrase.senses):
-                if sense in name.senses:
-                    wanted.discard(sense)
-                    worth += _WORTH.get(kinds.get(sense, ""), 1.0) - _COST_OF_POSITION * position
-                elif sense in implied and (used := name.senses.intersection(implied[sense])):
-                    # The nearer of two senses that it implies is listed first.
-                    distance = min(map(implied[sense].index, used))
-                    wanted -= used
-                    worth += _WORTH.get(kinds.get(sense, ""), 1.0) * _IMPLIED_SHARE ** (1 + distance)
-                else:
-                    lacking.append(sense)
-            if lacking and not self._is_explained(phrase, lacking):
+            gain, lacking = self._explain(phrase, name, wanted)
+            if lacking and not self._explains_head(phrase, lacking):
+                return None
+            if length > 1 and self._is_apart(phrase, lacking, unexplained):
                 return None
             unexplained += lacking
+            worth += gain
             if not wanted:
                 return Inclusion(name, length, tuple(unexplained), worth)
         return None
 
-    def _is_explained(self, phrase: SensePhrase, lacking: Sequence[str]) -> bool:
+    def _explain(self, phrase: SensePhrase, name: CodedName, wanted: set[str]) -> tuple[float, list[str]]:
+        """The worth of the phrase's senses that the name has, and the others. Those used are taken from `wanted`."""
+        implied, kinds = self._reader.implied, self._reader.kinds
+        worth, lacking = 0.0, []
+        for position, sense in enumerate(phrase.senses):
+            if sense in name.senses:
+                wanted.discard(sense)
+                worth += _WORTH.get(kinds.get(sense, ""), 1.0) - _COST_OF_POSITION * position
+            elif sense in implied and (used := name.senses.intersection(implied[sense])):
+                # The nearer of two senses that it implies is listed first.
+                distance = min(map(implied[sense].index, used))
+                wanted -= used
+                worth += _WORTH.get(kinds.get(sense, ""), 1.0) * _IMPLIED_SHARE ** (1 + distance)
+            else:
+                lacking.append(sense)
+        return worth, lacking
+
+    def _explains_head(self, phrase: SensePhrase, lacking: Sequence[str]) -> bool:
         if DENIAL in lacking or self._reader.has_kind(lacking, CONTRARY):
             return False
         if not phrase.heads:
             return len(lacking) < len(phrase.senses)
         return any(head.isdisjoint(lacking) for head in phrase.heads)
+
+    def _is_apart(self, phrase: SensePhrase, lacking: Sequence[str], lacking_before: Sequence[str]) -> bool:
+        """'Insuficiencia mitral y tricuspídea' and 'metástasis de cáncer de colon' have two names each."""
+        if phrase.joint == CONJUNCTION:
+            return any(self._reader.kinds.get(sense) != MODIFIER for sense in lacking_before)
+        return phrase.joint == PREPOSITION and self._reader.has_kind(lacking, BODY)

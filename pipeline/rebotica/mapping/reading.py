@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from rebotica.linking.clinical.senses import Senses, plain_words
+from rebotica.text.folding import CACHED_WORDS
 
 # The kinds of sense that decide how a mention is read.
 CONJUNCTION = "conjunction"  # y, o: the next phrase stands beside this one
@@ -19,7 +21,7 @@ REASSURING = "reassuring"  # estable, buen: normal unless it describes a disease
 CONTRARY = "contrary"  # riesgo de, pseudo, ex: the head is not what the patient has
 DENIAL = "without"
 
-JOINTS = frozenset((CONJUNCTION, LINK, PREPOSITION))
+_JOINTS = frozenset((CONJUNCTION, LINK, PREPOSITION))
 _BEFORE_HEAD = frozenset((FILLER, MODIFIER, REASSURING))
 _PUNCTUATION = re.compile(r"[,;:(]\s|\s[(/+]|\s-\s")
 _AS_CONJUNCTION = " and "
@@ -33,26 +35,32 @@ class SensePhrase(NamedTuple):
     heads: tuple[frozenset[str], ...]
 
 
+class _Word(NamedTuple):
+    senses: tuple[str, ...]
+    kind: str  # of a word that has one sense
+    is_disorder: bool
+    may_precede_head: bool
+    as_head: frozenset[str]  # empty for a word that is never the head
+
+
 class SenseReader:
     def __init__(self, senses: Senses, implied: Mapping[str, Sequence[str]]) -> None:
         self.senses, self.kinds, self.implied = senses, senses.tables.kinds, implied
+        self._word = lru_cache(CACHED_WORDS)(self._word_afresh)
 
     def phrases(self, text: str) -> list[SensePhrase]:
-        groups: list[tuple[str, list[list[str]]]] = [("", [])]
-        previous = ""
-        for word in filter(None, self.senses.by_word(plain_words(_PUNCTUATION.sub(_AS_CONJUNCTION, text)))):
-            kind = self.kinds.get(word, "")
-            senses = word.split()
-            if kind in (CONJUNCTION, LINK):
-                groups.append((kind, []))
-            elif word == DENIAL and groups[-1][1]:
-                groups.append((LINK, [senses]))
-            elif previous == PREPOSITION and self._names_another_disorder(groups[-1][1], senses):
-                groups.append((PREPOSITION, [senses]))
-            elif kind != PREPOSITION:
-                groups[-1][1].append(senses)
-            previous = kind
-        return [self._phrase(joint, words) for joint, words in groups if words]
+        words = self.senses.by_word(plain_words(_PUNCTUATION.sub(_AS_CONJUNCTION, text)))
+        phrases: list[SensePhrase] = []
+        held: list[_Word] = []
+        joint = previous = ""
+        for word in map(self._word, filter(None, words)):
+            if next_joint := _joint_before(word, held, previous):
+                phrases += [_phrase(joint, held)] if held else []
+                joint, held = next_joint, []
+            if word.kind not in _JOINTS:
+                held.append(word)
+            previous = word.kind
+        return [*phrases, _phrase(joint, held)] if held else phrases
 
     def key(self, text: str) -> tuple[str, ...]:
         """The senses that a mention must have for this name to include it."""
@@ -61,20 +69,33 @@ class SenseReader:
     def has_kind(self, senses: Iterable[str], kind: str) -> bool:
         return kind in map(self.kinds.get, senses)
 
-    def _names_another_disorder(self, before: Sequence[Sequence[str]], senses: Sequence[str]) -> bool:
-        return self.has_kind(senses, DISORDER) and not all(map(self._may_precede_head, before))
+    def _word_afresh(self, word: str) -> _Word:
+        senses = tuple(word.split())
+        may_precede = all(self.kinds.get(sense) in _BEFORE_HEAD or sense.isdecimal() for sense in senses)
+        if may_precede:
+            as_head = senses if self.has_kind(senses, FILLER) else ()
+        else:
+            # A name need not have the modifiers within a compound, such as the poli of 'poliartralgias'.
+            as_head = tuple(sense for sense in senses if self.kinds.get(sense) != MODIFIER)
+        return _Word(senses, self.kinds.get(word, ""), self.has_kind(senses, DISORDER), may_precede, frozenset(as_head))
 
-    def _may_precede_head(self, senses: Sequence[str]) -> bool:
-        return all(self.kinds.get(sense) in _BEFORE_HEAD or sense.isdecimal() for sense in senses)
 
-    def _phrase(self, joint: str, words: Sequence[Sequence[str]]) -> SensePhrase:
-        heads = []
-        for senses in words:
-            if not self._may_precede_head(senses):
-                # A name need not have the modifiers within a compound: bilateral, in 'poliartralgias'.
-                heads.append(frozenset(sense for sense in senses if self.kinds.get(sense) != MODIFIER))
-                break
-            if self.has_kind(senses, FILLER):
-                heads.append(frozenset(senses))
-        senses = list(dict.fromkeys(sense for senses in words for sense in senses))
-        return SensePhrase(joint, tuple(senses), tuple(heads))
+def _joint_before(word: _Word, held: Sequence[_Word], previous_kind: str) -> str:
+    """The kind of joint, if a new phrase starts here."""
+    if word.kind in (CONJUNCTION, LINK):
+        return word.kind
+    if word.senses == (DENIAL,) and held:
+        return LINK
+    if previous_kind == PREPOSITION and word.is_disorder and not all(other.may_precede_head for other in held):
+        return PREPOSITION
+    return ""
+
+
+def _phrase(joint: str, words: Sequence[_Word]) -> SensePhrase:
+    heads = []
+    for word in words:
+        if word.as_head:
+            heads.append(word.as_head)
+        if not word.may_precede_head:
+            break
+    return SensePhrase(joint, tuple(dict.fromkeys([sense for word in words for sense in word.senses])), tuple(heads))

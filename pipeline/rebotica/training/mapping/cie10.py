@@ -12,7 +12,7 @@ from rebotica.mapping.cie10.storage import save_diagnoses
 from rebotica.mapping.cie10.stored import GeneralName, StoredClassification, StoredCoder
 from rebotica.mapping.diagnoses import TAGS
 from rebotica.mapping.including import CodedName
-from rebotica.mapping.reading import SenseReader
+from rebotica.mapping.reading import DENIAL, NORMAL, SenseReader
 from rebotica.parts import Data
 from rebotica.terminology.readers import read_source
 from rebotica.terminology.terms import SemanticTags
@@ -131,4 +131,8 @@ def _add_concepts(stored: StoredCoder, reader: SenseReader, data: Path) -> int:
 
 def _unambiguous(named: Sequence[tuple[str, str]], reader: SenseReader) -> list[CodedName]:
     """Of the concepts whose names have the same senses, the one with the shortest name is the plainest."""
-    return first_of_each(listed_names(sorted(named, key=lambda pair: len(pair[1])), reader, rank=0))
+    names = listed_names(sorted(named, key=lambda pair: len(pair[1])), reader, rank=0)
+    # Many unlike words mean "normal" or "without", so a name with one of those includes nothing surely.
+    return first_of_each(
+        name for name in names if DENIAL not in name.senses and not reader.has_kind(name.senses, NORMAL)
+    )

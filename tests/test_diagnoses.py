@@ -1,0 +1,184 @@
+"""CIE-10 codes and broader concepts: from words, from a person's concept, and from a user's own table."""
+
+import doctest
+import json
+from dataclasses import replace
+
+import pytest
+
+import rebotica
+from rebotica import bundled
+from rebotica.abbreviations.stage import shipped_abbreviations
+from rebotica.document import Concept, Document, Mention
+from rebotica.mapping.cie10.storage import load_diagnoses
+from rebotica.parts import read_part
+from rebotica.training.mapping.cie10 import SOURCES, CategoryRow, WordingsRow
+from rebotica.training.mapping.tabular import codes_of_sides
+from rebotica.training.sources import read_table, unmark
+from samples import ROOT, write
+
+HEART_FAILURE = "84114007"
+
+
+@pytest.fixture(scope="module")
+def diagnoses():
+    return load_diagnoses(read_part(bundled.DEFAULT_MODEL / "cie10"))
+
+
+def mapped(diagnoses, marked, kind="finding", **fields):
+    """The mentions of a text, each marked as [words|status]. Words without a mark are one mention."""
+    text, marks = unmark(marked if "[" in marked else f"[{marked}|present]")
+    mentions = [Mention(start, end, "X", text[start:end], status=status, **fields) for start, end, (status,) in marks]
+    document = shipped_abbreviations().read(Document("", text, mentions=tuple(mentions)))
+    return diagnoses(document, lambda mention: kind).mentions
+
+
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [
+        ("Insuficiencia cardiaca descompensada", "I50.9"),
+        ("insuf. cardiaca", "I50.9"),
+        ("ERC estadio 4", "N18.4"),
+        ("DM2", "E11.9"),
+        ("DIABETES MELLITUS TIPO I", "E10.9"),
+        ("diabetes insípida", "E23.2"),
+        ("hipertensión portal", "K76.6"),
+        ("hepatitis A", "B15.9"),
+        ("hepatitis crónica C", "B18.2"),
+        ("Ca gástrico", "C16.9"),
+        ("tumor gástrico", "D49.0"),
+        ("carcinoma epidermoide de laringe", "C32.9"),
+        ("leiomiosarcoma vesical", "C67.9"),
+        ("recidiva de adenocarcinoma de recto", "C20"),
+        ("fractura de cadera derecha", "S72.001"),
+        ("hipoacusia bilateral", "H91.93"),
+        ("metástasis pulmonares bilaterales", "C78.01+C78.02"),
+        ("adenocarcinoma de colon con metástasis hepáticas y pulmonares", "C18.9+C78.7+C78.00"),
+        ("metástasis de adenocarcinoma de colon", "C79.9+C18.9"),
+        ("insuficiencia mitral y tricuspídea", "I34.0+I07.1"),
+        ("enfermedad renal crónica por nefropatía diabética", "N18.9+E11.21"),
+        ("neumonía bilateral por Klebsiella", "J15.0"),
+        ("neumonía sin derrame pleural", "J18.9"),
+        ("migraña sin aura", "G43.009"),
+        ("angina estable", "I20.89"),
+        ("gonartosis", "M17.9"),
+        ("rinosporidiosis", "B48.1"),  # only the English title has it
+        ("periodontitis apical aguda pieza 2.4", "K04.4"),
+        ("F84.0", "F84.0"),
+        ("cuadro crónico (k30)", "K30"),
+    ],
+)
+def test_words_get_the_code_that_they_support(diagnoses, words, expected):
+    assert mapped(diagnoses, words)[0].cie10 == expected
+
+
+@pytest.mark.parametrize(
+    "words",
+    ["absceso del uraco", "infarto de epiplón", "riesgo de neumonía", "síndrome de Zzyzx", "F99.9", "grave", "..."],
+)
+def test_what_is_unsure_gets_no_code(diagnoses, words):
+    assert mapped(diagnoses, words)[0].cie10 is None
+    assert not diagnoses.is_normal(words)
+
+
+@pytest.mark.parametrize(
+    "words", ["afebril", "abdomen blando y depresible", "sin edemas", "VIH, VHB y VHC negativos", "buen estado general"]
+)
+def test_a_normal_finding_is_told_and_has_no_code(diagnoses, words):
+    [mention] = mapped(diagnoses, words)
+    assert diagnoses.is_normal(words) and mention.cie10 is None
+
+
+@pytest.mark.parametrize("words", ["EPOC estable", "ERC estable", "anemia normocítica", "sepsis por gram negativos"])
+def test_a_disease_is_no_normal_finding(diagnoses, words):
+    assert not diagnoses.is_normal(words)
+
+
+@pytest.mark.parametrize(
+    ("marked", "expected"),
+    [
+        ("[Diabetes tipo 1|present]. Su [diabetes|present] va bien.", "E10.9"),
+        ("Madre con [diabetes tipo 1|other_person]. Tiene [diabetes|present].", "E11.9"),
+        ("[Diabetes insípida|present] y [diabetes|present].", "E11.9"),
+        ("[Carcinoma de mama|present]. Se extirpa el [tumor|present].", "C50.9"),
+        ("[Cáncer de mama|present], [cáncer de colon|present]. El [tumor|present] crece.", "D49.9"),
+    ],
+)
+def test_a_general_name_stands_for_the_notes_one_fuller_diagnosis(diagnoses, marked, expected):
+    assert mapped(diagnoses, marked)[-1].cie10 == expected
+
+
+def test_a_concept_that_a_person_chose_outranks_the_words(diagnoses):
+    linked = Concept(HEART_FAILURE, "Heart failure", confidence=0.9)
+    assert mapped(diagnoses, "neumonía", concept=linked)[0].cie10 == "J18.9"
+    assert mapped(diagnoses, "lo de siempre", concept=linked)[0].cie10 == "I50.9"
+    for chosen in (replace(linked, confidence=None), replace(linked, confidence=1.0, source="corrections")):
+        [mention] = mapped(diagnoses, "neumonía", concept=chosen, cie10="J18.9", broader_code="1", broader_display="a")
+        assert (mention.cie10, mention.broader_code, mention.broader_display) == ("I50.9", None, None)
+        assert mapped(diagnoses, "insuficiencia cardíaca sistólica", concept=chosen)[0].cie10 == "I50.20"
+
+
+@pytest.mark.parametrize(
+    ("words", "kind", "expected"),
+    [
+        ("Insuficiencia cardiaca descompensada", "finding", "insuficiencia cardíaca"),
+        ("Osteomielitis por SARM", "finding", "osteomielitis"),
+        ("herida supraciliar izquierda", "finding", "herida en la ceja"),
+        ("diabetes insípida nefrogénica familiar", "finding", "diabetes insípida nefrogénica"),
+        ("hipertensión de bata blanca", "finding", None),
+        ("fiebre botonosa", "finding", None),
+        ("tos rara y fiebre", "finding", None),
+        ("VIH negativo", "finding", None),
+        ("biopsia escisional de la lesión preauricular", "procedure", "biopsia escisional"),
+    ],
+)
+def test_a_broader_concept_surely_includes_the_mention(diagnoses, words, kind, expected):
+    [mention] = mapped(diagnoses, words, kind)
+    assert mention.broader_display == expected
+    assert bool(mention.broader_code) == bool(expected)
+
+
+def test_the_classification_is_searched_by_words_and_by_code(diagnoses):
+    def found(query):
+        return [entry.code for entry in diagnoses.classification.search(query, 50)]
+
+    assert found("insuficiencia cardiaca")[:2] == ["I50.9", "I50"]
+    assert found("i50")[:2] == ["I50", "I50.1"] and found("I509") == ["I50.9"]
+    assert "C00-C96" in found("neoplasias malig") and found("EPOC")[0] == "J44.9"
+    assert found("") == found("zzyzx") == []
+
+
+def test_every_category_and_wording_is_in_the_classification(diagnoses):
+    name_of = diagnoses.classification.name_of
+    assert (name_of("i50"), name_of("I50.0"), name_of("S72.001A")) == ("insuficiencia cardíaca", "", name_of("S72.001"))
+    rows = read_table(SOURCES / "categories.tsv", CategoryRow)
+    assert len(rows) > 2000 and [row.code for row in rows if name_of(row.code) != row.name] == []
+    codes = [code for row in read_table(SOURCES / "wordings.tsv", WordingsRow) for code in row.code.split("+")]
+    assert codes and all(map(name_of, codes))
+
+
+def test_a_side_without_a_code_for_both_gets_two():
+    titles = {"C78.00": "Of unspecified lung", "C78.01": "Of right lung", "C78.02": "Of left lung", "C78.1": "Other"}
+    assert codes_of_sides(titles) == {"C78.00": "C78.01 C78.02 C78.01+C78.02"}
+
+
+def test_lookup_gives_the_concept_and_then_cie10(cli):
+    printed = cli("lookup", "insuficiencia cardiaca", "--layers", "diseases", "--json").out
+    codes = [json.loads(line)["code"] for line in printed.splitlines()]
+    assert codes[0] == HEART_FAILURE and "I50.9" in codes
+    assert "insuficiencia cardíaca" in cli("lookup", "I50").out
+
+
+@pytest.mark.slow
+def test_a_users_table_stands_beside_snomed_ct():
+    table = write("cie10.csv", "Código;Descripción\nI50.89;Insuficiencia cardiaca\nJ18.9;Neumonía, no especificada\n")
+    pipeline = rebotica.load(layers="diseases", facts=True, terminology=table)
+    [mention] = pipeline("Paciente con insuficiencia cardiaca.").mentions
+    assert (mention.code, mention.cie10) == (HEART_FAILURE, "I50.89")
+    assert pipeline.lookup_cie10("J18.9")[0].display == "Neumonía, no especificada"
+
+
+@pytest.mark.slow
+def test_the_manuals_cohort():
+    outcome = doctest.testfile(str(ROOT / "docs/diagnoses.md"), module_relative=False, encoding="utf-8")
+    assert outcome.attempted and not outcome.failed
