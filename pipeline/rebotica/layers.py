@@ -13,6 +13,8 @@ class Recognizer(Protocol):
 
 
 class Linker(Protocol):
+    """One that gains from seeing several documents at once also has `link_batch(documents, runners_up)`."""
+
     threshold: float
 
     def __call__(self, document: Document, runners_up: bool = True) -> Document:
@@ -52,16 +54,25 @@ class Layers:
                 kept += [replace(m, layer=owners[m.label]) for m in mentions if m.label in owners]
         return [replace(document, mentions=in_order(kept)) for document, kept in zip(documents, found, strict=True)]
 
-    def link(self, document: Document) -> Document:
+    def link(self, documents: Sequence[Document]) -> list[Document]:
         """Each linker sees the mentions of its own layer alone."""
-        mentions = [m if m.layer else replace(m, layer=self.of(m.label).name) for m in document.mentions]
+        mentions = [
+            [m if m.layer else replace(m, layer=self.of(m.label).name) for m in document.mentions]
+            for document in documents
+        ]
         for layer in self.chosen:
-            places = [place for place, mention in enumerate(mentions) if mention.layer == layer.name]
-            if places:
-                own = replace(document, mentions=tuple(mentions[place] for place in places))
-                for place, linked in zip(places, layer.linker(own, self.runners_up).mentions, strict=True):
-                    mentions[place] = linked
-        return replace(document, mentions=tuple(mentions))
+            places = [[place for place, m in enumerate(each) if m.layer == layer.name] for each in mentions]
+            numbers = [number for number, own in enumerate(places) if own]
+            own = [replace(documents[n], mentions=tuple(mentions[n][place] for place in places[n])) for n in numbers]
+            for number, linked in zip(numbers, self._linked(layer.linker, own), strict=True):
+                for place, mention in zip(places[number], linked.mentions, strict=True):
+                    mentions[number][place] = mention
+        return [replace(document, mentions=tuple(each)) for document, each in zip(documents, mentions, strict=True)]
+
+    def _linked(self, linker: Linker, documents: Sequence[Document]) -> list[Document]:
+        if link_batch := getattr(linker, "link_batch", None):
+            return link_batch(documents, self.runners_up)
+        return [linker(document, self.runners_up) for document in documents]
 
     def of(self, label: str) -> Layer:
         return next((layer for layer in self.chosen if label in layer.labels), self.chosen[0])

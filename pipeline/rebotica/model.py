@@ -34,6 +34,7 @@ from rebotica.parts import Part, checksum
 from rebotica.recognizers.lists.gazetteer import GazetteerRecognizer
 from rebotica.recognizers.lists.word_lists import WordLists
 from rebotica.recognizers.storage import load_recognizer
+from rebotica.terminology import systems
 from rebotica.terminology.cache import check_indexes, side_rows
 from rebotica.terminology.index import TermIndex
 from rebotica.text.pos import PosTagger
@@ -189,6 +190,10 @@ class Model:
             concepts = self.formulary.lookup(term, concepts)
         return self.corrections.lookup(term, concepts) if self.corrections else concepts
 
+    def lookup_cie10(self, query: str) -> list[Concept]:
+        entries = self.load_diagnoses().classification.search(query)
+        return [Concept(code, name, source="CIE-10", system=systems.CIE10, display=name) for code, name in entries]
+
     def displaced(self, document: Document) -> list[Mention]:
         """The gazetteer matches that longer ones displaced."""
         used = [*self._recognizers.values(), self.word_lists and self.word_lists.recognizer]
@@ -247,9 +252,8 @@ class Model:
             self._recognizers[entry.recognizer] = self._once(load_recognizer, self._part(entry.recognizer))
         medicines = self.medicines if name == SUBSTANCES and self.finds_medicines else None
         part = self._part(entry.linker)
-        linker, given = self._once(
-            load_linker, part, options.terminologies, options.semantic_tags, medicines, self.abbreviations, layer=name
-        )
+        arguments = (options.terminologies, options.semantic_tags, medicines, self.abbreviations, entry.semantic_tags)
+        linker, given = self._once(load_linker, part, *arguments, layer=name)
         self.terminologies += given
         if options.threshold is not None:
             linker.threshold = options.threshold
@@ -306,7 +310,7 @@ class Model:
     def _diagnoses_of(self, part: Part) -> "Diagnoses":
         from rebotica.mapping.cie10.storage import load_diagnoses
 
-        return self._once(load_diagnoses, part)
+        return self._once(load_diagnoses, part, self.terminologies, self.abbreviations)
 
     def _load_corrections(self) -> "Corrections":
         from rebotica.corrections.storage import load_corrections

@@ -36,7 +36,7 @@ def stages_of(model: Model, with_facts: bool = True) -> Iterator[Stage]:
         yield Stage("word lists", Fills.MENTIONS, model.word_lists)
     if model.corrections:
         yield Stage.each("corrected mentions", Fills.MENTIONS, model.corrections.mend_mentions)
-    yield Stage.each("link", Fills.CODES, model.layers.link)
+    yield Stage("link", Fills.CODES, model.layers.link)
     if model.formulary:
         yield Stage.each("formulary codes", Fills.CODES, model.formulary.code)
     if model.corrections:
@@ -104,6 +104,10 @@ class Pipeline:
     def lookup(self, term: str) -> list[Concept]:
         """The candidate concepts for a name, the likeliest first."""
         return self._model.lookup(term)
+
+    def lookup_cie10(self, query: str) -> list[Concept]:
+        """The CIE-10 codes, categories, blocks and chapters for some words, or for a code or its start."""
+        return self._model.lookup_cie10(query)
 
 
 @lru_cache(2)

@@ -16,6 +16,7 @@ from rebotica.cli.printing import print_json, print_table
 from rebotica.document import CHEBI, SNOMED_CT, Concept
 from rebotica.errors import ReboticaError
 from rebotica.formats.writers.registry import Format, format_for
+from rebotica.terminology.systems import CIE10
 
 if TYPE_CHECKING:
     from rebotica.batch.tally import Tally
@@ -30,7 +31,7 @@ Prune = Annotated[bool, Option("--prune", help="Move away the brat results of no
 Append = Annotated[
     bool, Option("--append", help="Keep OUT's earlier results. A note that comes again replaces its own.")
 ]
-_SYSTEM_NAMES = {SNOMED_CT: "SNOMED CT", CHEBI: "ChEBI"}
+_SYSTEM_NAMES = {SNOMED_CT: "SNOMED CT", CHEBI: "ChEBI", CIE10: "CIE-10"}
 
 
 def annotate(
@@ -137,7 +138,7 @@ def link(
 
 
 def lookup(
-    term: Annotated[list[str], Argument(help="A name, in one word or several.")],
+    term: Annotated[list[str], Argument(help="A name, in one word or several, or a CIE-10 code.")],
     model: options.Model = None,
     terminology: options.Terminology = None,
     semantic_tag: options.SemanticTag = None,
@@ -145,13 +146,16 @@ def lookup(
     medicines: options.Medicines = None,
     as_json: options.Json = False,
 ) -> None:
-    """Print the candidate codes for a name, the likeliest first."""
+    """Print the candidate codes for a name, the likeliest first. With diseases or symptoms, CIE-10's follow."""
+    from rebotica.mapping.cie10.classification import looks_like_code
     from rebotica.model import Model, Options
 
     loaded = Model(Options.of(model, terminology, semantic_tag, layers=layers, medicines=medicines))
     name, (first, *others) = " ".join(term).strip(), loaded.layers.chosen
     layer_of = {concept: layer.name for layer in others for concept in layer.linker.lookup(name)}
     found = [(layer_of.get(concept, first.name), concept) for concept in loaded.lookup(name)]
+    if loaded.has_kind("finding") or (looks_like_code(name) and loaded.load_diagnoses().classification.name_of(name)):
+        found += [(loaded.layers.of_kind("finding").name, concept) for concept in loaded.lookup_cie10(name)]
     if not found:
         log.warning("No term is like it. --terminology adds more.")
     elif as_json:

@@ -29,12 +29,13 @@ def load_linker(
     semantic_tags: Sequence[str],
     medicines: "Medicines | None",
     abbreviations: Abbreviations | None = None,
+    layer_tags: Sequence[str] = (),
 ) -> tuple[layers.Linker, Sequence[TermIndex]]:
     """The linker, and the indexes of the user's terminologies that it searches."""
     if part.kind == "clinical-concepts":
         from rebotica.linking.clinical.storage import load_clinical_linker
 
-        return load_clinical_linker(part, terminologies, semantic_tags, abbreviations)
+        return load_clinical_linker(part, terminologies, semantic_tags, abbreviations, layer_tags)
     if part.kind != files.KIND:
         raise part.unknown_kind()
     stored = read_record(part.folder / files.LINKER_FILE, StoredLinker)
