@@ -98,6 +98,7 @@ def test_a_disease_is_no_normal_finding(diagnoses, words):
     ("marked", "expected"),
     [
         ("[Diabetes tipo 1|present]. Su [diabetes|present] va bien.", "E10.9"),
+        ("[DM1|present]. Ingresa por [cetoacidosis diabética|present].", "E10.10"),
         ("Madre con [diabetes tipo 1|other_person]. Tiene [diabetes|present].", "E11.9"),
         ("[Diabetes insípida|present] y [diabetes|present].", "E11.9"),
         ("[Carcinoma de mama|present]. Se extirpa el [tumor|present].", "C50.9"),

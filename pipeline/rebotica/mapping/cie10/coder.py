@@ -30,14 +30,19 @@ _SHORTEST_MISSPELT = 7
 _LOSING_KINDS = {"site": (BODY,), "word": (BODY, "")}
 
 
-class Coding(NamedTuple):
-    """`refers_to` is a range of categories, such as E09-E13, where the words are no more than a general name."""
+class Reference(NamedTuple):
+    """A general name stands for a fuller diagnosis that has these senses, in these categories: E09-E13."""
 
+    senses: frozenset[str]
+    categories: str
+    keeps_subcode: bool
+
+
+class Coding(NamedTuple):
     phrases: Sequence[SensePhrase]
     codes: tuple[str, ...] = ()
     is_normal: bool = False
-    refers_to: str = ""
-    name_senses: frozenset[str] = frozenset()
+    reference: Reference | None = None
 
 
 class Coder:
@@ -74,7 +79,11 @@ class Coder:
 
     def _with_reference(self, phrases: Sequence[SensePhrase], codes: Sequence[str], name: frozenset[str]) -> Coding:
         general = self._stored.general.get(" ".join(sorted(name)))
-        return Coding(phrases, tuple(dict.fromkeys(codes)), False, general.refers_to if general else "", name)
+        reference = None
+        if general and general.refers_to:
+            senses = frozenset(general.complicates.split()) or name
+            reference = Reference(senses, general.refers_to, keeps_subcode=bool(general.complicates))
+        return Coding(phrases, tuple(dict.fromkeys(codes)), reference=reference)
 
     def _inclusions(self, phrases: Sequence[SensePhrase]) -> Iterator[Inclusion]:
         """The head's name, and then one for each further phrase that is a diagnosis by itself."""

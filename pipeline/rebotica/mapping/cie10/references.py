@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from rebotica.mapping.cie10.coder import CATEGORY, Coding
+from rebotica.mapping.cie10.coder import CATEGORY, Coding, Reference
 
 
 class CodedFinding(NamedTuple):
@@ -11,33 +11,48 @@ class CodedFinding(NamedTuple):
     status: str | None
 
 
+class _Diagnosis(NamedTuple):
+    code: str
+    senses: tuple[str, ...]
+    status: str | None
+
+
 def with_references_resolved(
     findings: Sequence[CodedFinding], implied: Mapping[str, Sequence[str]]
 ) -> list[tuple[str, ...]]:
     """Each finding's codes. A relative's or a ruled-out diagnosis is not the one that the patient is said to have."""
-    general = {(coding.name_senses, coding.refers_to, status) for coding, status in findings if coding.refers_to}
+    general = {(coding.reference, status) for coding, status in findings if coding.reference}
     fuller = {
-        (coding.codes[0], coding.phrases[0].senses, status)
+        _Diagnosis(coding.codes[0], coding.phrases[0].senses, status)
         for coding, status in (findings if general else ())
-        if coding.codes and coding.phrases and not coding.refers_to
+        if coding.codes and coding.phrases and not coding.reference
     }
-    referred = {}
-    for name, categories, status in general:
-        first, last = categories.split("-")
-        referred[name, status] = _shared_code(
-            {
-                code
-                for code, senses, its_status in fuller
-                if its_status == status and first <= code[:CATEGORY] <= last
-                if name <= set(senses).union(*(implied.get(sense, ()) for sense in senses))
-            }
-        )
+    referred = {(reference, status): _referred_to(reference, status, fuller, implied) for reference, status in general}
     return [
-        (code, *coding.codes[1:])
-        if coding.refers_to and (code := referred[coding.name_senses, status])
-        else coding.codes
+        _with_code(coding, referred[coding.reference, status]) if coding.reference else coding.codes
         for coding, status in findings
     ]
+
+
+def _referred_to(
+    reference: Reference, status: str | None, fuller: set[_Diagnosis], implied: Mapping[str, Sequence[str]]
+) -> str:
+    first, last = reference.categories.split("-")
+    alike = [other for other in fuller if other.status == status and first <= other.code[:CATEGORY] <= last]
+    return _shared_code(
+        {
+            other.code
+            for other in alike
+            if reference.senses <= set(other.senses).union(*(implied.get(sense, ()) for sense in other.senses))
+        }
+    )
+
+
+def _with_code(coding: Coding, code: str) -> tuple[str, ...]:
+    own, *others = coding.codes
+    if code and coding.reference and coding.reference.keeps_subcode:
+        code = code[:CATEGORY] + own[CATEGORY:]
+    return (code or own, *others)
 
 
 def _shared_code(codes: set[str]) -> str:

@@ -17,6 +17,7 @@ class GeneralName(BaseModel):
     lost_with: Literal["", "site", "word"] = ""
     includes_all: bool = False
     refers_to: str = ""
+    complicates: str = ""
 
 
 class StoredCoder(BaseModel):

@@ -31,6 +31,7 @@ from rebotica.training.sources import Several, SourceRow, read_table
 SOURCES = bundled.SOURCES / "cie10"
 _CREDITS = (
     "ICD-10-CM, April 2026 (National Center for Health Statistics), public domain, with model-written Spanish names",
+    "CodiEsp (Miranda-Escalada et al. 2020), CC BY 4.0, whose coded mentions guided some of the model-written wordings",
     "SNOMED CT Global Patient Set, September 2020 (SNOMED International), CC BY 4.0, with model-written Spanish names",
 )
 _EPONYM = re.compile(r"(?:enfermedad|síndrome) de ([A-Z][\w-]{4,}(?: [A-Z]\w+)?)")
@@ -97,7 +98,8 @@ def read_classification(tabular: TabularList) -> StoredClassification:
 
 def _general_names(reader: SenseReader) -> dict[str, GeneralName]:
     rows = read_table(SOURCES / "general-names.tsv", GeneralNameRow)
-    return {" ".join(sorted(reader.key(row.name))): GeneralName(**row.model_dump()) for row in rows}
+    entries = [(row.name, row.model_dump() | {"complicates": " ".join(reader.key(row.complicates))}) for row in rows]
+    return {" ".join(sorted(reader.key(name))): GeneralName(**fields) for name, fields in entries}
 
 
 def _category_wordings(names: Mapping[str, str]) -> Iterator[tuple[str, str]]:
