@@ -60,6 +60,10 @@ def changes(found):
         ("Tratamiento al alta:\n- Enalapril 10 mg 1-0-1\n\n- Su diurético de siempre", {"omeprazol": "stopped"}),
         ("Tratamiento al alta:\n- Amlodipino 5 mg 1-0-0\nResto igual.", {"amlodipino": "current"}),
         ("Alta de Cirugía.\nTratamiento: paracetamol 1 g cada 8 horas 5 días.", {"paracetamol": "current"}),
+        ("Continuar con toda su medicación y amlodipino 5 mg 1-0-0.", {"amlodipino": "current"}),
+        ("Tratamiento al alta: se añade amlodipino 5 mg 1-0-0.", {"amlodipino": "current"}),
+        ("Toma solo medio comprimido de furosemida.", {}),
+        ("Tratamiento actual: colchicina 0,5 mg al día.", {"colchicina": "current"}),
         ("Plan: amlodipino 5 mg 1-0-0.", {"amlodipino": "current"}),
     ],
 )
@@ -76,6 +80,18 @@ def test_a_drug_that_a_discharge_list_leaves_out_is_reported_with_that_list(reco
     left_out = drug(found, "omeprazol")
     assert (left_out["why"], left_out["date"]) == ("left out of a complete list", "2025-01-21")
     assert left_out["sentence"].startswith("Tratamiento al alta")
+
+
+def test_a_plain_list_that_repeats_most_drugs_leaves_the_others_unclear(record):
+    listed = "Tratamiento:\nEnalapril 10 mg 1-0-1\nOmeprazol 20 mg 1-0-0\nFurosemida 40 mg 1-0-0"
+    found = record(HOME, "Inicio bisoprolol 5 mg al día.", listed)
+    assert states(found) == ALL_CURRENT | {"bisoprolol": "unclear"}
+    assert changes(found) == [("bisoprolol", "started"), ("bisoprolol", "left_out")]
+
+
+def test_a_dose_that_is_raised_for_some_days_goes_back(record):
+    row = drug(record(HOME, "Subo furosemida a 80 mg al día durante 5 días.", "Revisión."), "furosemida")
+    assert (row["state"], row["daily_amount"]) == ("current", 40)
 
 
 def test_a_stop_is_not_undone_by_a_passing_mention_and_a_silence_is(record):
@@ -162,6 +178,8 @@ def test_notes_of_one_day_go_by_their_time_or_else_their_order(record, with_fact
         (["Alergia a penicilina.", "Se descarta alergia a penicilina."], "refuted"),
         (["Alergia a amoxicilina.", "No es alérgico a betalactámicos."], "refuted"),
         (["Alergia a penicilina.", "Estudiada su alergia a penicilina. Se borra la alerta."], "refuted"),
+        (["Alergia a amoxicilina.", "Alergia a amoxicilina. No es alérgico a otros betalactámicos."], "active"),
+        (["Alérgico a penicilina desde niño. Se descarta alergia a betalactámicos."], "refuted"),
         (["Urticaria tras amoxicilina. Se anota como alergia."], "active"),
     ],
 )

@@ -6,7 +6,8 @@ The stage leaves it in `Document.directions`, since a record reads no text. A di
   (su medicación de siempre) or `nothing_taken`; or it names a `group` of drugs in everyday words (su inhalador).
 - **A list**, over whose items it reaches: a `home_list`, `complete_list`, `discharge_list`, `ward_list` or `orders`.
 - **A mention.** It is an `item` of a list, or `started`, `switched_to`, `continued`, `resumed`, `redosed`, `tapered`,
-  `given` on the spot, `bygone`, `for_the_stay` or `unneeded`; it `goes_on` after its duration; or it is `ruled_out`.
+  `given` on the spot, `bygone`, `for_the_stay` or `unneeded`; `infused`, `swapped`, `lasting`, `preventive` or
+  `for_now` (hasta la revisión). After its duration it `goes_on`, or `returns` to its dose. A clause may be `ruled_out`.
   A later sentence may say that it is `stopped` (Se lo retiro), an `allergen`, or an allergy that is `withdrawn`.
 """
 
@@ -279,25 +280,34 @@ def _runs(document: Document, clauses: Sequence[_ReadClause]) -> Iterator[Direct
 
 
 def _is_prescription(read: _ReadClause) -> bool:
-    if not read.drugs or any(word.isalpha() for word in read.words[: read.drugs[0].first]):
-        return False
-    return bool(read.drugs[0].mention.dose or read.drugs[0].mention.frequency)
+    return _opens_with_drug(read) and bool(read.drugs[0].mention.dose or read.drugs[0].mention.frequency)
+
+
+def _opens_with_drug(read: _ReadClause) -> bool:
+    return bool(read.drugs) and not any(map(str.isalpha, read.words[: read.drugs[0].first]))
 
 
 def _leads_in(hit: _Hit, read: _ReadClause) -> bool:
-    """A drug follows the words, or they are a heading. `Al alta: 65 kg, TA 126/70` opens no list."""
-    is_heading = read.words[-1] == ":" or len(read.words) - hit.stop <= _WORDS_BEFORE_ITEM
-    return is_heading or any(drug.first >= hit.stop for drug in read.drugs)
+    """A drug follows the words, or they are a heading. `Al alta: 65 kg, TA 126/70` opens no list,
+    and nor does `Toma solo medio comprimido de furosemida`.
+    """
+    following = next((drug.first for drug in read.drugs if drug.first >= hit.stop), None)
+    if following is None:
+        return read.words[-1] == ":" or (not read.drugs and len(read.words) - hit.stop <= _WORDS_BEFORE_ITEM)
+    return sum(map(str.isalpha, read.words[hit.stop : following])) <= 1 or ":" in read.words[hit.stop - 1 : following]
 
 
 def _end_of_items(clauses: Sequence[_ReadClause], lead_in: int) -> int:
-    """A list goes on while its clauses open with a drug. It may pass over one that does not."""
+    """A list goes on while its clauses open with a drug. It may pass over one that does not.
+
+    A list of several drugs in the sentence of its lead-in ends with that sentence.
+    """
     end, passed_over = clauses[lead_in].clause.end, 0
     for number in range(lead_in + 1, len(clauses)):
         read = clauses[number]
-        if read.hits["list"] or passed_over > 1:
+        if read.hits["list"] or passed_over > 1 or len(clauses[lead_in].drugs) > 1:
             break
-        if read.drugs and read.drugs[0].first <= _WORDS_BEFORE_ITEM:
+        if _opens_with_drug(read):
             end, passed_over = read.clause.end, 0
         else:
             passed_over += 1

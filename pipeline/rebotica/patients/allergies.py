@@ -22,6 +22,10 @@ class Allergy:
     source: RecordRow = field(default_factory=dict)
     rows: list[MentionRow] = field(default_factory=list)
 
+    def set(self, state: str, source: RecordRow) -> None:
+        if state != self.state:
+            self.state, self.source = state, source
+
     def row(self) -> RecordRow:
         first = self.rows[0]
         return {
@@ -43,26 +47,24 @@ class AllergyList:
         self._identify = identify
 
     def read(self, note: DatedNote) -> None:
-        refuted: list[Allergy] = []
+        said: dict[Allergy, str] = {}  # what this note has said of each so far
         for row, state, source in _said_in(note):
-            drug = self._identify(row)
-            allergy = next((each for each in self.allergies if each.drug.is_same(drug)), None)
-            if not allergy:
-                self.allergies.append(allergy := Allergy(drug, source["date"]))
+            allergy = self._allergy_to(self._identify(row), source["date"])
             allergy.rows.append(row)
             # A note that withdraws an allergy names it more than once, and a doubt does not undo a known one.
-            is_outweighed = allergy in refuted or (state == "suspected" and allergy.state == "active")
-            if not is_outweighed and state != allergy.state:
-                allergy.state, allergy.source = state, source
+            if said.get(allergy) != "refuted" and (allergy.state, state) != ("active", "suspected"):
+                allergy.set(state, source)
+                said[allergy] = state
             if state == "refuted":
-                refuted.append(allergy)
-                self._refute_members(drug, source)
+                # `Alergia a amoxicilina, no a otros betalactámicos` leaves that member standing.
+                members = (each for each in self.allergies if allergy.drug.includes(each.drug))
+                for member in [each for each in members if each not in said or note.rules_out(row)]:
+                    member.set(state, source)
 
-    def _refute_members(self, drug: Drug, source: RecordRow) -> None:
-        for allergy in self.allergies:
-            is_from_earlier_note = allergy.source["document"] != source["document"]
-            if is_from_earlier_note and allergy.state != "refuted" and drug.includes(allergy.drug):
-                allergy.state, allergy.source = "refuted", source
+    def _allergy_to(self, drug: Drug, day: str) -> Allergy:
+        if not (known := next((each for each in self.allergies if each.drug.is_same(drug)), None)):
+            self.allergies.append(known := Allergy(drug, day))
+        return known
 
     def stop_allergens(self, histories: Sequence[DrugHistory], note: DatedNote) -> None:
         """A drug is not taken for current once it has been recorded as an allergen, unless it is ordered again."""

@@ -31,13 +31,18 @@ class Course:
         return Dosage(route=step.route) if later and step.until is None else step
 
     def after(self, order: DrugOrder, is_running: bool) -> "Course":
-        """The course as the order leaves it. An order that repeats the dose of a running course leaves its end."""
+        """The course as the order leaves it. An order that repeats the dose of a running course leaves its end.
+
+        A dose that is raised for some days goes back to what it was.
+        """
         day, is_redosed = order.note.day, order.has("redosed")
         earlier = self.on(day)
         steps = steps_of(order.steps, day, replace(earlier, until=None), is_redosed)
         is_repeat = len(steps) == 1 and not (steps[0].until or is_redosed or steps[0].differs_from(earlier))
         if is_running and is_repeat and earlier.until:
             steps = [replace(steps[0], until=earlier.until), *self._steps_from(day)[1:]]
+        elif is_running and steps[-1].until and (order.has("returns") or steps[-1].exceeds(earlier)):
+            steps.append(earlier)
         elif order.has("goes_on") and steps[-1].until:
             steps.append(Dosage())
         elif order.has("tapered") and len(steps) == 1:

@@ -59,6 +59,10 @@ class Dosage:
         deciding = pairs[:1] if mine[0] is not None and theirs[0] is not None else pairs
         return any(abs(a - b) > 1e-6 * max(a, b) for a, b in deciding)
 
+    def exceeds(self, other: "Dosage") -> bool:
+        mine, theirs = self._in_milligrams()[0], other._in_milligrams()[0]
+        return mine is not None and theirs is not None and mine > theirs
+
     def _in_milligrams(self) -> tuple[float | None, float | None, float | None]:
         size = _MILLIGRAMS.get((self.amount_unit or "").removesuffix("/d"), 1)
         intake = self.intake_amount or self.amount
@@ -128,4 +132,4 @@ def _with_earlier_strength(new: Dosage, earlier: Dosage) -> Dosage:
 
 def _is_regular(schedule: DoseSchedule | None) -> bool:
     """`Cada 12 horas` is a whole schedule. `Por la noche` may be one intake of several."""
-    return schedule is not None and schedule.form in ("regular", "period", "weekdays")
+    return schedule is not None and (schedule.form in ("regular", "period", "weekdays") or len(schedule.moments) > 1)

@@ -68,6 +68,7 @@ class DrugHistory:
         if not self.ward or not (order := self.ward.order):
             return
         is_over = is_listed or ((order.is_acute or order.is_as_needed) and not self.ward.course.until)
+        is_in_doubt |= bool(order.row["dose"]) and not order.is_scheduled
         if self.home.state in ("current", "held") and (is_over or is_in_doubt):
             self.ward = None
         elif is_over or is_in_doubt:

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from rebotica.patients.drugs import DrugIdentifier
 from rebotica.patients.histories import DrugHistory
 from rebotica.patients.note_orders import NoteOrders
-from rebotica.patients.omissions import is_unspoken_of, left_out, replaced
+from rebotica.patients.omissions import is_unspoken_of, left_out, passed_over, replaced
 from rebotica.patients.orders import ENDING, ORDERING, Act, DrugOrder
 from rebotica.patients.record import DatedNote, RecordRow
 from rebotica.patients.states import Why
@@ -95,6 +95,9 @@ class MedicationList:
         for listed in whole_lists:
             for history in left_out(self.histories, orders, listed):
                 history.decide(Why.LEFT_OUT, orders.note.cite_words(listed))
+        for listed in orders.plain_lists():
+            for history in passed_over(self.histories, orders, listed):
+                history.decide(Why.PASSED_OVER, orders.note.cite_words(listed))
         self._has_whole_list |= bool(whole_lists)
 
     def _discharge(self, orders: NoteOrders, is_listed: bool) -> None:

@@ -40,20 +40,28 @@ class NoteOrders:
         return cls(note, orders, discharge, groups)
 
     def whole_lists(self) -> list[Direction]:
-        """The lists that claim to hold all that the patient takes: they name a drug, and do not say `resto igual`."""
+        """The lists that claim to hold all that the patient takes."""
         lists = [listed for kind in ("home_list", "complete_list") for listed in self.note.directions_of(kind)[:1]]
         lists += [self.discharge] if self.discharge else []
-        return [listed for listed in lists if self.items_of(listed) and not self._is_open(listed)]
+        return [listed for listed in lists if self._is_closed(listed)]
+
+    def plain_lists(self) -> list[Direction]:
+        """The lists that claim nothing, as under a bare `Tratamiento`, where the note has no other and is no ward's."""
+        is_plain = all(order.listed_in in (None, "orders") and not order.is_on_ward for order in self.orders)
+        return [listed for listed in self.note.directions_of("orders")[:1] if is_plain and self._is_closed(listed)]
 
     def items_of(self, listed: Direction) -> list[DrugOrder]:
         kind = "discharge_list" if listed is self.discharge else listed.kind
         return [order for order in self.orders if order.listed_in == kind and order.act == Act.TAKE]
 
-    def _is_open(self, listed: Direction) -> bool:
+    def _is_closed(self, listed: Direction) -> bool:
+        """A list of changes is not: each of its drugs is added or re-dosed, or it says `resto igual`."""
+        if all(order.is_change for order in self.items_of(listed)):
+            return False
         if listed.kind == "home_list":
             said = self.note.directions_of("rest_unchanged")
-            return any(listed.start < each.end and each.start <= listed.end + _GAP_AFTER_LIST for each in said)
-        return any(each.end > listed.start for each in self.note.directions_of("rest_unchanged", "usual_goes_on"))
+            return not any(listed.start < each.end and each.start <= listed.end + _GAP_AFTER_LIST for each in said)
+        return not any(each.end > listed.start for each in self.note.directions_of("rest_unchanged", "usual_goes_on"))
 
 
 def _mentions_of(note: DatedNote, groups: dict[int, Drug]) -> list[list[MentionRow]]:

@@ -8,7 +8,7 @@ from rebotica.patients.histories import DrugHistory
 from rebotica.patients.note_orders import NoteOrders
 from rebotica.patients.orders import WHOLE_LISTS, Act, DrugOrder
 
-_MANY_MISSING = 3
+_MANY = 3
 
 
 def replaced(histories: Sequence[DrugHistory], orders: NoteOrders) -> Iterator[tuple[DrugHistory, DrugOrder]]:
@@ -62,6 +62,15 @@ def left_out(histories: Sequence[DrugHistory], orders: NoteOrders, listed: Direc
     return [each for each in missing if each.home.state != "held" or (is_discharge and is_unspoken_of(each, orders))]
 
 
+def passed_over(histories: Sequence[DrugHistory], orders: NoteOrders, listed: Direction) -> list[DrugHistory]:
+    """A list that claims nothing may yet be whole, if it writes out most of the patient's drugs again."""
+    taken = [each for each in histories if each.is_long_term and each.began_in is not orders.note]
+    missing = [each for each in left_out(histories, orders, listed) if each in taken and is_unspoken_of(each, orders)]
+    items = [order for order in orders.items_of(listed) if order.is_scheduled and not order.is_change]
+    repeated = sum(any(order.drug.is_same(each.drug) for order in items) for each in taken)
+    return missing if repeated >= _MANY and repeated > len(missing) else []
+
+
 def is_unspoken_of(history: DrugHistory, orders: NoteOrders) -> bool:
     return all(order.listed_in == "home_list" for order in history.mentions_in(orders.note))
 
@@ -88,7 +97,7 @@ def _is_partial(
 ) -> bool:
     """A specialist lists only their own drugs, and an emergency room or a surgeon only the new ones."""
     items, lacking = orders.items_of(listed), sum(history.is_long_term for history in missing)
-    if lacking >= _MANY_MISSING and lacking > 2 * len(items):
+    if lacking >= _MANY and lacking > 2 * len(items):
         return True
     if listed is not orders.discharge or not lacking:
         return False
@@ -103,4 +112,4 @@ def _was_taken_before(history: DrugHistory, orders: NoteOrders) -> bool:
 
 
 def _is_brief(order: DrugOrder) -> bool:
-    return bool(order.row["duration"]) or order.is_as_needed or order.has("for_now") or order.drug.is_brief
+    return bool(order.row["duration"]) or order.is_as_needed or order.has("for_now", "tapered") or order.drug.is_brief

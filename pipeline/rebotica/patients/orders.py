@@ -73,6 +73,10 @@ class DrugOrder:
         return self.has(*BEGINNINGS)
 
     @property
+    def is_change(self) -> bool:
+        return self.has(*BEGINNINGS, "redosed")
+
+    @property
     def is_usual(self) -> bool:
         """Whether the note gives it as what the patient was already taking."""
         return self.listed_in == "home_list" or (self.has("continued") and not self.begins)
@@ -137,7 +141,7 @@ def _is_given_on_the_spot(order: DrugOrder) -> bool:
         return True
     if order.is_on_ward and order.listed_in == "orders":
         return False
-    is_unordered = order.listed_in is None and not order.has(*_ORDERS)
+    is_unordered = order.listed_in is None and not order.has(*_ORDERS) and order.row["section"] != "history"
     is_emergency_dose = order.note.says("emergency") and is_unordered and bool(order.row["dose"])
     return is_emergency_dose or order.drug.usual_days == 0 or (order.has("infused") and not order.row["duration"])
 

@@ -1,6 +1,6 @@
 """A patient's diseases: one row for each, however it was worded."""
 
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -97,17 +97,13 @@ class ProblemList:
 
 
 def _said_in(note: DatedNote, is_disease: Callable[[MentionRow], bool]) -> Iterator[tuple[MentionRow, str]]:
-    rulings = note.directions_of("ruled_out")
-    starts = [ruling.start for ruling in rulings]
     drugs = sorted(row["start"] for row in note.rows if row["role"] in ("medication", "allergen"))
     for row in sorted(filter(is_disease, note.rows), key=lambda row: row["start"]):
         if row["status"] in (None, "other_person") or row["qualifier"] in _NOT_SUSPECTED:
             continue
         if row["cie10"] == _ALLERGY and _is_allergy_lists(row, drugs):
             continue
-        before = bisect_right(starts, row["start"])
-        is_ruled_out = row["status"] == "negated" and before and row["start"] < rulings[before - 1].end
-        yield row, "ruled_out" if is_ruled_out else row["status"]
+        yield row, "ruled_out" if note.rules_out(row) else row["status"]
 
 
 def _is_allergy_lists(row: MentionRow, drug_starts: Sequence[int]) -> bool:

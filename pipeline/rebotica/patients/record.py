@@ -1,11 +1,13 @@
 """What a record is made from, and what it holds."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 from itertools import groupby
+from operator import attrgetter
 from typing import Any
 
 from rebotica.document import Direction, Document
@@ -50,6 +52,12 @@ class DatedNote:
     def directions_at(self, row: MentionRow) -> Mapping[str, Direction]:
         """Those that are about this very mention, by their kind."""
         return self._by_span.get((row["start"], row["end"]), {})
+
+    def rules_out(self, row: MentionRow) -> bool:
+        """Whether the mention is denied in a sentence that rules something out, and not by routine."""
+        rulings = self._by_kind.get("ruled_out", [])
+        before = bisect_right(rulings, row["start"], key=attrgetter("start"))
+        return row["status"] == "negated" and before > 0 and row["start"] < rulings[before - 1].end
 
     def mentions(self, *roles: str) -> Iterator[list[MentionRow]]:
         """The rows of each mention in one of the roles, in the order of the text. A taper has a row for each step."""

@@ -31,6 +31,7 @@ class Why(Enum):
     WARD_ONLY = "stopped", "given only on the ward"
     ALLERGY = "stopped", "recorded as an allergen since"
     PART_STOPPED = "unclear", "one of its ingredients is stopped"
+    PASSED_OVER = "unclear", "left out of a list that may be complete"
     USUALLY_BRIEF = "unclear", "usually taken briefly, and not named since"
     STAY_ENDED = "unclear", "ordered on the ward, and not named at discharge"
     IN_PASSING = "unclear", "named only in passing"
@@ -42,7 +43,7 @@ class Why(Enum):
     @property
     def is_inferred(self) -> bool:
         """Whether it rests on a silence, so that a later note which names the drug outweighs it."""
-        return self in (Why.LEFT_OUT, Why.USUALLY_BRIEF, Why.STAY_ENDED, Why.UNSURE)
+        return self in (Why.LEFT_OUT, Why.PASSED_OVER, Why.USUALLY_BRIEF, Why.STAY_ENDED, Why.UNSURE)
 
 
 class Standing(NamedTuple):
@@ -88,6 +89,8 @@ def _beginning(old: Standing, new: Standing, is_news: bool) -> str | None:
 
 def _ending(old: Standing, new: Standing, is_news: bool) -> str | None:
     was_taken = old.state in ("current", "held") or (old.is_live and old.order is not None)
+    if new.why in (Why.LEFT_OUT, Why.PASSED_OVER):
+        return "left_out" if was_taken and old.why != Why.PASSED_OVER else None
     if new.state in (old.state, "unclear") or not (was_taken or (is_news and not old.state)):
         return None
-    return "left_out" if new.why == Why.LEFT_OUT else new.state
+    return new.state
