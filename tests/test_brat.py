@@ -7,6 +7,7 @@ from rebotica.document import FACTS, Evidence
 from rebotica.formats.brat import facts
 from rebotica.formats.brat import standoff as brat
 from rebotica.formats.brat.edits import merged, updated
+from rebotica.formats.brat.header import NoteHeader, is_header, read_header
 from rebotica.formats.brat.remarks import code_in
 from rebotica.formats.brat.scheme import Scheme, definitions_in, format_configuration
 from rebotica.formats.corpus import read_corpus
@@ -76,6 +77,13 @@ def test_a_series_reads_back_and_survives_an_ensemble():
     assert file.mentions["T1"] == whole
     assert parsed(merged([file, file], TEXT, [whole])).mentions["T1"] == whole
     assert "Series" not in updated(file, TEXT, {"T1": first})
+
+
+def test_an_ensemble_keeps_a_notes_patient_once():
+    header = NoteHeader(id="n/1", patient="7\u2028", date="2025-02-03", columns={"servicio": "MIR\nplanta"})
+    file = parsed(header.line() + brat.format_ann(TEXT, MENTIONS))
+    lines = merged([file, file], TEXT, MENTIONS).splitlines()
+    assert read_header(lines, "") == header and sum(map(is_header, lines)) == 1
 
 
 def test_a_comment_that_only_looks_like_ours_is_left_alone():

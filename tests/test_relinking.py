@@ -160,6 +160,24 @@ def test_ingredients_and_atc_follow_a_corrected_code(cli, pipeline):
     assert (row["ingredients"], row["atc"]) == ("enalapril", "C09AA02")
 
 
+def test_a_cell_that_a_person_set_stays_until_recode(cli):
+    assert row_after(cli, "#1\tFact T1\tatc: A02BC05")["atc"] == "A02BC05"
+    cli("link", "in", "kept", "--facts")
+    cli("link", "in", "recoded", "--facts", "--recode")
+    assert "A02BC05" in read("kept/a.ann") and "A02BC05" not in read("recoded/a.ann")
+
+
+def test_a_short_number_in_place_of_a_code_gives_way(cli, pipeline):
+    assert row_after(cli, "#1\tAnnotatorNotes T1\t12")["code"] == pipeline.lookup("omeprazol")[0].code
+
+
+def test_a_damaged_header_is_named_and_quotes_no_patient(cli):
+    write("in/a.txt", TEXT)
+    write("in/a.ann", '#0\tNote #0\t{"id": "a", "patient": "Evaristo\n')
+    message = cli("link", "in", "out", status=1).err
+    assert "a.ann: the line with its patient and date is damaged" in message and "Evaristo" not in message
+
+
 def test_a_status_changed_in_an_editor_drops_its_old_qualifier(cli):
     row = row_after(cli, "A1\tStatus T1 negated", "A2\tQualifier T1 stopped")
     assert (row["status"], row["qualifier"]) == ("negated", None)

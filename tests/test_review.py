@@ -367,6 +367,29 @@ def test_a_further_row_is_mended_added_and_removed(store):
     assert len(decide(store, "a2", "TA", action="facts", cells={"value": "", "unit": "", "when": ""}, row=1)) == 1
 
 
+def test_the_record_that_follows_a_save_has_the_patients_other_notes(store):
+    (record,) = store.bundle(["a2"]).records()
+    assert {drug["name"]: drug["state"] for drug in record["medications"]}["omeprazol"] == "stopped"
+
+
+def test_a_patients_note_without_facts_keeps_those_that_were_shown_when_one_is_changed(store):
+    path = store.run / "n22_hda.ann"
+    header = read(path).partition("\n")[0]
+    write(path, f"{header}\n" + brat.format_noted(None, [(m, m.code or "") for m in mentions_of(path)]))
+    rows = decide(store, "n22_hda", "Eliquis", action="status", value="past")
+    assert cells(rows, "status", "role", "dose") == [("past", "medication", "5 mg")]
+
+
+def test_a_drug_that_becomes_a_disease_loses_its_dose(store):
+    rows = decide(store, "a2", "Furosemida", action="type", value=DISEASE, code="")
+    assert cells(rows, "type", "code", "role", "dose", "ingredients") == [(DISEASE, None, None, None, None)]
+
+
+def test_a_combination_is_in_the_class_of_each_ingredient(store):
+    (allergy,) = store.bundle(["a1"]).records()[0]["allergies"]
+    assert "J01CA04" in allergy["atc_of_parts"] and "J01CA04" not in allergy["atc"]
+
+
 def test_an_emptied_qualifier_is_not_filled_again(store):
     assert cells(decide(store, "a2", "Sintrom", action="accept"), "qualifier") == [("stopped",)]
     rows = decide(store, "a2", "Sintrom", action="facts", cells={"qualifier": ""})

@@ -83,9 +83,10 @@ def rework(model: Model, files: list[Relinked]) -> list[Relinked]:
         documents = stage.run(documents)
     documents = [_with_own_codes(model, file, document) for file, document in zip(files, documents, strict=True)]
     settled = [_SettledFacts(file, model.options.facts) for file in files]
-    documents = [own.laid_over(document) for own, document in zip(settled, documents, strict=True)]
+    documents = [own.put_in(document) for own, document in zip(settled, documents, strict=True)]
     for stage in (stage for stage in stages if stage.fills == Fills.FACTS):
-        documents = [own.overruling(found) for own, found in zip(settled, stage.run(documents), strict=True)]
+        results = zip(settled, documents, stage.run(documents), strict=True)
+        documents = [own.laid_over(found, before) for own, before, found in results]
     for file, document in zip(files, documents, strict=True):
         file.staged = replace(document, has_facts=model.options.facts, quantities=None)
         file.mentions |= dict(zip(file.keys, file.staged.mentions, strict=True))
@@ -149,23 +150,32 @@ class _SettledFacts:
         cells = {position: self._cells_of(key) for position, key in enumerate(file.keys)}
         self._cells = {position: own for position, own in cells.items() if own is not None}
 
-    def overruling(self, found: Document) -> Document:
-        mended = self.laid_over(found)
-        changed = (position for position in self._cells if mended.mentions[position] is not found.mentions[position])
-        self._file.kept.update(self._file.keys[position] for position in changed)
-        return mended
-
-    def laid_over(self, document: Document) -> Document:
+    def put_in(self, document: Document) -> Document:
+        """The bare mentions with the file's own cells. A stage will work out their numbers."""
         mentions = list(document.mentions)
         for position, cells in self._cells.items():
-            key, found = self._file.keys[position], mentions[position]
-            own = self._file.mentions[key]
-            mended = corrected(found, cells, own.evidence)
-            # The model's further rows go on from its own first row, so they fall if that is overruled.
-            is_overruled = any(getattr(mended, name) != getattr(found, name) for name in DETAILS if name in cells)
-            has_rows = facts.SERIES in self._file.file.stated.get(key, {})
-            mentions[position] = _with_series(mended, own) if has_rows or is_overruled else mended
+            own = self._file.mentions[self._file.keys[position]]
+            mentions[position] = replace(mentions[position], **cells, evidence=own.evidence, series=own.series)
         return replace(document, mentions=tuple(mentions))
+
+    def laid_over(self, found: Document, before: Document) -> Document:
+        """A stage's result, less what it changed of the settled cells."""
+        mentions = list(found.mentions)
+        for position, cells in self._cells.items():
+            if mentions[position] is not before.mentions[position]:
+                mentions[position] = self._mended(self._file.keys[position], mentions[position], cells)
+        return replace(found, mentions=tuple(mentions))
+
+    def _mended(self, key: str, found: Mention, cells: dict[str, Any]) -> Mention:
+        own = self._file.mentions[key]
+        mended = corrected(found, cells, own.evidence)
+        # The model's further rows go on from its own first row, so they fall if that is overruled.
+        is_overruled = any(getattr(mended, name) != getattr(found, name) for name in DETAILS if name in cells)
+        if is_overruled or facts.SERIES in self._file.file.stated.get(key, {}):
+            mended = _with_series(mended, own)
+        if mended is not found:
+            self._file.kept.add(key)
+        return mended
 
     def _is_whole(self, key: str) -> bool:
         own = self._file.mentions[key]

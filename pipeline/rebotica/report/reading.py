@@ -1,5 +1,6 @@
 """A case's mentions with all their facts: those in its file, and those that follow from them."""
 
+from copy import copy
 from typing import NamedTuple
 
 from rebotica.batch.relinking import Relinked, Trust, rework
@@ -26,7 +27,9 @@ def facts_of(model: Model, case: RunCase) -> CaseFacts:
         moment = "T".join(filter(None, [case.header.date, case.header.time]))
         return CaseFacts(file.mentions, DatedNote.of(file.document, moment))
     if case.file.stated:
-        return CaseFacts(_reworked(model, case, Trust.EVERYTHING).mentions)
+        without_records = copy(model)
+        without_records.patients = None
+        return CaseFacts(_reworked(without_records, case, Trust.EVERYTHING).mentions)
     return CaseFacts(_placed(model, case))
 
 
