@@ -1,4 +1,4 @@
-"""Renews docs/report.png from the example notes. Usage: report_picture.py"""
+"""Renews docs/report.png with a patient's page from the example export. Usage: report_picture.py"""
 
 import shutil
 
@@ -10,13 +10,13 @@ from measuring import REBOTICA, fresh, measure
 def main() -> None:
     folder = fresh("picture").resolve()
     measure(*REBOTICA, "examples", folder / "notes")
-    measure(*REBOTICA, "annotate", folder / "notes", folder / "examples", "--layers", "all", "--facts", "--workers", 1)
+    options = ["--patient-column", "nhc", "--date-column", "fecha", "--layers", "all", "--facts", "--workers", 1]
+    measure(*REBOTICA, "annotate", folder / "notes" / "pacientes.csv", folder / "examples", *options)
     measure(*REBOTICA, "report", folder / "examples", folder / "report.html")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1400, "height": 880})
-        page.goto(f"{(folder / 'report.html').as_uri()}#case=alta&tab=concepts")
-        page.locator("#case mark", has_text="Furosemida").first.click()
+        page = browser.new_page(viewport={"width": 1400, "height": 900})
+        page.goto((folder / "report.html").as_uri())
         page.screenshot(path="docs/report.png")
 
 

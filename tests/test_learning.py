@@ -210,9 +210,10 @@ def test_a_removed_qualifier_is_learnt(cli, base):
 
 
 def test_a_corrected_role_drops_its_dose(cli, base):
-    text = "Toma enalapril 20 mg 1-0-1 del pastillero azul."
+    text = "Toma enalapril 20 mg 1-0-1 por hipertensión."
     assert rebotica.load(base, facts=True)(text).mentions[0].daily_amount == 40
     (found,) = learnt_from(cli, base, text, role="allergen")(text).mentions
+    assert found.reason is None
     assert (found.role, found.dose, found.frequency, found.amount, found.daily_amount) == ("allergen", *[None] * 4)
 
 
