@@ -145,6 +145,8 @@ def test_documents_past_a_limit_are_refused():
         "long.pdf": saved_pdf(long),
         "packed.pdf": (SAVED / "alta.pdf").read_bytes() + b"9 0 obj <<>> stream\n" + packed + b"\nendstream",
         "packed.docx": changed_docx("word/document.xml", lambda xml: xml + b" " * 31_000_000),
+        "wordy.html": b"<p>Toma zinc." * 2_400_000,
+        "wordy.rtf": b"{\\rtf1 " + b"Toma zinc. " * 2_800_000 + b"}",
         "deep.html": b"<div>" * 3000 + b"Toma zinc.",
     }
     for name, data in too_large.items():
@@ -181,6 +183,9 @@ def test_nothing_that_a_document_links_to_is_opened():
         ("rtf", r"Al\'e9rgico a penicilina y caf\'e9", "Alérgico a penicilina y café"),
         ("rtf", "Al\\'e9rgico\nToma zinc", "Alérgico\nToma zinc"),
         ("rtf", r"{\rtf1 Toma \strike hierro\strike0 zinc\par{\pntext\'b7\tab}Adiro}", "Toma zinc\n- Adiro"),
+        ("html", "<html><body>a</body></html><html><body>b</body></html>", "a\nb"),
+        ("rtf", r"{\rtf1 a}{\rtf1 b}", "a\nb"),
+        ("rtf", r"{\rtf1{\fonttbl{\f0 Arial;}{\f1\fcharset2 Symbol;}}Cr {\f1\'b3} 2 \f0\'b3}", "Cr ≥ 2 ³"),
         ("rtf", r"{\rtf1 a{\pict\bin3 }}}}b}", "ab"),
         ("rtf", r'{\rtf1 50 {\field{\*\fldinst SYMBOL 109 \\f "Symbol" \\s 12}{\fldrslt\f3}}g}', "50 µg"),
         (

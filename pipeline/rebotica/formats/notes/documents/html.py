@@ -11,7 +11,15 @@ from inscriptis.model.config import ParserConfig
 from inscriptis.model.html_element import HtmlElement
 from inscriptis.model.tag import CustomHtmlTagHandlerMapping
 
-from rebotica.formats.notes.documents.lines import BULLET, CELL_END, RAISED, ROW_EDGE, UnreadableDocument, plain_lines
+from rebotica.formats.notes.documents.lines import (
+    BULLET,
+    CELL_END,
+    RAISED,
+    ROW_EDGE,
+    UnreadableDocument,
+    check_markup,
+    plain_lines,
+)
 
 _BLOCKS = "p h1 h2 h3 h4 h5 h6 ul ol dl dt dd section center hr table caption form fieldset legend details summary"
 # What is struck out has been taken back, so it is left out with what a browser does not show.
@@ -26,10 +34,14 @@ _STYLES = {
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|line-through", re.IGNORECASE)
 _LINE_KEEPING_STYLE = re.compile(r"white-space\s*:\s*(?:pre|break-spaces)", re.IGNORECASE)
 _LINE_TAG = re.compile(r"</?(?:br|p|div|li|tr|h\d|pre|html|body)\b", re.IGNORECASE)
+_EMBEDDED_PICTURE = re.compile(r"(?<=;base64,)[\w+/=\r\n]+", re.ASCII)
+_PAGE_END = re.compile(r"</(?:body|html)\s*>", re.IGNORECASE)  # the parser would drop an addendum that follows it
 _DEEPEST = 800  # inscriptis calls itself for each level, and Python allows 1,000 calls
 
 
 def text_of(source: str, origin: object) -> str:
+    source = _PAGE_END.sub("<div></div>", _EMBEDDED_PICTURE.sub("", source))
+    check_markup(len(source))
     if not _LINE_TAG.search(source):  # then its own line breaks are all that it has
         source = f"<pre>{source}</pre>"
     parser = lxml.html.HTMLParser(

@@ -1,16 +1,20 @@
 """What the readers of documents share: marks for tables and superscripts, and the plain lines that they become."""
 
 import re
+import unicodedata
 
 LARGEST_UNPACKED = 100_000_000
+LARGEST_MARKUP = 30_000_000  # without pictures. Reading it takes some twenty times as much memory.
 BULLET = "- "
 # The readers put these marks in the text. They are noncharacters, so no note has them.
 ROW_EDGE, CELL_END, RAISED = "\ufdd0", "\ufdd1", "\ufdd2"
 # Word processors store a character of the Symbol font as this number plus its place in the font.
 SYMBOL_FONT = 0xF000
-_SYMBOLS = dict(zip("abgdDkm£³±°´®­¯<>=+-%", "αβγδΔκµ≤≥±°×→↑↓<>=+-%", strict=True))
+# Each sign that matters in a note, by the Latin-1 character that has its place in that font.
+_SYMBOLS = dict(zip("abgdDkm£³±°´®\xad¯<>=+-%", "αβγδΔκµ≤≥±°×→↑↓<>=+-%", strict=True))
 _PLAIN = {SYMBOL_FONT + ord(place): symbol for place, symbol in _SYMBOLS.items()}
-_PLAIN |= str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl", "\0": None, "\r": "\n"})
+_PLAIN |= {ord(ligature): unicodedata.normalize("NFKC", ligature) for ligature in "ﬀﬁﬂﬃﬄ"}
+_PLAIN |= {ord("\0"): "", ord("\r"): "\n"}
 _POWER = re.compile(f"(?<=10){RAISED}(?=-?\\d)")
 _FOOTNOTE_NUMBER = re.compile(f"(?<=\\d){RAISED}(?=\\d)")
 _SYMBOL_BULLET = re.compile("^(?:[\uf000-\uf0ff•◦▪·]\\s*|o\t)")
@@ -20,8 +24,14 @@ class UnreadableDocument(Exception):
     """Its message has the cause and the remedy. The caller adds the file."""
 
 
-def too_large_unpacked() -> UnreadableDocument:
-    return UnreadableDocument(f"past the limit of {LARGEST_UNPACKED // 10**6} MB when it is unpacked. Split it.")
+def check_unpacked(size: int) -> None:
+    if size > LARGEST_UNPACKED:
+        raise UnreadableDocument(f"past the limit of {LARGEST_UNPACKED // 10**6} MB when it is unpacked. Split it.")
+
+
+def check_markup(size: int) -> None:
+    if size > LARGEST_MARKUP:
+        raise UnreadableDocument(f"past the limit of {LARGEST_MARKUP // 10**6} MB of text and markup. Split it.")
 
 
 def plain_lines(marked: str) -> str:

@@ -14,8 +14,8 @@ from rebotica.formats.notes.documents.lines import (
     LARGEST_UNPACKED,
     RAISED,
     UnreadableDocument,
+    check_unpacked,
     plain_lines,
-    too_large_unpacked,
 )
 
 log = logging.getLogger("rebotica")
@@ -81,23 +81,22 @@ def _as_laid_out(text_page: Any, place: re.Match[str]) -> str:
 
 def _check_unpacked_size(data: bytes) -> None:
     """PDFium sets no limit on what it unpacks. Pictures do not count, since they are not unpacked for the text."""
-    room, position = LARGEST_UNPACKED, 0
+    size = position = 0
     while stream := _STREAM.search(data, position):
         is_picture = _PICTURE.search(data, position, stream.start())
         end = data.find(b"endstream", stream.end())
         position = end if end > 0 else len(data)
         if not is_picture:
-            room -= _unpacked_size(memoryview(data)[stream.end() : position], room)
-        if room < 0:
-            raise too_large_unpacked()
+            size += _unpacked_size(memoryview(data)[stream.end() : position])
+            check_unpacked(size)
 
 
-def _unpacked_size(packed: memoryview, most: int) -> int:
-    """It stops counting once it is past `most`."""
+def _unpacked_size(packed: memoryview) -> int:
+    """It stops counting once it is past the limit."""
     unpacker, size = zlib.decompressobj(), 0
     with suppress(zlib.error):  # the stream is not compressed, or not with zlib
         for start in range(0, len(packed), _CHUNK):
             size += len(unpacker.decompress(packed[start : start + _CHUNK]))
-            if size > most or unpacker.eof:
+            if size > LARGEST_UNPACKED or unpacker.eof:
                 break
     return size

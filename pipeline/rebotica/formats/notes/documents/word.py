@@ -12,17 +12,16 @@ from docx.oxml.ns import qn
 from rebotica.formats.notes.documents.lines import (
     BULLET,
     CELL_END,
-    LARGEST_UNPACKED,
     RAISED,
     ROW_EDGE,
     SYMBOL_FONT,
     UnreadableDocument,
+    check_markup,
+    check_unpacked,
     plain_lines,
-    too_large_unpacked,
 )
 
 _OLD_OR_ENCRYPTED = b"\xd0\xcf\x11\xe0"  # both are OLE files, and not zip
-_LARGEST_XML = 30_000_000  # its tree takes some twenty times as much memory
 _TEXT, _RUN, _PARAGRAPH, _SYMBOL, _VALUE = map(qn, ("w:t", "w:r", "w:p", "w:sym", "w:val"))
 # A text box is stored twice, and its second form is the fallback.
 _SKIPPED = {
@@ -56,10 +55,8 @@ def _check(data: bytes) -> None:
         raise UnreadableDocument("encrypted with a password, or an old .doc. Save it as .docx, without a password.")
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         members = archive.infolist()  # zipfile unpacks no more of a member than the size that it states
-    if sum(member.file_size for member in members) > LARGEST_UNPACKED:
-        raise too_large_unpacked()
-    if sum(member.file_size for member in members if member.filename.endswith(".xml")) > _LARGEST_XML:
-        raise UnreadableDocument(f"past the limit of {_LARGEST_XML // 10**6} MB of XML when it is unpacked. Split it.")
+    check_unpacked(sum(member.file_size for member in members))
+    check_markup(sum(member.file_size for member in members if member.filename.endswith(".xml")))
 
 
 def _parts(document: Any, *kinds: str) -> list[Any]:
