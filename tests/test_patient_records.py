@@ -51,6 +51,8 @@ def changes(found):
         ("Se suspenden los diuréticos.", {"furosemida": "stopped"}),
         ("Tos seca por enalapril. Se lo retiro.", {"enalapril": "stopped"}),
         ("Tos seca por enalapril. Se retira la sonda.", {}),
+        ("Hipotensión con enalapril. Se suspende hasta nueva orden.", {"enalapril": "held"}),
+        ("Toma enalapril. Se retira a su domicilio.", {}),
         ("Cambio a losartán 50 mg al día.", {"enalapril": "stopped", "losartán": "current"}),
         ("No toma ninguna medicación.", dict.fromkeys(ALL_CURRENT, "stopped")),
         ("Su madre toma Sintrom. Se valorará iniciar bisoprolol. No toma ibuprofeno.", {}),

@@ -5,7 +5,8 @@ from functools import cached_property
 
 from pydantic import BaseModel
 
-from rebotica.facts.lists import ListReader, ListWords
+from rebotica.facts.lists import ListReader
+from rebotica.facts.lists.cues import ListWords
 from rebotica.formats.records import read_record
 from rebotica.parts import Part
 

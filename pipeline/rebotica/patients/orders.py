@@ -44,8 +44,8 @@ class DrugOrder:
 
     @cached_property
     def act(self) -> Act:
-        if self.has("stopped"):
-            return Act.STOP
+        if self.has("stopped", "held"):
+            return Act.HOLD if self.has("held") else Act.STOP
         status = self.row["status"]
         if status == "negated":
             return Act.NAME_IN_PASSING if self.has("unneeded") else Act.DENY
@@ -59,7 +59,7 @@ class DrugOrder:
 
     @cached_property
     def source(self) -> RecordRow:
-        return self.note.cite(self.row, self.cues.get("stopped"))
+        return self.note.cite(self.row, self.cues.get("stopped") or self.cues.get("held"))
 
     @property
     def start(self) -> int:

@@ -1,7 +1,7 @@
 """Builds the part `patients` from the tables of resources/sources/patients."""
 
 from rebotica import bundled
-from rebotica.facts.lists import CuePlace, ListWords, OrderCue
+from rebotica.facts.lists.cues import CuePlace, ListWords, OrderCue
 from rebotica.facts.patient_part import CLASSES_FILE, KIND, WORDS_FILE, DrugClasses
 from rebotica.formats.records import write_record
 from rebotica.parts import Data, seal_part

@@ -1,0 +1,25 @@
+"""What a note says of its drugs as a whole, which no mention's status tells and a patient's record needs.
+
+The stage leaves it in `Document.directions`, since a record reads no text. A direction is about the note, a list or a
+mention, and each of those modules names its kinds. resources/sources/patients/README.md has an example of each.
+"""
+
+from dataclasses import replace
+
+from rebotica.document import Document
+from rebotica.facts.lists import items, mentions, notes
+from rebotica.facts.lists.cues import CueFinder, ListWords
+
+
+class ListReader:
+    def __init__(self, words: ListWords) -> None:
+        self._finder = CueFinder(words)
+
+    def __call__(self, document: Document) -> Document:
+        clauses = self._finder.clauses_of(document)
+        directions = [
+            *notes.directions_of(clauses, self._finder),
+            *items.directions_of(clauses, document),
+            *mentions.directions_of(clauses),
+        ]
+        return replace(document, directions=tuple(directions))
