@@ -35,7 +35,7 @@ class SensePhrase(NamedTuple):
     heads: tuple[frozenset[str], ...]
 
 
-class _Word(NamedTuple):
+class _SenseWord(NamedTuple):
     senses: tuple[str, ...]
     kind: str  # of a word that has one sense
     is_disorder: bool
@@ -51,7 +51,7 @@ class SenseReader:
     def phrases(self, text: str) -> list[SensePhrase]:
         words = self.senses.by_word(plain_words(_PUNCTUATION.sub(_AS_CONJUNCTION, text)))
         phrases: list[SensePhrase] = []
-        held: list[_Word] = []
+        held: list[_SenseWord] = []
         joint = previous = ""
         for word in map(self._word, filter(None, words)):
             if next_joint := _joint_before(word, held, previous):
@@ -69,7 +69,7 @@ class SenseReader:
     def has_kind(self, senses: Iterable[str], kind: str) -> bool:
         return kind in map(self.kinds.get, senses)
 
-    def _word_afresh(self, word: str) -> _Word:
+    def _word_afresh(self, word: str) -> _SenseWord:
         senses = tuple(word.split())
         may_precede = all(self.kinds.get(sense) in _BEFORE_HEAD or sense.isdecimal() for sense in senses)
         if may_precede:
@@ -77,10 +77,12 @@ class SenseReader:
         else:
             # A name need not have the modifiers within a compound, such as the poli of 'poliartralgias'.
             as_head = tuple(sense for sense in senses if self.kinds.get(sense) != MODIFIER)
-        return _Word(senses, self.kinds.get(word, ""), self.has_kind(senses, DISORDER), may_precede, frozenset(as_head))
+        return _SenseWord(
+            senses, self.kinds.get(word, ""), self.has_kind(senses, DISORDER), may_precede, frozenset(as_head)
+        )
 
 
-def _joint_before(word: _Word, held: Sequence[_Word], previous_kind: str) -> str:
+def _joint_before(word: _SenseWord, held: Sequence[_SenseWord], previous_kind: str) -> str:
     """The kind of joint, if a new phrase starts here."""
     if word.kind in (CONJUNCTION, LINK):
         return word.kind
@@ -91,7 +93,7 @@ def _joint_before(word: _Word, held: Sequence[_Word], previous_kind: str) -> str
     return ""
 
 
-def _phrase(joint: str, words: Sequence[_Word]) -> SensePhrase:
+def _phrase(joint: str, words: Sequence[_SenseWord]) -> SensePhrase:
     heads = []
     for word in words:
         if word.as_head:

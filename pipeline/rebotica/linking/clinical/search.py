@@ -114,7 +114,7 @@ def _nearest(links: SenseLinks) -> tuple[np.ndarray, np.ndarray]:
     cuts = owners.searchsorted(np.arange(_SUMMED_AT_ONCE, len(queries.each), _SUMMED_AT_ONCE))
     sums = np.zeros(min(_SUMMED_AT_ONCE, len(queries.each)) * len(table.names), np.float32)
     chunks = zip(*(np.split(values, cuts) for values in (owners, senses, gains)), strict=True)
-    found = [_sharing_much(table, *chunk, sums) for chunk in chunks if len(chunk[0])]
+    found = [_sharing_much(table, sums, *chunk) for chunk in chunks if len(chunk[0])]
     if not found:
         return owners, owners
     owners, names, shared = map(np.concatenate, zip(*found, strict=True))
@@ -127,7 +127,7 @@ def _nearest(links: SenseLinks) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _sharing_much(
-    table: NameTable, owners: np.ndarray, senses: np.ndarray, gains: np.ndarray, sums: np.ndarray
+    table: NameTable, sums: np.ndarray, owners: np.ndarray, senses: np.ndarray, gains: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each wording with a name and the weight that they share. `sums` is scratch space, and is left at zero."""
     holders = members(table.holder_starts, senses)

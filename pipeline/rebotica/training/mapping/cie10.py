@@ -71,7 +71,7 @@ def build(job: BuildJob) -> list[Data]:
     )
     stored = StoredCoder(
         senses=reader.senses.tables,
-        implied=dict(reader.implied),
+        implied={sense: list(others) for sense, others in reader.implied.items()},
         spellings={spelling_of(text): code for code, text in wordings},
         names=lines_by_sense(names),
         general=_general_names(reader),
@@ -99,7 +99,7 @@ def read_classification(tabular: TabularList) -> StoredClassification:
 def _general_names(reader: SenseReader) -> dict[str, GeneralName]:
     rows = read_table(SOURCES / "general-names.tsv", GeneralNameRow)
     entries = [(row.name, row.model_dump() | {"complicates": " ".join(reader.key(row.complicates))}) for row in rows]
-    return {" ".join(sorted(reader.key(name))): GeneralName(**fields) for name, fields in entries}
+    return {" ".join(sorted(reader.key(name))): GeneralName.model_validate(fields) for name, fields in entries}
 
 
 def _category_wordings(names: Mapping[str, str]) -> Iterator[tuple[str, str]]:
