@@ -97,7 +97,7 @@ function drawTabs() {
   const isOfPatients = showsPatients();
   document.body.classList.toggle("shows-patients", isOfPatients);
   byId("search").placeholder = isOfPatients
-    ? "Search patients, drugs, classes or diagnoses"
+    ? "Search patients, drugs or diagnoses"
     : "Search words, concepts, classes or cases";
   byId("tabs").querySelector("[value=note]").textContent = isOfPatients ? "Record" : "Note";
   const showsNote = isNarrow.matches && !view.pane;

@@ -41,6 +41,8 @@ function eventsOf(drug, changes, notes) {
     const state = changes.length || drug.state === "current" ? "current" : "unclear";
     const words = changes.length ? changes[0].before : dosage;
     events.unshift({ date: drug.first_date, state, words, row: firstSourceOf(drug, notes), isUnderWay: true });
+  } else if (drug.first_date < changes[0].date) {
+    events.unshift({ date: drug.first_date, state: "unclear", row: firstSourceOf(drug, notes), isUnderWay: true });
   }
   if (events.at(-1).state !== drug.state) {
     const date = drug.date > events.at(-1).date ? drug.date : events.at(-1).date;
