@@ -68,9 +68,9 @@ class NameScanner:
     def _of_short_form(self, text: str, form: ShortForm, listed: PossibleName | None) -> PossibleName | None:
         """The sense that was chosen for it decides. `listed` is what the same letters are in our own tables."""
         chosen = chosen_sense(form)
-        if not chosen or chosen.kind not in SUBSTANCE_KINDS or _is_after_prefix(text, form.start):
+        if (chosen and chosen.kind not in SUBSTANCE_KINDS) or _is_after_prefix(text, form.start):
             return None
-        if chosen.kind not in (DRUG, ANALYTE):
+        if not chosen or chosen.kind not in (DRUG, ANALYTE) or (listed and not chosen.is_backed):
             return listed
         senses = [sense for sense in self._catalogue.senses_of(chosen) if sense.needs != Needs.RECOGNIZER]
         return PossibleName(form.start, form.end, senses) if senses else None
