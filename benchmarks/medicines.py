@@ -26,6 +26,7 @@ from rebotica.training.medicines.translating import Translator
 
 OWN_NOTES = Path(__file__).with_name("medicine_notes.txt")
 BACKGROUND_CASES = 300
+_MEDICATION = re.compile(r"^T\d+\tMedication (\d+) (\d+)\t(.*)", re.MULTILINE)
 _MARK = re.compile(r"\[([^\]=?]+)(?:=([^\]]*)|(\?))?\]")
 
 
@@ -69,7 +70,7 @@ class Bench:
         """Exact spans with their labels."""
         cases = list(read_brat(self.data / "pharmaconer" / "dev"))
         gold = _spans(cases)
-        before, after = self._before_and_after(cases)
+        before, after = self._before_and_after(cases, with_facts=False)
         for name, found in (("network alone", _spans(before)), ("with names", _spans(after))):
             right = len(found & gold)
             f1 = 2 * right / (len(found) + len(gold))
@@ -92,6 +93,15 @@ class Bench:
     def trials_dev(self) -> None:
         self._recall(list(read_brat(self.data / "trials-dev")), "CHEM")
 
+    def referrals_dev(self) -> None:
+        """Some of its lines are not well-formed brat, so only the medicines' spans are read."""
+        referrals = []
+        for referral in read_texts(self.data / "referrals-dev"):
+            spans = _MEDICATION.findall(read_text(self.data / "referrals-dev" / f"{referral.id}.ann"))
+            drugs = tuple(Mention(int(start), int(end), "Medication", text) for start, end, text in spans)
+            referrals.append(replace(referral, mentions=drugs))
+        self._recall(referrals, "Medication")
+
     def ordinary_spanish(self) -> None:
         paths = sorted((self.data / "ud-spanish-gsd").glob("*.conllu"))
         lines = [line for path in paths for line in read_lines(path) if line.startswith("# text = ")]
@@ -100,9 +110,11 @@ class Bench:
     def background(self) -> None:
         self._added(read_texts(self.data / "pharmaconer" / "background")[:BACKGROUND_CASES])
 
-    def _before_and_after(self, documents: Sequence[Document]) -> tuple[list[Document], list[Document]]:
+    def _before_and_after(
+        self, documents: Sequence[Document], with_facts: bool = True
+    ) -> tuple[list[Document], list[Document]]:
         batch = [replace(document, mentions=()) for document in documents]
-        for stage in stages_of(self.model):
+        for stage in stages_of(self.model, with_facts):
             before, began = batch, time.process_time()
             batch = stage.run(batch)
             if stage.name == "registered names":
@@ -112,7 +124,7 @@ class Bench:
         raise SystemExit("This model has no medicines part.")
 
     def _added(self, documents: Sequence[Document]) -> None:
-        before, after = self._before_and_after(documents)
+        before, after = self._before_and_after(documents, with_facts=False)
         added = _spans(after) - _spans(before)
         print(f"  {len(added)} mentions added to the network's {len(_spans(before))}")
         self._show("added", (span[-1] for span in added))
@@ -185,6 +197,7 @@ if __name__ == "__main__":
         "substance_ids",
         "cardio_dev",
         "trials_dev",
+        "referrals_dev",
         "ordinary_spanish",
         "background",
     ]

@@ -65,6 +65,11 @@ def sense(text, abbreviations=None):
         ("{IRA} con creatinina de 3", "insuficiencia renal aguda"),
         ("Creatinina de 3, con oliguria. Se trata de una {IRA}.", "insuficiencia renal aguda"),
         ("{IRA}", None),
+        ("{AVP} 500 mg", None),
+        ("Anticoagulada por arritmia, en ritmo sinusal, con {FA} 310 U/L", "fosfatasa alcalina"),
+        ("Se retira la {NA}.", "noradrenalina"),
+        ("Se corrige el {Na}.", "sodio"),
+        ("Se comenta la {FA}. GGT y bilirrubina altas.", "fibrilación auricular"),
         ("{E.P.O.C.} grave", "enfermedad pulmonar obstructiva crónica"),
         ("{DM II} de larga data", "diabetes mellitus tipo 2"),
         ("{DHC} Child B", "daño hepático crónico"),
@@ -78,6 +83,14 @@ def sense(text, abbreviations=None):
 )
 def test_the_evidence_chooses_a_sense(text, long_form):
     assert sense(text) == long_form
+
+
+def test_letter_case_is_evidence_unless_all_is_in_capitals():
+    def chance_of_sodium(text):
+        [form] = shipped_abbreviations().read(Document("", text)).short_forms
+        return next(each.probability for each in form.senses if each.long_form == "sodio")
+
+    assert chance_of_sodium("Miramos NA hoy") < chance_of_sodium("MIRAMOS NA HOY") <= chance_of_sodium("Miramos Na hoy")
 
 
 @pytest.mark.parametrize("text", ["Elevación de GGT y de {FA} en sangre", "Creatinina de 3. Se trata de una {IRA}."])
@@ -97,6 +110,8 @@ def test_lines_and_decomposed_accents_change_no_sense(text):
         ("{tomografía computarizada (TC) de tórax}", "tomografía computarizada de tórax"),
         ("{déficit de vitamina D}", "déficit de vitamina D"),
         ("{broncoespasmo leve}", "broncoespasmo leve"),
+        ("{DOLOR QUE LES IMPIDE DORMIR}", "DOLOR QUE LES IMPIDE DORMIR"),
+        ("{ENF RENAL CR}", "enfermedad RENAL crónica"),
         ("{DOLOR AL CAMINAR}", "DOLOR AL CAMINAR"),
     ],
 )

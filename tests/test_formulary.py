@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rebotica
-from rebotica.document import LOINC, SNOMED_CT, Document
+from rebotica.document import LOINC, SNOMED_CT, Concept, Document, Mention
 from rebotica.linking.formulary.presentations import Presentation, split_name
 from rebotica.terminology.cache import side_rows
 from rebotica.terminology.systems import CIE10
@@ -169,3 +169,10 @@ def test_a_table_of_cie10_or_loinc_stands_beside_snomed_ct(table, system):
     assert len(side_rows(loaded._model.terminologies, system)) == table.count("\n") - 1
     concepts = [mention.concept for mention in loaded("Tiene neumonía. Creatinina 1,2 mg/dl.").mentions]
     assert [concept.system for concept in concepts] == [SNOMED_CT] * 2
+
+
+def test_a_row_that_a_person_chose_outweighs_the_name(guide):
+    model = rebotica.load(terminology=guide, facts=True)._model
+    chosen = Mention(0, 7, "NORMALIZABLES", "Nolotil", Concept("100300", source="corrections", system=SYSTEM))
+    [described] = model.describe(segment(Document("", "Nolotil", mentions=(chosen,)))).mentions
+    assert (described.ingredients, described.atc) == model.contents_of("100300") == (("omeprazol",), ("A02BC01",))

@@ -99,6 +99,9 @@ def test_a_name_is_found_and_described(medicines, text, name, ingredients, atc):
         "FA a 130 lpm. FR 24 rpm. ASA 2.",
         "Ca de mama en 2011, pT4N1, CK7 positiva.",
         "anticuerpos anti-insulina",
+        "Se retira de los actos.",
+        "Se suspende actos, por ahora.",
+        "TOMA 20 MG 1 AL DIA",
     ],
 )
 def test_words_and_people_are_not_medicines(medicines, text):
@@ -312,9 +315,7 @@ def test_a_typo_that_is_as_near_to_two_drugs_is_refused(medicines):
     assert medicines.lookup("prednislona") is None
 
 
-@pytest.mark.parametrize(
-    ("name", "other"), [("esescitalopram", "escitalopram"), ("didihidroergotamina", "dihidroergotamina")]
-)
+@pytest.mark.parametrize(("name", "other"), [("dedesloratadina", "desloratadina"), ("esesomeprazol", "esomeprazol")])
 def test_a_prefix_before_a_known_drug_is_no_typo(medicines, name, other):
     assert other not in getattr(medicines.lookup(name), "ingredients", ())
 
@@ -329,3 +330,8 @@ def test_a_brand_is_no_disease(medicines):
     disease = Mention(4, 11, "ENFERMEDAD", "Sintrom", layer="diseases")
     document = replace(prepared("Con Sintrom"), mentions=(disease,))
     assert [mention.layer for mention in medicines.find(document, LAYERS, True).mentions] == [SUBSTANCES]
+
+
+def test_a_doubtful_analyte_among_vital_signs_is_none(medicines):
+    assert [m.text for m in found(medicines, "Hb 12, P 3,5")] == ["Hb", "P"]
+    assert [m.text for m in found(medicines, "TA 120/70, Hb 12, P 3,5")] == ["Hb"]

@@ -14,7 +14,7 @@ _LIKELY = 0.6
 _POSSIBLE = 0.4
 _LEAD = 1.5
 # Where the scorer is unsure, the kind of mention that a form opens, or stands in, multiplies its odds by these.
-_OPENING, _INSIDE = 12.0, 2.0
+_OPENING, _INSIDE = 12.0, 1.4
 # What is left of the confidence in a wording that nothing decides. It stays under any usual threshold.
 _GUESS = 0.3
 _MOST_WORDINGS = 4

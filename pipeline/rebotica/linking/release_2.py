@@ -36,17 +36,24 @@ def migrated_inventory(linkers: Sequence[Part], medicines: Part | None) -> Store
     meanings, sets = (inventory["meanings"], inventory["sets"]) if inventory else ([], {})
     names = json.loads((medicines.folder / NAMES_FILE).read_bytes())["entries"] if medicines else {}
     sure_forms = {form for table in tables for form in table.get("sure_forms", ())}
+    senses = _merged_senses(meanings, readings or (), names, sure_forms)
+    groups = {name[1:]: tuple(_members(name, sets)) for name in sets}
+    return with_unit_codes(StoredInventory(senses=senses, measures=groups, topics=groups))
+
+
+def _merged_senses(
+    meanings: Sequence[Json], readings: Sequence[Any], names: Mapping[str, Any], sure_forms: set[str]
+) -> list[ListedSense]:
+    """A sense for each form. A clinical one comes first, and so wins where nothing else decides."""
     by_form: dict[str, list[ListedSense]] = defaultdict(list)
     for meaning in meanings:
         for form in meaning["forms"]:
             by_form[spelling(form)].append(_of_meaning(meaning, form, names))
     with_rivals = set(by_form)
-    for reading in readings or ():
+    for reading in readings:
         if reading[2] in _KINDS_OF_READING:
             _add_reading(by_form[spelling(reading[0])], _of_reading(reading, sure_forms, with_rivals))
-    groups = {name[1:]: tuple(_members(name, sets)) for name in sets}
-    senses = [sense for rivals in by_form.values() for sense in sorted(rivals, key=lambda sense: not sense.wording)]
-    return with_unit_codes(StoredInventory(senses=senses, measures=groups, topics=groups))
+    return [sense for rivals in by_form.values() for sense in sorted(rivals, key=lambda sense: not sense.wording)]
 
 
 def _tables_of(part: Part) -> Iterator[Json]:
@@ -83,7 +90,6 @@ def _of_meaning(meaning: Json, form: str, names: Mapping[str, Any]) -> ListedSen
 def _of_reading(reading: Sequence[Any], sure_forms: set[str], with_rivals: set[str]) -> ListedSense:
     form, is_word, kind, long_form, clues, is_default = reading
     is_statement = long_form.startswith(_DENIAL)
-    clues = [fold(word) for word in clues if word.isalpha()], [fold(clue.split()[-1]) for clue in clues if " " in clue]
     return ListedSense(
         long_form=long_form,
         kind=kinds.STATEMENT if is_statement else _KINDS_OF_READING[kind],
@@ -92,8 +98,8 @@ def _of_reading(reading: Sequence[Any], sure_forms: set[str], with_rivals: set[s
         wording=long_form,
         prior=(_COMMON if spelling(form) in with_rivals else _USUAL) * is_default,
         needs=Needs.NOTHING if form in sure_forms else Needs.RECOGNIZER,
-        cues=tuple(clues[0]),
-        beside=tuple(clues[1]),
+        cues=tuple(fold(clue) for clue in clues if clue.isalpha()),
+        beside=tuple(fold(clue.split()[-1]) for clue in clues if " " in clue),
     )
 
 

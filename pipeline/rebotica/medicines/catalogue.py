@@ -13,7 +13,7 @@ from rebotica.document import AbbreviationSense, Document, Mention
 from rebotica.medicines import medicine as kinds
 from rebotica.medicines.medicine import EXACT, SPELLING, TYPO, Medicine
 from rebotica.medicines.salts import Salts
-from rebotica.medicines.spelling import key_of, plain, sound, sound_of, with_accents, words_of
+from rebotica.medicines.spelling import OF, key_of, plain, sound, sound_of, with_accents, words_of
 from rebotica.medicines.stored import KnownSubstance, NameEntry, StoredNames
 from rebotica.medicines.typos import Typos
 from rebotica.text.folding import CACHED_WORDS, clean, fold
@@ -144,15 +144,19 @@ class MedicineCatalogue:
         if key_of(words) in self.stored.entries or re.search("[/+]", text):
             return []
         bare = [word for word in words if plain(word) not in self._beside_names] or words
-        bare = words_of(" ".join(bare[1:] if bare[0].lower() == "de" and bare[1:] else bare))
-        for shorter in self.salts.shorter_names(bare):
-            name = " ".join(shorter)
-            senses = self.listed(name, words_of(name)) if shorter != words else []
-            if drugs := [sense for sense in senses if sense.is_drug]:
-                return [replace(sense, match=SPELLING) for sense in drugs]
-        if len(shorter) == 1 and (guess := self.guessed(shorter[0])):
-            return [guess]
+        bare = words_of(" ".join(bare[1:] if bare[0].lower() == OF and bare[1:] else bare))
+        if drugs := self._without_salt(bare, words):
+            return drugs
         return self._of_misspelt_words(bare) or self._of_generic_and_maker(bare)
+
+    def _without_salt(self, bare: list[str], written: list[str]) -> list[Medicine]:
+        """The drug whose name is left, or else the one that it misspells."""
+        names = self.salts.shorter_names(bare)
+        for name in (" ".join(shorter) for shorter in names if shorter != written):
+            if drugs := [sense for sense in self.listed(name, words_of(name)) if sense.is_drug]:
+                return [replace(sense, match=SPELLING) for sense in drugs]
+        guess = self.guessed(names[-1][0]) if len(names[-1]) == 1 else None
+        return [guess] if guess else []
 
     def _of_misspelt_words(self, words: Sequence[str]) -> list[Medicine]:
         """Only the one word that nobody knows may be wrong: in a known one, a letter tells names apart."""
@@ -165,7 +169,7 @@ class MedicineCatalogue:
         return self._of_sound(near[0], TYPO)[:1] if len(near) == 1 else []
 
     def _of_generic_and_maker(self, words: Sequence[str]) -> list[Medicine]:
-        """Atenolol Gador: a short proper name that is no medicine's."""
+        """A generic may be followed by a short proper name that is no medicine's: Atenolol Gador."""
         if len(words) != 2 or not words[1].istitle() or not 3 < len(words[1]) < _SHORTEST_SURE_SPELLING:
             return []
         if self._of_one_name(words[1]) or plain(words[1]) in self.words.variants:
@@ -264,7 +268,7 @@ def _is_hard_to_mistake(medicine: Medicine) -> bool:
 
 
 def _needs_of_typo(word: str, meant: Medicine) -> int:
-    """Thousands of words are a slip away from some brand, and hardly any from a long generic."""
+    """A misspelt brand needs more context than a long generic: thousands of words are a slip from some brand."""
     is_inflected = _INFLECTED.search(plain(word))
     if meant.kind == kinds.GENERIC and meant.atc and not is_inflected:
         return Needs.NOTHING if len(word) >= _SHORTEST_SURE_TYPO else Needs.CONTEXT

@@ -87,7 +87,9 @@ class NameContext:
 
     def is_among_vital_signs(self, start: int) -> bool:
         place = self._place(start)
-        return any(plain(token.form) in self._words.vital_signs for token in self._tokens[max(place - 7, 0) : place])
+        return any(
+            plain(token.form) in self._words.vital_signs for token in self._tokens[max(place - _MOST_TOKENS, 0) : place]
+        )
 
     def joins_results(self, end: int, next_start: int) -> bool:
         """Whether only a result and signs stand between two names."""

@@ -12,7 +12,7 @@ from rebotica.medicines.medicine import BRAND, GENERIC
 from rebotica.medicines.register import Product
 from rebotica.medicines.salts import Salts
 from rebotica.medicines.spelling import key_of, plain, with_accents, words_of
-from rebotica.medicines.stored import NameEntry
+from rebotica.medicines.stored import MedicineWords, NameEntry
 from rebotica.text.folding import fold
 
 _MOST_INGREDIENTS = 5
@@ -148,6 +148,22 @@ def _add_atc(editor: NamesEditor, sales: Sequence[_Sale]) -> None:
 
 def _brands(editor: NamesEditor, sales: Sequence[_Sale]) -> Iterator[NameEntry]:
     """A product's first word, and its first two or three where they stand for something else."""
+    wording = editor.stored.wording
+    meanings: dict[tuple[str, ...], str] = {}
+    for start, sharing in sorted(_sales_by_start(editor, sales).items()):
+        if all(word in wording.not_brands or word in wording.not_ingredients or len(word) < 3 for word in start):
+            continue
+        named = [sale for sale in sharing if set(sale.words[len(start) :]) <= wording.qualifiers] or sharing
+        meanings[start], codes = _agreed(named)
+        says_no_more = meanings.get(start[:-1]) == meanings[start] and start[-1] not in wording.variants
+        if not (says_no_more and start[-1] in wording.makers | wording.qualifiers):
+            needs = Needs.RECOGNIZER if says_no_more else _needs_of_brand(key_of(start), wording)
+            atc = _atc_of_brand(editor, meanings[start], codes)
+            yield NameEntry(" ".join(start).capitalize(), BRAND, meanings[start], needs, atc)
+
+
+def _sales_by_start(editor: NamesEditor, sales: Sequence[_Sale]) -> dict[tuple[str, ...], list[_Sale]]:
+    """By their first one, two and three words, where those are no generic's name."""
     wording, salts = editor.stored.wording, Salts(editor.stored.wording)
     by_start: dict[tuple[str, ...], list[_Sale]] = defaultdict(list)
     for sale in sales:
@@ -156,22 +172,19 @@ def _brands(editor: NamesEditor, sales: Sequence[_Sale]) -> Iterator[NameEntry]:
         if first.isalpha() and not is_generic and first not in wording.forms and first not in _KINDS_OF_PRODUCT:
             for count in range(1, min(len(sale.words), _LONGEST_BRAND) + 1):
                 by_start[sale.words[:count]].append(sale)
-    meanings: dict[tuple[str, ...], str] = {}
-    for start, sharing in sorted(by_start.items()):
-        if all(word in wording.not_brands or word in wording.not_ingredients or len(word) < 3 for word in start):
-            continue
-        named = [sale for sale in sharing if set(sale.words[len(start) :]) <= wording.qualifiers] or sharing
-        meaning, count = Counter(sale.meaning for sale in named).most_common(1)[0]
-        is_agreed = count >= _AGREEMENT * len(named)
-        meanings[start] = meaning if is_agreed else ""
-        says_no_more = meanings.get(start[:-1]) == meanings[start] and start[-1] not in wording.variants
-        if says_no_more and (start[-1] in wording.makers or start[-1] in wording.qualifiers):
-            continue
-        codes = usual_atc(sale.atc for sale in named if sale.meaning == meaning or not is_agreed)
-        atc = _atc_of_brand(editor, meanings[start], codes)
-        is_doubtful = len(key_of(start)) <= _LONGEST_DOUBTFUL_BRAND or key_of(start) in wording.common_brands
-        needs = Needs.RECOGNIZER if says_no_more else Needs.CONTEXT if is_doubtful else Needs.NOTHING
-        yield NameEntry(" ".join(start).capitalize(), BRAND, meanings[start], needs, atc)
+    return by_start
+
+
+def _agreed(sales: Sequence[_Sale]) -> tuple[str, list[str]]:
+    """What nearly all of these products hold, with their ATC codes. If they disagree, nothing, with all their codes."""
+    meaning, count = Counter(sale.meaning for sale in sales).most_common(1)[0]
+    if count < _AGREEMENT * len(sales):
+        return "", usual_atc(sale.atc for sale in sales)
+    return meaning, usual_atc(sale.atc for sale in sales if sale.meaning == meaning)
+
+
+def _needs_of_brand(key: str, wording: MedicineWords) -> Needs:
+    return Needs.CONTEXT if len(key) <= _LONGEST_DOUBTFUL_BRAND or key in wording.common_brands else Needs.NOTHING
 
 
 def _atc_of_brand(editor: NamesEditor, meaning: str, codes: Sequence[str]) -> str:

@@ -19,25 +19,17 @@ class NameFinder:
 
     def __call__(self, document: Document, layers: Layers, for_facts: bool) -> Document:
         """Without facts, mentions are as PharmaCoNER labels them, which leaves out broad names: anticoagulantes."""
-        text, layer = document.text, layers.of_kind("substance").name
-        context = NameContext(document, self._catalogue.words)
+        layer, context = layers.of_kind("substance").name, NameContext(document, self._catalogue.words)
         possible = [name for name in self._scan(document) if not _is_mistaken(context, name.start, name.end)]
-        parted = set() if for_facts else {(name.start, name.end) for name in possible if self._is_parted(name)}
+        parted = set() if for_facts else {name[:2] for name in possible if self._is_parted(name)}
         possible = [each for name in possible for each in (name.parts if name[:2] in parted else [name])]
-        names = {
-            Mention(name.start, name.end, sense.label, text[name.start : name.end], layer=layer): sense
-            for name, sense in zip(possible, choose_senses(context, possible), strict=True)
-            if sense and (for_facts or not sense.is_broad)
-        }
-        own = [m for m in document.mentions if m.layer == layer and not _is_mistaken(context, m.start, m.end)]
-        own = [mention for mention in own if (mention.start, mention.end) not in parted]
-        drugs = {(name.start, name.end) for name, sense in names.items() if _is_no_finding(name.text, sense)}
-        others = [
+        names = _borne_out(context, possible, layer, for_facts)
+        own = [
             mention
             for mention in document.mentions
-            if mention.layer != layer
-            and not ((mention.start, mention.end) in drugs and layers.kind_of(mention.label) == "finding")
+            if mention.layer == layer and _span(mention) not in parted and not _is_mistaken(context, *_span(mention))
         ]
+        others = _of_other_layers(document, layer, layers, names)
         return replace(document, mentions=in_order([*others, *self._merged(document, own, names)]))
 
     def _is_parted(self, name: PossibleName) -> bool:
@@ -74,6 +66,27 @@ class NameFinder:
         return (
             held != set(whole.ingredients) or len(pieces) > 1 == len(held) or (not held and whole.atc != pieces[0].atc)
         )
+
+
+def _span(mention: Mention) -> tuple[int, int]:
+    return mention.start, mention.end
+
+
+def _borne_out(
+    context: NameContext, possible: Sequence[PossibleName], layer: str, with_broad_names: bool
+) -> dict[Mention, Medicine]:
+    return {
+        Mention(name.start, name.end, sense.label, context.text[name.start : name.end], layer=layer): sense
+        for name, sense in zip(possible, choose_senses(context, possible), strict=True)
+        if sense and (with_broad_names or not sense.is_broad)
+    }
+
+
+def _of_other_layers(document: Document, layer: str, layers: Layers, names: dict[Mention, Medicine]) -> list[Mention]:
+    """Their mentions, without the findings that are only a medicine's name."""
+    drugs = {_span(name) for name, sense in names.items() if _is_no_finding(name.text, sense)}
+    others = (mention for mention in document.mentions if mention.layer != layer)
+    return [each for each in others if _span(each) not in drugs or layers.kind_of(each.label) != "finding"]
 
 
 def _is_mistaken(context: NameContext, start: int, end: int) -> bool:

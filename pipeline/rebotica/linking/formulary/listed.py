@@ -24,7 +24,7 @@ _SYMBOL_LENGTH = 3
 
 
 @dataclass(frozen=True)
-class ListedName:
+class FormularyName:
     """One name of a row. `drug` is what a note must say, and `rest` what it may add."""
 
     entry: Listed
@@ -62,7 +62,7 @@ class Choice(NamedTuple):
 
 class ListedNames:
     def __init__(self, lists: Sequence[tuple[str, Sequence[Listed]]]) -> None:
-        self.by_drug: dict[str, list[ListedName]] = {}
+        self.by_drug: dict[str, list[FormularyName]] = {}
         self.entries: dict[tuple[str, str], Listed] = {}
         for source, entries in lists:
             for entry in entries:
@@ -71,12 +71,12 @@ class ListedNames:
                     self.by_drug.setdefault(phrase_key(name.drug), []).append(name)
         self.by_drug.pop("", None)
 
-    def of(self, drug: str) -> list[ListedName]:
+    def of(self, drug: str) -> list[FormularyName]:
         """The names with this drug. Failing those, the local ones with its plural or its English spelling."""
         names = self.by_drug.get(phrase_key(drug)) or self._by_cognate.get(term_key(drug), [])
         return [name for name in names if name.is_written_as(drug)]
 
-    def misspelt_as(self, drug: str) -> list[ListedName]:
+    def misspelt_as(self, drug: str) -> list[FormularyName]:
         key = term_key(drug)
         if len(key) < _SHORTEST_MISSPELT:
             return []
@@ -84,14 +84,14 @@ class ListedNames:
         is_clear = len(close) == 1 and close[0][0][0] == key[0] and not near_miss(key, close[0][0])
         return self._by_cognate[close[0][0]] if is_clear else []
 
-    def like(self, drug: str, most: int) -> list[ListedName]:
+    def like(self, drug: str, most: int) -> list[FormularyName]:
         """The names that resemble the drug's, for a person to choose from."""
         close = process.extract(term_key(drug), self._cognate_keys, score_cutoff=80, limit=most)
         return [name for key, _, _ in close for name in self._by_cognate[key]][:most]
 
     @cached_property
-    def _by_cognate(self) -> dict[str, list[ListedName]]:
-        found: dict[str, list[ListedName]] = {}
+    def _by_cognate(self) -> dict[str, list[FormularyName]]:
+        found: dict[str, list[FormularyName]] = {}
         for names in self.by_drug.values():
             if local := [name for name in names if is_local(name.entry.system)]:
                 found.setdefault(term_key(local[0].drug), []).extend(local)
@@ -102,24 +102,20 @@ class ListedNames:
         return list(self._by_cognate)
 
 
-def _names_of(entry: Listed, source: str) -> Iterator[ListedName]:
+def _names_of(entry: Listed, source: str) -> Iterator[FormularyName]:
     for text in entry.names:
         drug, rest = split_name(text)
-        yield ListedName(entry, source, text, drug, rest)
+        yield FormularyName(entry, source, text, drug, rest)
     if entry.ingredient and entry.ingredient not in entry.names and is_local(entry.system):
         _, rest = split_name(entry.names[0])
-        yield ListedName(entry, source, entry.ingredient, split_name(entry.ingredient)[0], rest, is_ingredient=True)
+        yield FormularyName(entry, source, entry.ingredient, split_name(entry.ingredient)[0], rest, is_ingredient=True)
 
 
-def choose(names: Sequence[ListedName], said: Presentation) -> Choice:
+def choose(names: Sequence[FormularyName], said: Presentation) -> Choice:
     """The row that a note means, by the strength and form that it gives. Never one of several by chance."""
-    possible = [name for name in names if not said.rules_out(name.presentation) and name.is_backed_by(said)]
-    possible = [name for name in possible if not name.is_ingredient] or possible
-    shared = [said.shared_with(name.presentation) for name in possible]
-    best = [name for name, count in zip(possible, shared, strict=True) if count == max(shared)]
+    best, most = _closest(names, said)
     if not best:
         return Choice()
-    most = max(shared)
     spelt_out = [name for name in best if name.presentation.size == most]
     by_code = {(name.entry.system, name.entry.code): name for name in reversed(spelt_out or best)}
     if len(by_code) > 1:
@@ -129,3 +125,11 @@ def choose(names: Sequence[ListedName], said: Presentation) -> Choice:
         return Choice(name.concept(WHOLE_NAME if spelt_out else PART_OF_PRESENTATION))
     # Where the list has SNOMED CT's products, the substance is the better code for the drug's name alone.
     return Choice(name.concept(ONLY_PRODUCT)) if is_local(name.entry.system) else Choice()
+
+
+def _closest(names: Sequence[FormularyName], said: Presentation) -> tuple[list[FormularyName], int]:
+    """The names that share most with what the note says, and how much. A product's own name outranks its ingredient."""
+    possible = [name for name in names if not said.rules_out(name.presentation) and name.is_backed_by(said)]
+    possible = [name for name in possible if not name.is_ingredient] or possible
+    most = max((said.shared_with(name.presentation) for name in possible), default=0)
+    return [name for name in possible if said.shared_with(name.presentation) == most], most

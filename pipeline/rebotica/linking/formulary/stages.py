@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from rebotica.document import Concept, Document, Mention, Token
 from rebotica.layers import Layer, Layers, in_order
 from rebotica.linking.formulary import listed
-from rebotica.linking.formulary.listed import Choice, ListedName, ListedNames, choose
+from rebotica.linking.formulary.listed import Choice, FormularyName, ListedNames, choose
 from rebotica.linking.formulary.presentations import Presentation, aside_in, split_name
 from rebotica.linking.formulary.words import FORM_AND_ROUTE, ITEM_ENDS
 from rebotica.manifest import CORRECTIONS
@@ -193,7 +193,7 @@ class Formulary:
         is_slip = bool(names) and phrase_key(term) != phrase_key(mention.text) and self._names.of(term) == names
         return _less_sure(choose(self._serving(names, mention), Presentation.of(after))) if is_slip else Choice()
 
-    def _serving(self, names: Sequence[ListedName], mention: Mention) -> list[ListedName]:
+    def _serving(self, names: Sequence[FormularyName], mention: Mention) -> list[FormularyName]:
         """A row that names no layer serves all of them."""
         layer = self._layers.of(mention.label)
         return [name for name in _coding(names) if not name.entry.layer or self._is_of(name.entry, layer)]
@@ -209,7 +209,7 @@ class Formulary:
         return self._names.entries.get((concept.system, concept.code)) if concept and is_local(concept.system) else None
 
 
-def _coding(names: Sequence[ListedName]) -> list[ListedName]:
+def _coding(names: Sequence[FormularyName]) -> list[FormularyName]:
     """Without the rows of CIE-10 and LOINC, which fill columns of their own and leave the code to SNOMED CT."""
     return [name for name in names if name.entry.system not in SIDE_SYSTEMS]
 

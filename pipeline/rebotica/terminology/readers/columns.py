@@ -167,14 +167,11 @@ def _code_column(path: Path, rows: Sequence[TableRow], headings: Sequence[list[s
     plain = [column for column, words in enumerate(headings) if words in (["code"], ["codigo"], ["codi"], ["cod"])]
     if len(plain) == 1 and _headed(headings, _SYSTEM_HEADING) is not None:
         return plain[0]
-    sound = Counter({column: sum(map(codes.is_concept_id, cells)) for column, cells in alike.items()})
     fullest = max(map(len, alike.values()), default=0)
     full = [column for column, cells in sorted(alike.items()) if 2 * len(cells) > fullest]
-    headed = [column for column, words in enumerate(headings) if _any(_CODE_WORD, words) and not _is_atc(words)]
-    headed = [column for column in headed if column in alike] or headed
-    for column, count in sound.most_common(1):
-        if 2 * count >= len(alike[column]) and (column in full or column in headed):
-            return column
+    headed = _headed_as_codes(headings, alike)
+    if (of_ids := _column_of_ids(alike)) is not None and of_ids in (*full, *headed):
+        return of_ids
     possible = plain or headed or _likeliest_codes(alike, full, has_header=bool(headings))
     if not possible:
         raise ReboticaError(f"{path}: no column of codes beside a column of terms. {FORMATS}")
@@ -182,6 +179,17 @@ def _code_column(path: Path, rows: Sequence[TableRow], headings: Sequence[list[s
         numbers = " and ".join(str(column + 1) for column in possible)
         raise ReboticaError(f"{path}: columns {numbers} could each hold the codes. Head the right one 'code'.")
     return possible[0]
+
+
+def _headed_as_codes(headings: Sequence[list[str]], alike: dict[int, list[str]]) -> list[int]:
+    headed = [column for column, words in enumerate(headings) if _any(_CODE_WORD, words) and not _is_atc(words)]
+    return [column for column in headed if column in alike] or headed
+
+
+def _column_of_ids(alike: dict[int, list[str]]) -> int | None:
+    """The column with most SNOMED CT ids, if they are at least half of its codes."""
+    sound = Counter({column: sum(map(codes.is_concept_id, cells)) for column, cells in alike.items()})
+    return next((column for column, count in sound.most_common(1) if 2 * count >= len(alike[column])), None)
 
 
 def _code_like_cells(rows: Sequence[TableRow]) -> dict[int, list[str]]:

@@ -17,6 +17,7 @@ _OWN_CODE = re.compile(r"\w[\w.,:/+\-]*")
 _WHOLE_NUMBER = re.compile(r"(\d+)(?:[.,]0+)?")
 _DRUG_TAGS = ("", "substance", "product", "medicinal product", "medicinal product form", "clinical drug")
 _DIAGNOSIS = "disorder"
+_GOES_ON = "it goes on in the next line. Quote any cell that holds a line break"
 _CLASHES_SHOWN = 5
 
 
@@ -68,21 +69,26 @@ def _whole_rows(path: Path, rows: Sequence[TableRow], columns: TermColumns, prob
     may_lack_digits = bool(header) and (columns.system is not None or not with_digits)
     widest = max(width, usual_width(rows))
     for row, following in zip(rows, [*rows[1:], None], strict=False):
-        code = codes.unwrapped(row.cell(columns.code))
-        is_code = _OWN_CODE.fullmatch(code) and (may_lack_digits or re.search(r"\d", code))
-        # A separator too many may also push an empty last cell out, and leave the rest of a term in the next column.
-        is_wide = is_shifted(row, width) or (len(row.cells) > widest and width > 2)
-        is_cut = following and len(row.cells) + len(following.cells) - 1 == width > len(row.cells) > 1
-        if is_wide and not is_workbook(path):
-            cause = "it has more cells than the others. Quote any cell that holds the separator"
-        elif is_cut and not is_workbook(path) and following and not _has_code(following, columns):
-            cause = "it goes on in the next line. Quote any cell that holds a line break"
-        elif not (is_code or codes.looks_like_code(code)) or not any(map(row.cell, columns.terms)):
-            cause = "it lacks a code or a term"
+        cause = "" if is_workbook(path) else _misplacement(row, following, columns, width, widest)
+        if cause := cause or _lack(row, columns, may_lack_digits):
+            problems.append(f"{path}, row {row.number}: left out, as {cause}")
         else:
             yield row
-            continue
-        problems.append(f"{path}, row {row.number}: left out, as {cause}")
+
+
+def _misplacement(row: TableRow, following: TableRow | None, columns: TermColumns, width: int, widest: int) -> str:
+    """A separator too many may also push an empty last cell out, and leave the rest of a term in the next column."""
+    if is_shifted(row, width) or (len(row.cells) > widest and width > 2):
+        return "it has more cells than the others. Quote any cell that holds the separator"
+    if following and len(row.cells) + len(following.cells) - 1 == width > len(row.cells) > 1:
+        return "" if _has_code(following, columns) else _GOES_ON
+    return ""
+
+
+def _lack(row: TableRow, columns: TermColumns, may_lack_digits: bool) -> str:
+    code = codes.unwrapped(row.cell(columns.code))
+    is_code = (_OWN_CODE.fullmatch(code) and (may_lack_digits or re.search(r"\d", code))) or codes.looks_like_code(code)
+    return "" if is_code and any(map(row.cell, columns.terms)) else "it lacks a code or a term"
 
 
 def _has_code(row: TableRow, columns: TermColumns) -> bool:

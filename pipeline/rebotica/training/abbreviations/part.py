@@ -47,12 +47,15 @@ class _SenseRow(SourceRow):
         kept = {form for form in self.forms + self.word_forms if len(form.rstrip("+")) == 1}
         kept.update(self.word_forms if self.kind == kinds.ANALYTE else ())
         for is_kept in (False, True):
-            forms = {column: [form for form in fields[column] if (form in kept) == is_kept] for column in _FORM_COLUMNS}
+            forms = {
+                column: [form for form in getattr(self, column) if (form in kept) == is_kept]
+                for column in _FORM_COLUMNS
+            }
             if any(forms.values()):
                 yield ListedSense.model_validate(fields | forms | {"wording": "" if is_kept else wording})
 
 
-class _GroupRow(SourceRow):
+class _MembersRow(SourceRow):
     group: str
     members: Several = ()
     includes: Several = ()
@@ -75,11 +78,11 @@ def read_inventory(folder: Path = SOURCES) -> StoredInventory:
 
 
 def _groups(path: Path) -> dict[str, tuple[str, ...]]:
-    rows = {row.group: row for row in read_table(path, _GroupRow)}
+    rows = {row.group: row for row in read_table(path, _MembersRow)}
     return {group: tuple(dict.fromkeys(_members(group, rows))) for group in rows}
 
 
-def _members(group: str, rows: Mapping[str, _GroupRow]) -> Iterator[str]:
+def _members(group: str, rows: Mapping[str, _MembersRow]) -> Iterator[str]:
     yield from rows[group].members
     for included in rows[group].includes:
         yield from _members(included, rows)
