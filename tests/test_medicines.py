@@ -100,7 +100,7 @@ def test_a_name_is_found_and_described(medicines, text, name, ingredients, atc):
         "Ca de mama en 2011, pT4N1, CK7 positiva.",
         "anticuerpos anti-insulina",
         "Se retira de los actos.",
-        "Se suspende actos, por ahora.",
+        "Se retira puntual, como siempre.",
         "TOMA 20 MG 1 AL DIA",
     ],
 )

@@ -400,3 +400,8 @@ def test_a_published_list_with_a_cell_that_is_no_code_reports_it():
 
 def test_a_row_that_is_marked_inactive_is_left_out():
     assert terms(write("own.csv", f"código;nombre;activo\n{A};uno;Sí\n{B};dos;No\n{C};tres;0\n")) == [(A, "uno")]
+
+
+def test_a_table_of_nothing_but_its_header_says_so():
+    with pytest.raises(rebotica.ReboticaError, match="no rows under its header"):
+        read("own.csv", "code,term\n")

@@ -71,6 +71,8 @@ def find_columns(path: Path, rows: Sequence[TableRow]) -> TermColumns:
         width = None if is_workbook(path) else usual_width(rows[body:])
         return TermColumns(body, code, _only_one(path, _wordy_columns(rows[body:], {code}, width)))
     header, body_rows = rows[position], rows[position + 1 :]
+    if not body_rows:
+        raise ReboticaError(f"{path}: it has no rows under its header. Export the table again.")
     headings = [_words(cell) for cell in header.cells]
     code = _code_column(path, body_rows, headings)
     system, layer = _headed(headings, _SYSTEM_HEADING), _headed(headings, _LAYER_HEADING)
