@@ -44,7 +44,7 @@ def test_appending_gives_the_table_of_all_the_notes(night, monkeypatch, kind):
     monkeypatch.setattr(excel, "ROWS_A_SHEET", 3)
     options = ("--format", kind, "--facts")
     night(KEPT + DELTA, "whole", *options)
-    night(REPLACED + KEPT, "out", *options, "--append")
+    assert "no earlier results" in night(REPLACED + KEPT, "out", *options, "--append")
     assert "2 notes that it already had were replaced" in night(DELTA, "out", *options, "--append")
     assert results("out") == results("whole")
     assert "3 done before" in night(DELTA, "out", *options, "--append")

@@ -115,7 +115,7 @@ class NoteFiles:
         carries = self._source.carries
         header = read_header(note.ann, note.origin) or NoteHeader(id=note.id)
         # Runs of several tables may share a folder, and name these two columns differently.
-        cells = {carries.patient: header.patient, carries.date: header.date} | header.columns
+        cells = {carries.patient or "": header.patient, carries.date or "": header.date, **header.columns}
         return replace(
             note,
             **header.model_dump(include={"row", "patient", "date", "time"}),

@@ -47,6 +47,8 @@ class TableOutput:
             self.earlier_paths = self.files.existing()
             if self._append and self.earlier_paths:
                 self._check_earlier()
+            elif self._append:
+                log.info("%s: it has no earlier results to append to, so these are its first", self._name)
             yield
 
     def write(self, done: Done) -> None:
@@ -59,6 +61,7 @@ class TableOutput:
                 self._write_over_earlier(done, keep)
 
     def _results(self, done: Done, keep: _Keep, ids: _NoteIds | None = None) -> Iterator[NoteResult]:
+        """Each note is kept in the store, and added to `ids`, as it passes."""
         for note, stored in done:
             keep(stored._replace(note=note.id))
             if ids is not None:
