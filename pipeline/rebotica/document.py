@@ -18,6 +18,7 @@ SUBSTANCES = "substances"
 
 # What a label's mentions are, which decides the facts that they have. A mention of the kind `other` has only a status.
 Kind = Literal["substance", "finding", "procedure", "measurement", "other"]
+FhirType = Literal["Condition", "Procedure", "Observation", "DeviceUseStatement"]
 ROLES = ("medication", "allergen", "test", "other")
 STATUSES = ("present", "negated", "possible", "past", "other_person")
 STATUS_OF_QUALIFIER = {

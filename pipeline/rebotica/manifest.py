@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import BaseModel, RootModel, ValidationError, model_validator
 
-from rebotica.document import SUBSTANCES, Kind
+from rebotica.document import SUBSTANCES, FhirType, Kind
 from rebotica.errors import ReboticaError
 from rebotica.formats.records import read_record
 from rebotica.parts import Data, Part, PartRecord, check_files, read_part
@@ -22,7 +22,6 @@ CIE10 = "cie10"
 ABBREVIATIONS = "abbreviations"
 
 
-FhirType = Literal["Condition", "Procedure", "Observation", "DeviceUseStatement"]
 # What corpora and word lists usually call their labels. It serves where no layer says what a label is.
 _USUAL_LABELS: dict[Kind, str] = {
     "substance": "NORMALIZABLES NO_NORMALIZABLES PROTEINAS UNCLEAR FARMACO MEDICAMENTO DRUG MEDICATION CHEMICAL",

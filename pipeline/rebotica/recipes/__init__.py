@@ -16,10 +16,9 @@ from pydantic import (
 )
 
 from rebotica import bundled
-from rebotica.document import Kind
+from rebotica.document import FhirType, Kind
 from rebotica.errors import ReboticaError
 from rebotica.formats.records import describe
-from rebotica.manifest import FhirType
 from rebotica.recipes.linker import LinkerSettings
 from rebotica.recipes.settings import Scheme, Settings, Share
 
