@@ -131,7 +131,8 @@ def settled(text, *proposed, adds_mentions=False):
         for layer, words in proposed
     ]
     document = replace(shipped_abbreviations().read(Document("", text)), mentions=in_order(mentions))
-    return [(mention.layer, mention.text) for mention in ShortFormMentions(LAYERS, adds_mentions)(document).mentions]
+    stage = ShortFormMentions(LAYERS, shipped_abbreviations().inventory if adds_mentions else None)
+    return [(mention.layer, mention.text) for mention in stage(document).mentions]
 
 
 @pytest.mark.parametrize(
@@ -190,8 +191,13 @@ def test_short_forms_that_the_network_missed_are_added():
     ]
 
 
+@pytest.mark.parametrize("name", ["Ca gástrico", "Ca. ductal de mama", "CA DE PULMON"])
+def test_a_missed_clipped_word_takes_the_words_that_complete_it(name):
+    assert settled(f"Operada de {name} en 2015.", adds_mentions=True) == [("diseases", name)]
+
+
 def test_the_shipped_part_is_built_from_its_sources():
-    assert shipped_abbreviations().inventory == read_inventory()
+    assert shipped_abbreviations().inventory.model_dump() == read_inventory().model_dump()
 
 
 def test_no_form_is_both_in_the_inventory_and_in_the_medicines_and_each_drug_is_known():

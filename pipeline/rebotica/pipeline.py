@@ -24,9 +24,8 @@ def stages_of(model: Model, with_facts: bool = True) -> Iterator[Stage]:
     yield Stage.each("senses", Fills.SENSES, model.abbreviations)
     yield Stage("recognize", Fills.MENTIONS, model.layers.recognize)
     is_vouched = model.corrections.vouches_for if model.corrections else None
-    yield Stage.each(
-        "short forms", Fills.MENTIONS, ShortFormMentions(model.layers, model.finds_short_forms, is_vouched)
-    )
+    sought = model.abbreviations.inventory if model.finds_short_forms else None
+    yield Stage.each("short forms", Fills.MENTIONS, ShortFormMentions(model.layers, sought, is_vouched))
     if model.medicines and model.finds_medicines:
         find = partial(model.medicines.find, layers=model.layers, for_facts=with_facts and model.options.facts)
         yield Stage.each("registered names", Fills.MENTIONS, find)

@@ -1,6 +1,7 @@
 """The inventory as a model stores it. A new field needs a default that changes nothing for the folders that exist."""
 
 from enum import IntEnum
+from functools import cached_property
 
 from pydantic import BaseModel
 
@@ -48,3 +49,8 @@ class StoredInventory(BaseModel):
     senses: list[ListedSense] = []
     measures: dict[str, tuple[str, ...]] = {}
     topics: dict[str, tuple[str, ...]] = {}
+
+    @cached_property
+    def beside(self) -> dict[str, tuple[str, ...]]:
+        """By long form: the cues that count only beside its forms."""
+        return {sense.long_form: sense.beside for sense in self.senses if sense.beside}

@@ -1,13 +1,16 @@
 """Which short forms are mentions, of which layer. The sense that was chosen decides that for every layer at once."""
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from operator import attrgetter
 
 from rebotica.abbreviations import inventory as kinds
-from rebotica.abbreviations.inventory import SUBSTANCE_KINDS, Needs
+from rebotica.abbreviations.inventory import SUBSTANCE_KINDS, Needs, StoredInventory
 from rebotica.abbreviations.senses import SURE, short_form_at
 from rebotica.document import Document, Kind, Mention, ShortForm
 from rebotica.layers import Layers, in_order
+from rebotica.text.folding import FUNCTION_WORDS, fold
 
 # The senses that each kind of mention has. A mention of an unknown kind may have any.
 _SENSES_OF: dict[Kind, frozenset[str]] = {
@@ -19,21 +22,26 @@ _SENSES_OF: dict[Kind, frozenset[str]] = {
 # Corpora also label a drug as the treatment with it, and an analyte as the test for it.
 _PROCEDURE_BY_EXTENSION = SUBSTANCE_KINDS | {kinds.MEASUREMENT}
 _CLINICAL = (kinds.DISORDER, kinds.FINDING, kinds.PROCEDURE)
+_MOST_COMPLETING = 5
 _JOINING = ("-", "‑")
 
 
 class ShortFormMentions:
-    """With `adds_mentions`, each layer also takes the forms of its semantic tags that its recognizer missed.
+    """Each layer also takes the forms of its semantic tags that its recognizer missed, if they are `sought`.
 
     A mention that `is_vouched` for stays, whatever its sense: a person has corrected one like it.
     """
 
     def __init__(
-        self, layers: Layers, adds_mentions: bool, is_vouched: Callable[[Mention, Document], bool] | None = None
+        self,
+        layers: Layers,
+        sought: StoredInventory | None,
+        is_vouched: Callable[[Mention, Document], bool] | None = None,
     ) -> None:
         self._is_vouched = is_vouched
         self._kind_of = layers.kind_of
-        takers = [layer for layer in reversed(layers.chosen) if len(layer.labels) == 1] if adds_mentions else []
+        takers = [layer for layer in reversed(layers.chosen) if len(layer.labels) == 1] if sought else []
+        self._completing = sought.beside if sought else {}
         self._layer_of_sense = {tag: layer for layer in takers for tag in layer.semantic_tags if tag in _CLINICAL}
 
     def __call__(self, document: Document) -> Document:
@@ -69,7 +77,20 @@ class ShortFormMentions:
         for start, end, senses in wanted:
             layer = self._layer_of_sense[senses[0].kind]
             if (layer.name, start) not in covered and (layer.name, end - 1) not in covered:
+                end = _end_of_name(document, end, self._completing.get(senses[0].long_form, ()))
                 yield Mention(start, end, min(layer.labels), text[start:end], layer=layer.name)
+
+
+def _end_of_name(document: Document, end: int, completing: Sequence[str]) -> int:
+    """A name goes on through the words that are cues only beside its form: Ca. ductal de mama."""
+    first = bisect_left(document.tokens, end, key=attrgetter("start"))
+    for place, token in enumerate(document.tokens[first : first + _MOST_COMPLETING]):
+        word = fold(token.form)
+        if word in completing:
+            end = token.end
+        elif word not in FUNCTION_WORDS and not (word == "." and not place):
+            break
+    return end
 
 
 def _allowed_senses(kind: Kind, form: ShortForm) -> frozenset[str] | None:
