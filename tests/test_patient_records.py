@@ -117,6 +117,26 @@ def test_a_wards_orders_hold_only_for_the_stay(record):
     assert (drug(after, "furosemida")["daily_amount"], after.changes) == (40, [])
 
 
+@pytest.mark.parametrize(("item", "dose"), [("Furosemida 40 mg 1-0-0", "40 mg"), ("Furosemida", None)])
+def test_a_wards_route_and_dose_do_not_go_home(record, item, dose):
+    found = record(
+        "Ingreso.\nSe inicia Seguril 20 mg iv cada 8 horas.", f"Tratamiento al alta:\n- {item}", days_apart=5
+    )
+    assert [(row["state"], row["dose"], row["route"]) for row in found.medications] == [("current", dose, None)]
+
+
+def test_an_allergy_is_no_problem(record):
+    assert [row["cie10"] for row in record("Alergia a penicilina. Antecedentes: HTA.").problems] == ["I10"]
+
+
+@pytest.mark.parametrize(
+    ("later", "days_apart", "latest"), [("al ingreso", 5, 1.0), ("al ingreso", 200, 2.1), ("basal", 200, 1.0)]
+)
+def test_a_value_on_admission_is_later_only_than_those_before_the_stay(record, later, days_apart, latest):
+    found = record("Creatinina 1,0 mg/dl.", f"Creatinina {later} 2,1 mg/dl.", days_apart=days_apart)
+    assert [row["amount"] for row in found.results if row["is_latest"]] == [latest]
+
+
 def test_a_discharge_reports_list_of_usual_drugs_is_older_than_the_wards_decision(record):
     ward = f"Nota de ingreso.\n{HOME}\nSe suspende enalapril."
     discharge = f"Informe de alta.\n{HOME}\nTratamiento al alta: amlodipino 5 mg 1-0-0. Resto igual."

@@ -30,8 +30,12 @@ class PatientPart:
             raise self.part.unknown_kind()
 
     @cached_property
+    def words(self) -> ListWords:
+        return read_record(self.part.folder / WORDS_FILE, ListWords)
+
+    @cached_property
     def lists(self) -> ListReader:
-        return ListReader(read_record(self.part.folder / WORDS_FILE, ListWords))
+        return ListReader(self.words)
 
     @cached_property
     def classes(self) -> DrugClasses:

@@ -80,10 +80,10 @@ def steps_of(rows: Sequence[MentionRow], start: date, earlier: Dosage, is_redose
 
 
 def _completed(new: Dosage, earlier: Dosage, is_redosed: bool) -> Dosage:
+    if new.dose and new.has_schedule and not new.is_count:
+        return new
     new = replace(new, route=new.route or earlier.route)
-    if new.dose and new.has_schedule:
-        return new if not new.is_count else _with_earlier_strength(new, earlier)
-    if new.dose:
+    if new.dose and not new.has_schedule:
         return _with_earlier_schedule(new, earlier, is_redosed)
     if new.has_schedule:
         return _with_earlier_strength(new, earlier)

@@ -98,7 +98,8 @@ class DrugHistory:
         home, is_own = self.home, order.drug.is_same(self.drug)
         if home.state == "held" and not (is_own or order.has("resumed")):
             return
-        earlier = home if home.order else self.now
+        is_infused_on_ward = self.ward and self.ward.order and self.ward.order.has("infused")
+        earlier = home if home.order or is_infused_on_ward else self.now
         is_afresh = not earlier.is_live and order.has_dosage and not order.has("resumed")
         course = (Course() if is_afresh else earlier.course).after(order, earlier.state == "current")
         if not is_own and home.state == "current" and course.steps == home.course.steps:

@@ -97,19 +97,19 @@ class ProblemList:
 
 
 def _said_in(note: DatedNote, is_disease: Callable[[MentionRow], bool]) -> Iterator[tuple[MentionRow, str]]:
-    drugs = sorted(row["start"] for row in note.rows if row["role"] in ("medication", "allergen"))
+    allergens = sorted(row["start"] for row in note.rows if row["role"] == "allergen")
     for row in sorted(filter(is_disease, note.rows), key=lambda row: row["start"]):
         if row["status"] in (None, "other_person") or row["qualifier"] in _NOT_SUSPECTED:
             continue
-        if row["cie10"] == _ALLERGY and _is_allergy_lists(row, drugs):
+        if _is_allergy(row, allergens):
             continue
         yield row, "ruled_out" if note.rules_out(row) else row["status"]
 
 
-def _is_allergy_lists(row: MentionRow, drug_starts: Sequence[int]) -> bool:
-    """The bare word `alergia` and an allergy to a drug belong to the allergies. One to pollen is a disease."""
-    names_drug = bisect_left(drug_starts, row["start"]) < bisect_left(drug_starts, row["end"])
-    return names_drug or len(row["text"].split()) == 1
+def _is_allergy(row: MentionRow, allergen_starts: Sequence[int]) -> bool:
+    """The bare word `alergia`, and an allergy to an allergen that has its own row, belong among the allergies."""
+    names_allergen = bisect_left(allergen_starts, row["start"]) < bisect_left(allergen_starts, row["end"])
+    return names_allergen or (row["cie10"] == _ALLERGY and len(row["text"].split()) == 1)
 
 
 def _keys_of(row: MentionRow) -> set[str]:

@@ -26,6 +26,7 @@ class Reconciler:
             raise ReboticaError("A record is made of facts. Load the model with facts=True.")
         self._model = model
         self._identify = DrugIdentifier(model.patients.classes, self._atc_of_ingredient)
+        self._stay_words = frozenset(model.patients.words.word_sets["stay"])
         self._finding_of = cache(self._kind_of_finding)
 
     def __call__(self, patient: str, notes: Iterable[DatedNote], as_of: date | None = None) -> PatientRecord:
@@ -51,7 +52,7 @@ class Reconciler:
             "changes": sorted(medication.changes, key=lambda row: row["date"]),
             "allergies": sorted(allergens, key=lambda row: _ALLERGY_STATES.index(row["state"])),
             "problems": problems.rows(),
-            "results": results_of(ordered),
+            "results": results_of(ordered, self._stay_words),
         }
         return PatientRecord(patient, day.isoformat(), **{name: _owned(patient, name, tables[name]) for name in tables})
 
