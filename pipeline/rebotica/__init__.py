@@ -35,7 +35,7 @@ def load(
     cues: str | PathLike[str] | Iterable[str | PathLike[str]] = (),
 ) -> "Pipeline":
     """Load a model folder, or the default model. The other arguments are the options of `rebotica annotate`."""
-    from rebotica.model import Options
+    from rebotica.options import Options
     from rebotica.pipeline import Pipeline
 
     return Pipeline(Options.of(model, terminology, semantic_tags, gazetteer, threshold, layers, facts, medicines, cues))

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-RELEASE = "0.2.0"
+RELEASE = "0.3.0"
 
 _PACKAGE = Path(__file__).resolve().parent
 # A wheel holds these folders inside the package; a checkout holds them at its root.

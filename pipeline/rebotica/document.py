@@ -186,7 +186,7 @@ def _system_of(code: str) -> str:
     return CHEBI if code.upper().startswith("CHEBI:") else ""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Mention:
     """A labelled span. `concept` is None when the linker declined; `candidates` are the other codes, best first.
 
@@ -276,6 +276,13 @@ class Document:
     def _repr_html_(self) -> str:
         """Jupyter shows a document with this."""
         return highlighted_html(self.text, map(_highlight, self.mentions))
+
+
+def changed(mention: Mention, **changes: Any) -> Mention:
+    """As `dataclasses.replace`, in a tenth of the time. Every stage copies every mention that it fills."""
+    copy = object.__new__(Mention)
+    object.__setattr__(copy, "__dict__", vars(mention) | changes)
+    return copy
 
 
 def columns_of(with_facts: bool) -> tuple[str, ...]:

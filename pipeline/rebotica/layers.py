@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Protocol
 
-from rebotica.document import Concept, Document, Kind, Mention
+from rebotica.document import Concept, Document, Kind, Mention, changed
 
 
 class Recognizer(Protocol):
@@ -51,13 +51,13 @@ class Layers:
             sharing = [layer for layer in self.chosen if layer.recognizer is recognizer]
             owners = {label: layer.name for layer in sharing for label in layer.labels}
             for kept, mentions in zip(found, recognizer(documents), strict=True):
-                kept += [replace(m, layer=owners[m.label]) for m in mentions if m.label in owners]
+                kept += [changed(m, layer=owners[m.label]) for m in mentions if m.label in owners]
         return [replace(document, mentions=in_order(kept)) for document, kept in zip(documents, found, strict=True)]
 
     def link(self, documents: Sequence[Document]) -> list[Document]:
         """Each linker sees the mentions of its own layer alone."""
         mentions = [
-            [m if m.layer else replace(m, layer=self.of(m.label).name) for m in document.mentions]
+            [m if m.layer else changed(m, layer=self.of(m.label).name) for m in document.mentions]
             for document in documents
         ]
         for layer in self.chosen:

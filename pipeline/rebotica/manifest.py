@@ -13,15 +13,17 @@ from rebotica.parts import Data, Part, PartRecord, check_files, read_part
 from rebotica.text.folding import fold
 
 MANIFEST = "manifest.json"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 # The parts that serve no one layer. Each has a folder of this name.
-POS_TAGGER, MEDICINES, FACTS, CORRECTIONS = "pos-tagger", "medicines", "facts", "corrections"
-QUANTITIES, MEASUREMENTS = "quantities", "measurements"
-PATIENTS = "patients"
-CIE10 = "cie10"
-ABBREVIATIONS = "abbreviations"
-
-
+POS_TAGGER, QUANTITIES, ABBREVIATIONS, MEDICINES = "pos-tagger", "quantities", "abbreviations", "medicines"
+FACTS, MEASUREMENTS, CIE10, PATIENTS, CORRECTIONS = "facts", "measurements", "cie10", "patients", "corrections"
+# Format 2 told what a layer was by its name.
+_KIND_OF_FORMAT_2_LAYER: dict[str, Kind] = {
+    SUBSTANCES: "substance",
+    "diseases": "finding",
+    "symptoms": "finding",
+    "procedures": "procedure",
+}
 # What corpora and word lists usually call their labels. It serves where no layer says what a label is.
 _USUAL_LABELS: dict[Kind, str] = {
     "substance": "NORMALIZABLES NO_NORMALIZABLES PROTEINAS UNCLEAR FARMACO MEDICAMENTO DRUG MEDICATION CHEMICAL",
@@ -110,6 +112,8 @@ def open_model(folder: Path) -> ModelFolder:
     version = read_record(folder / MANIFEST, _Versioned).format_version
     if version == FORMAT_VERSION:
         return ModelFolder(folder, read_record(folder / MANIFEST, Manifest))
+    if version == 2:
+        return ModelFolder(folder, _from_format_2(read_record(folder / MANIFEST, Manifest)))
     if version != 1:
         raise ReboticaError(
             f"{folder / MANIFEST}: model format {version} is unknown to this release. Upgrade rebotica."
@@ -118,6 +122,14 @@ def open_model(folder: Path) -> ModelFolder:
         return _from_format_1(folder)
     except (KeyError, TypeError, ValidationError) as error:
         raise ReboticaError(f"{folder / MANIFEST}: its recipe is damaged. Copy the model folder again.") from error
+
+
+def _from_format_2(manifest: Manifest) -> Manifest:
+    """A recipe without layers put any labels under `substances`, so there each label's own name is left to tell."""
+    for name, entry in manifest.layers.items():
+        if entry.linker != "linker":
+            entry.facts = entry.facts or _KIND_OF_FORMAT_2_LAYER.get(name)
+    return manifest
 
 
 def _from_format_1(folder: Path) -> ModelFolder:

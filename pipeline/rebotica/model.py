@@ -2,12 +2,8 @@
 
 import hashlib
 import heapq
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import cache
-from os import PathLike
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from rebotica import bundled
 from rebotica.abbreviations.inventory import StoredInventory
@@ -26,10 +22,11 @@ from rebotica.manifest import (
     PATIENTS,
     POS_TAGGER,
     QUANTITIES,
-    ModelFolder,
     open_model,
 )
 from rebotica.medicines.medicine import Contents
+from rebotica.options import ALL_LAYERS, Options
+from rebotica.part_loader import PartLoader
 from rebotica.parts import Part, checksum
 from rebotica.recognizers.lists.gazetteer import GazetteerRecognizer
 from rebotica.recognizers.lists.word_lists import WordLists
@@ -50,87 +47,35 @@ if TYPE_CHECKING:  # each is imported only by a run that needs it
     from rebotica.mapping.loinc import LoincMapper
     from rebotica.medicines.stages import Medicines
 
-T = TypeVar("T")
-AnyPath = str | PathLike[str]
-ALL_LAYERS = "all"
-_FIRST_RELEASE = "0.1.0"
-
-
-@dataclass(frozen=True)
-class Options:
-    """All that a model is loaded from, in a form that can be sent to a worker."""
-
-    model: Path | None = None
-    terminologies: tuple[Path, ...] = ()
-    semantic_tags: tuple[str, ...] = ()
-    gazetteer: Path | None = None
-    threshold: float | None = None
-    layers: tuple[str, ...] = ()
-    facts: bool = False
-    medicines: Path | None = None
-    cues: tuple[Path, ...] = ()
-    runners_up: bool = True  # without them the codes are the same, and a known spelling needs no search
-    for_records: bool = True  # without it the rows are the same, and documents have no directions
-
-    @classmethod
-    def of(
-        cls,
-        model: AnyPath | None = None,
-        terminology: AnyPath | Iterable[AnyPath] | None = None,
-        semantic_tags: str | Iterable[str] | None = None,
-        gazetteer: AnyPath | None = None,
-        threshold: float | None = None,
-        layers: str | Iterable[str] | None = None,
-        facts: bool = False,
-        medicines: AnyPath | None = None,
-        cues: AnyPath | Iterable[AnyPath] | None = None,
-    ) -> "Options":
-        if threshold is not None and not 0 <= threshold <= 1:
-            raise ReboticaError(f"The threshold {threshold} is not a confidence. Give a number from 0 to 1.")
-        if cues and not facts:
-            raise ReboticaError("Cues and headings serve only for facts. Add --facts.")
-        layer_names = ",".join(_several(layers)).split(",")
-        return cls(
-            Path(model).absolute() if model else None,
-            tuple(Path(path).absolute() for path in _several(terminology)),
-            _several(semantic_tags),
-            Path(gazetteer).absolute() if gazetteer else None,
-            threshold,
-            tuple(name.strip().lower() for name in layer_names if name.strip()),
-            bool(facts),
-            Path(medicines).absolute() if medicines else None,
-            tuple(Path(path).absolute() for path in _several(cues)),
-        )
-
-
-def _several(given: Any) -> tuple[Any, ...]:
-    return (given,) if isinstance(given, str | PathLike) else tuple(given or ())
+# The format of each earlier release's models. Their runs go on, unless they ask for what this release has changed.
+_RELEASE_OF_FORMAT = {1: "0.1.0", 2: "0.2.0"}
 
 
 class Model:
     def __init__(self, options: Options, shared: dict[object, Any] | None = None) -> None:
         """Models whose options differ only in their layers may have one `shared`, and then load each part once."""
-        self.options, self._shared = options, {} if shared is None else shared
+        self.options = options
         self.stored = open_model(options.model or bundled.DEFAULT_MODEL)
         self._kind_of_label = cache(self.stored.manifest.kind_of)
-        self._loaded: list[Part] = []
+        self._parts = PartLoader(self.stored, {} if shared is None else shared)
         self._recognizers: dict[str, Recognizer] = {}
         self.terminologies: list[TermIndex] = []
-        names, own_parts = self._layer_names(), self.stored.manifest.parts
-        self._quantities = self._own_or_default_part(QUANTITIES)
+        names = self._layer_names()
+        has_substances = SUBSTANCES in names
+        self._quantities = self._parts.own_or_default(QUANTITIES)
         self.grammar = read_grammar(self._quantities.folder)
-        self.pos_tagger = PosTagger(self._part(POS_TAGGER).folder) if POS_TAGGER in own_parts else None
+        self.pos_tagger = PosTagger(self._parts.own(POS_TAGGER).folder) if self._parts.has(POS_TAGGER) else None
         # A model without medicines of its own borrows them for facts alone, so that it finds what it always found.
-        self.finds_medicines = SUBSTANCES in names and (MEDICINES in own_parts or options.medicines is not None)
+        self.finds_medicines = has_substances and (self._parts.has(MEDICINES) or options.medicines is not None)
         self.medicines = None
-        if self.finds_medicines or (options.facts and SUBSTANCES in names):
+        if self.finds_medicines or (options.facts and has_substances):
             self.medicines = self._load_medicines()
         self.abbreviations, self.finds_short_forms = self._load_abbreviations()
         self.layers = Layers([self._load_layer(name) for name in names], options.runners_up, self._kind_of_label)
         check_indexes(self.terminologies)
         self.word_lists = WordLists(options.gazetteer, self.layers) if options.gazetteer else None
         self.formulary = self._load_formulary()
-        self.corrections = self._load_corrections() if CORRECTIONS in own_parts else None
+        self.corrections = self._load_corrections() if self._parts.has(CORRECTIONS) else None
         self.facts = self._load_facts() if options.facts else None
         self.diagnoses = self._load_diagnoses() if options.facts and self.has_kind("finding", "procedure") else None
         self.patients = self._load_patients() if options.facts and options.for_records else None
@@ -144,8 +89,9 @@ class Model:
     @property
     def release(self) -> str:
         """The earliest release that gives these results, so that the runs which it began go on."""
-        is_as_then = self.stored.format_1_identity and not (self.facts or self.medicines or self.formulary)
-        return _FIRST_RELEASE if is_as_then else bundled.RELEASE
+        if self.facts or (self.stored.format_1_identity and (self.medicines or self.formulary)):
+            return bundled.RELEASE
+        return _RELEASE_OF_FORMAT.get(self.stored.manifest.format_version, bundled.RELEASE)
 
     def kind_of(self, mention: Mention) -> Kind:
         """An unknown label is never taken for a drug, though a medicine's own name is one under any label."""
@@ -157,7 +103,7 @@ class Model:
 
     def load_diagnoses(self) -> "Diagnoses":
         """For a search of CIE-10 in any run. Where the run has no need of it, it is no part of the fingerprint."""
-        return self.diagnoses or self._diagnoses_of(self._owner_of(CIE10).part(CIE10))
+        return self.diagnoses or self._diagnoses_of(self._parts.for_search(CIE10))
 
     def describe(self, document: Document) -> Document:
         """With each substance's ingredients, its Spanish name and the ATC code of its usual route."""
@@ -204,11 +150,12 @@ class Model:
         """Equal for models that give equal results, wherever their files lie."""
         lists = self.word_lists.lists if self.word_lists else {}
         thresholds = [layer.linker.threshold for layer in self.layers.chosen]
-        if self.release == _FIRST_RELEASE:
+        if self.release == _RELEASE_OF_FORMAT[1]:
             about: tuple[object, ...] = (self.stored.format_1_identity, thresholds[0], lists)
         else:
             layers = [(layer.name, sorted(layer.labels)) for layer in self.layers.chosen]
-            parts = [part.record.model_dump_json() for part in self._loaded]
+            borrowed = self._parts.borrowed if self.release == bundled.RELEASE else []
+            parts = [part.record.model_dump_json() for part in (*self._parts.used, *borrowed)]
             files = [checksum(path) for path in (self.options.medicines, *self.options.cues) if path]
             files += [self.formulary.identity] if self.formulary else []
             about = (layers, parts, thresholds, lists, files, self.options.facts)
@@ -228,32 +175,16 @@ class Model:
             )
         return [name for name in manifest.layers if ALL_LAYERS in asked or name in (asked or manifest.default_layers)]
 
-    def _once(self, load: Callable[..., T], part: Part, *others: object, layer: str = "") -> T:
-        if (key := (load, part.folder, layer)) not in self._shared:
-            self._shared[key] = load(part, *others)
-        return self._shared[key]
-
-    def _part(self, name: str) -> Part:
-        self._loaded.append(self.stored.part(name))
-        return self._loaded[-1]
-
-    def _own_or_default_part(self, name: str) -> Part:
-        self._loaded.append(self._owner_of(name).part(name))
-        return self._loaded[-1]
-
-    def _owner_of(self, part: str) -> ModelFolder:
-        return self.stored if part in self.stored.manifest.parts else open_model(bundled.DEFAULT_MODEL)
-
     def _load_layer(self, name: str) -> Layer:
         entry, options = self.stored.manifest.layers[name], self.options
         if entry.recognizer == MEASUREMENTS:
             return self._load_measurements(name, entry.labels[0])
         if entry.recognizer not in self._recognizers:
-            self._recognizers[entry.recognizer] = self._once(load_recognizer, self._part(entry.recognizer))
+            self._recognizers[entry.recognizer] = self._parts.once(load_recognizer, self._parts.own(entry.recognizer))
         medicines = self.medicines if name == SUBSTANCES and self.finds_medicines else None
-        part = self._part(entry.linker)
+        part = self._parts.own(entry.linker)
         arguments = (options.terminologies, options.semantic_tags, medicines, self.abbreviations, entry.semantic_tags)
-        linker, given = self._once(load_linker, part, *arguments, layer=name)
+        linker, given = self._parts.once(load_linker, part, *arguments, layer=name)
         self.terminologies += given
         if options.threshold is not None:
             linker.threshold = options.threshold
@@ -262,24 +193,23 @@ class Model:
 
     def _load_abbreviations(self) -> tuple[Abbreviations, bool]:
         """With them, whether they are the model's own. Borrowed ones add no mention to what its corpus taught it."""
-        manifest = self.stored.manifest
         if self.stored.format_1_identity:
             return Abbreviations(StoredInventory()), False
-        if ABBREVIATIONS not in manifest.parts:
+        is_own = self._parts.has(ABBREVIATIONS)
+        if not is_own:
             from rebotica.linking.release_2 import migrated_inventory
 
-            linkers = [self.stored.part(entry.linker) for entry in manifest.layers.values()]
-            if inventory := migrated_inventory(
-                linkers, self.stored.part(MEDICINES) if MEDICINES in manifest.parts else None
-            ):
+            linkers = [self.stored.part(entry.linker) for entry in self.stored.manifest.layers.values()]
+            medicines = self.stored.part(MEDICINES) if self._parts.has(MEDICINES) else None
+            if inventory := migrated_inventory(linkers, medicines):
                 return Abbreviations(inventory), True
-        return self._once(load_abbreviations, self._own_or_default_part(ABBREVIATIONS)), ABBREVIATIONS in manifest.parts
+        return self._parts.once(load_abbreviations, self._parts.own_or_default(ABBREVIATIONS)), is_own
 
     def _load_measurements(self, name: str, label: str) -> Layer:
         from rebotica.measurements.layer import MeasurementLinker, MeasurementRecognizer
         from rebotica.measurements.measures import load_measures
 
-        measures = self._once(load_measures, self._part(MEASUREMENTS))
+        measures = self._parts.once(load_measures, self._parts.own(MEASUREMENTS))
         return Layer(name, frozenset([label]), MeasurementRecognizer(measures, label), MeasurementLinker(measures))
 
     def _load_details(self) -> tuple["Details", "LoincMapper"]:
@@ -287,7 +217,7 @@ class Model:
         from rebotica.mapping.loinc import LoincMapper
         from rebotica.measurements.measures import load_measures
 
-        measures = self._once(load_measures, self._own_or_default_part(MEASUREMENTS))
+        measures = self._parts.once(load_measures, self._parts.own_or_default(MEASUREMENTS))
         mapper = LoincMapper(measures, side_rows(self.terminologies, LOINC))
         own_phrases = self.facts.detail_phrases if self.facts else []
         return Details(self._quantities, measures, self.kind_of, own_phrases), mapper
@@ -295,7 +225,7 @@ class Model:
     def _load_medicines(self) -> "Medicines":
         from rebotica.medicines.storage import load_medicines
 
-        return self._once(load_medicines, self._own_or_default_part(MEDICINES), self.options.medicines)
+        return self._parts.once(load_medicines, self._parts.own_or_default(MEDICINES), self.options.medicines)
 
     def _load_formulary(self) -> "Formulary | None":
         if not any(index.own for index in self.terminologies):
@@ -305,30 +235,29 @@ class Model:
         return load_formulary(self.terminologies, self.layers, bool(self.stored.format_1_identity))
 
     def _load_diagnoses(self) -> "Diagnoses":
-        return self._diagnoses_of(self._own_or_default_part(CIE10))
+        return self._diagnoses_of(self._parts.own_or_default(CIE10))
 
     def _diagnoses_of(self, part: Part) -> "Diagnoses":
         from rebotica.mapping.cie10.storage import load_diagnoses
 
-        return self._once(load_diagnoses, part, self.terminologies, self.abbreviations)
+        return self._parts.once(load_diagnoses, part, self.terminologies, self.abbreviations)
 
     def _load_corrections(self) -> "Corrections":
         from rebotica.corrections.storage import load_corrections
 
-        return load_corrections(self._part(CORRECTIONS), self.layers)
+        return load_corrections(self._parts.own(CORRECTIONS), self.layers)
 
     def _load_patients(self) -> "PatientPart":
         from rebotica.facts.patient_part import PatientPart
 
-        return PatientPart(self._own_or_default_part(PATIENTS))
+        return PatientPart(self._parts.own_or_default(PATIENTS))
 
     def _load_facts(self) -> "Facts":
         """Release 2's rules give way to the default model's network, and only what a user added to them is kept."""
         from rebotica.facts import release_2
         from rebotica.facts.storage import load_facts
 
-        part = self._own_or_default_part(FACTS)
+        part = self._parts.own_or_default(FACTS)
         if part.kind != release_2.KIND:
-            return self._once(load_facts, part, self.options.cues)
-        self._loaded.append(open_model(bundled.DEFAULT_MODEL).part(FACTS))
-        return load_facts(self._loaded[-1], self.options.cues, earlier=part)
+            return self._parts.once(load_facts, part, self.options.cues)
+        return load_facts(self._parts.default(FACTS), self.options.cues, earlier=part)

@@ -8,7 +8,8 @@ from rebotica.abbreviations.definitions import find_abbreviations
 from rebotica.abbreviations.mentions import ShortFormMentions
 from rebotica.document import Concept, Document
 from rebotica.errors import ReboticaError
-from rebotica.model import Model, Options
+from rebotica.model import Model
+from rebotica.options import Options
 from rebotica.stage import Fills, Stage
 from rebotica.text.quantities import with_quantities
 from rebotica.text.sentences import segment

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from rebotica.document import LOINC, Document, Mention
+from rebotica.document import LOINC, Document, Mention, changed
 from rebotica.measurements.measures import Measures
 from rebotica.measurements.scales import ARTERIAL, BLOOD, Scale, ScaledValue, in_specimens, scaled_value
 from rebotica.measurements.specimens import Specimens
@@ -62,7 +62,7 @@ class LoincMapper:
         if not row.series and (loinc, unit) == (row.loinc, row.amount_unit):
             return row
         series = tuple(self._mapped(further, specimens, quantities) for further in row.series)
-        return replace(row, loinc=loinc, amount_unit=unit, series=series)
+        return changed(row, loinc=loinc, amount_unit=unit, series=series)
 
     def _cells(self, row: Mention, specimens: Specimens, quantities: NoteQuantities) -> tuple[str | None, str | None]:
         """A result's `loinc` and `amount_unit`."""

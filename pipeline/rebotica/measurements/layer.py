@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 from typing import NamedTuple
 
-from rebotica.document import LOINC, Concept, Document, Mention
+from rebotica.document import LOINC, Concept, Document, Mention, changed
 from rebotica.measurements.figures import FigureFinder, values_of
 from rebotica.measurements.measures import Measure, MeasureName, Measures
 from rebotica.measurements.scales import in_specimens, scaled_value
@@ -198,8 +198,8 @@ class MeasurementLinker:
 
     def __call__(self, document: Document, runners_up: bool = True) -> Document:
         quantities, specimens = quantities_of(document), Specimens(document, self._measures)
-        unlinked = (replace(m, concept=None, candidates=()) if m.concept else m for m in document.mentions)
-        mentions = (replace(m, concept=self._concept(m, quantities, specimens)) for m in unlinked)
+        unlinked = (changed(m, concept=None, candidates=()) if m.concept else m for m in document.mentions)
+        mentions = (changed(m, concept=self._concept(m, quantities, specimens)) for m in unlinked)
         return replace(document, mentions=tuple(mentions))
 
     def lookup(self, term: str) -> list[Concept]:

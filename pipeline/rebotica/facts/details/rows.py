@@ -1,11 +1,11 @@
 """The details that one row of a mention gets."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any
 
-from rebotica.document import DETAILS, FACTS, Evidence, Mention
+from rebotica.document import DETAILS, FACTS, Evidence, Mention, changed
 from rebotica.facts.details.pieces import NotePiece, Span
 
 _CELLS = (*DETAILS, *(column.name for column in FACTS if column.source == "number"))
@@ -39,4 +39,4 @@ def _filled(text: str, mention: Mention, row: DetailRow, series: tuple[Mention, 
     for name, (start, end) in row.spans.items():
         evidence.append(Evidence(name, start, end))
         cells[name] = " ".join(text[start:end].split())
-    return replace(mention, evidence=tuple(evidence), series=series, **cells)
+    return changed(mention, evidence=tuple(evidence), series=series, **cells)
