@@ -1,5 +1,6 @@
 """A user's own cues: from a table, and from the rules of a model of release 2."""
 
+import re
 import shutil
 
 import pytest
@@ -13,7 +14,7 @@ from rebotica.facts.cue_files import CueRow, read_cue_file
 from rebotica.facts.storage import load_facts
 from rebotica.model import Model, Options
 from rebotica.parts import read_part, seal_part
-from samples import write
+from samples import ROOT, read, write
 
 OWN_CUES = """phrase,meaning,kind,direction,applies_to,per_day
 en la despensa,past,,,,
@@ -46,6 +47,7 @@ def own(tmp_path_factory):
         "{Enalapril|past} 5 mg en la despensa.",
         "{Enalapril|past} y {Adiro|past} en la despensa, {digoxina} 1-0-0.",
         "Toma {Adiro}, en la despensa el {enalapril|past}, y no en la despensa la {digoxina}.",
+        "{Enalapril|past} en la despensa desde mayo y {digoxina} 1-0-0.",
         "En la despensa:\n- {Enalapril|past}",
         "OJO AVIZOR:\n- {metamizol|allergen}",
         "Con {zumbina|other}.",
@@ -63,7 +65,7 @@ def test_own_cues_win_over_the_network(own, marked):
 
 
 def test_a_cue_governs_only_what_it_applies_to_and_reaches(own):
-    assert wrong_facts("El {enalapril} brilla por su fuga.", own) == []
+    assert wrong_facts("Toma {enalapril} 5 mg, que brilla por su fuga.", own) == []
     assert wrong_facts("Toma {enalapril} cuando quiere ella sola mermelada en la despensa.", own) == []
 
 
@@ -85,6 +87,13 @@ def test_own_words_for_a_frequency_reach_the_details(tmp_path):
     pipeline = rebotica.load(facts=True, cues=write(tmp_path / "cues.csv", OWN_CUES))
     [mention] = pipeline("Toma enalapril 5 mg tras maitines.").mentions
     assert (mention.frequency, mention.per_day) == ("tras maitines", 1)
+
+
+def test_the_table_of_the_manual(cli):
+    table = re.findall(r"```csv\n(.*?)```", read(ROOT / "docs/cues.md"), re.DOTALL)[0]
+    write("notes/a.txt", "Heparina no tolerada.")
+    cli("annotate", "notes", "run.csv", "--facts", "--cues", write("cues.csv", table), "--workers", "1")
+    assert ",medication,past," in read("run.csv")
 
 
 def test_cues_are_in_the_fingerprint(tmp_path):

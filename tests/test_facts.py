@@ -8,9 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import rebotica
 from facts_cases import MODEL, in_context, marked_notes, unmarked, wrong_facts
 from rebotica.document import STATUS_OF_QUALIFIER, Document, Mention
 from rebotica.facts.storage import load_facts
+from samples import ROOT, read
 
 
 def without_accents(text):
@@ -41,11 +43,14 @@ def test_most_mentions_of_the_marked_notes_get_their_role_and_status(typed):
         "Con antecedente de {neumonía|disease|past}.",
         "Con antecedente de {diabetes|disease}.",
         "Dejó de fumar tras el {infarto|disease|past}.",
+        "El mismo que tomaba salvo {digoxina|stopped}.",
         "No volver a ponerse {metotrexato|past}.",
+        "{Colchicina} 4 semanas y suspender.",
         "No tolera el decúbito por {disnea|symptom}.",
         "Alergias: {NAMC|disease|negated}. {HTA|disease} ({enalapril}), {DM2|disease} ({metformina}).",
         "E. coli R a {ampicilina|other}.",
         "{Anticoagulantes|negated}: ninguno.",
+        "Sin elevación de {troponina|test|negated}.",
         "Una {procalcitonina|test|possible} mayor de 2 orienta a sepsis.",
         "Se cambia {omeprazol} a pastillas.",
         "Se cambia {omeprazol|stopped} por {pantoprazol}.",
@@ -104,6 +109,13 @@ def test_each_fact_carries_the_words_that_it_was_read_from():
     }
 
 
+def test_the_example_of_the_manual():
+    page = read(ROOT / "docs/facts.md")
+    text, table = re.findall(r"`([^`]+)` gives:\n\n(.*?)\n\n", page, re.DOTALL)[0]
+    columns, _, *shown = [[cell.strip(" `") for cell in row[1:-1].split("|")] for row in table.splitlines()]
+    assert [[row[name] or "" for name in columns] for row in rebotica.load(facts=True)(text).to_rows()] == shown
+
+
 def test_an_unknown_word_has_no_role_until_its_sentence_gives_it_one():
     for text, role in (("Fame.", None), ("Toma Fame 20 mg cada 12 horas.", "medication")):
         start = text.index("Fame")
@@ -141,6 +153,11 @@ def test_facts_that_a_mention_came_with_are_replaced():
     assert in_context(replace(once, mentions=(stale,))) == once
 
 
+def test_a_test_that_is_denied_or_only_a_threshold_has_no_value():
+    text = "Sin elevación de troponina. Una procalcitonina mayor de 2 orienta a sepsis. Creatinina 1,2."
+    assert [mention.value for mention in rebotica.load(facts=True)(text).mentions] == [None, None, "1,2"]
+
+
 FRAGMENTS = """no si de a y por ( ) , ; : . / + - → ? ½ 0 1-0-1 1.250 20 <5 mg /día c/0h cada tres veces iv
 alergia madre salvo cambia suspendido normal positivo para Alergias: AF: e\u0301 \u200b İ ß ﬁ ٣ ² hierro K"""
 PIECES = st.sampled_from([*FRAGMENTS.split(), " ", " ", " ", "\n", "\r\n", "\t"])
@@ -166,6 +183,8 @@ def test_any_spans_of_any_text_get_evidence_inside_it(pieces, joint, data):
         ("RAM: no conocidas.", "RAM", "negated"),
         ("Alergias medicamentosas: ninguna.", "Alergias medicamentosas", "negated"),
         ("Disnea: niega. Tos: sí.", "Disnea", "negated"),
+        ("Dolor: no cede con reposo.", "Dolor", "present"),
+        ("Hábitos tóxicos: fumador de diez cigarrillos.", "Hábitos tóxicos", None),
     ],
 )
 def test_a_heading_or_a_forms_question_does_not_affirm_itself(text, name, status):

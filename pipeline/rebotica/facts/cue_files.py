@@ -1,12 +1,15 @@
 """A hospital's own cues, headings and names, from a table."""
 
+import math
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from rebotica.document import ROLES, STATUSES
 from rebotica.errors import ReboticaError
+from rebotica.formats.headers import Fit, find_header
 from rebotica.formats.tables import read_rows
 from rebotica.text.folding import fold
 from rebotica.text.phrase_index import spellings
@@ -18,7 +21,6 @@ DIRECTIONS = ("forward", "backward", "both")
 DETAIL_MEANINGS = ("route", "frequency", "result")
 CUE_MEANINGS = (*STATUSES, *ROLES, "ignore", "stop", *DETAIL_MEANINGS)
 _KINDS = ("cue", "heading", "name")
-_ROWS_ABOVE_HEADER = 10
 
 
 class CueRow(NamedTuple):
@@ -36,11 +38,14 @@ def read_cue_file(path: Path, section_kinds: Collection[str]) -> Iterator[CueRow
     rows = list(islice(read_rows(path, multiline=False), MOST_ROWS + 1))
     if len(rows) > MOST_ROWS:
         raise ReboticaError(f"{path}: more than the limit of {MOST_ROWS:,} rows. Give a table of cues and headings.")
-    names = [[_keyword(cell) for cell in cells] for _, cells in rows[:_ROWS_ABOVE_HEADER]]
-    header = next((cells for cells in names if "phrase" in cells and "meaning" in cells), None)
-    if header is None:
+    table = [cells for _, cells in rows]
+    found = find_header(
+        table, lambda place: Fit() if {"phrase", "meaning"} <= set(map(_keyword, table[place])) else None
+    )
+    if found is None:
         raise ReboticaError(f"{path}: no header with the columns 'phrase' and 'meaning'. Add it as the first row.")
-    for number, cells in rows[names.index(header) + 1 :]:
+    header = list(map(_keyword, table[found.place]))
+    for number, cells in rows[found.place + 1 :]:
         if [_keyword(cell) for cell in cells] == header or cells[0].startswith("#"):
             continue
         try:
@@ -84,7 +89,9 @@ def _targets(cells: Mapping[str, str]) -> frozenset[str]:
 
 
 def _per_day(cells: Mapping[str, str]) -> float | None:
-    per_day = cells.get("per_day", "").replace(",", ".")
-    if per_day and not per_day.replace(".", "", 1).isdecimal():
-        raise ValueError("its per_day must be a number")
-    return float(per_day) if per_day else None
+    if not cells.get("per_day"):
+        return None
+    with suppress(ValueError):
+        if 0 <= (per_day := float(cells["per_day"].replace(",", "."))) < math.inf:
+            return per_day
+    raise ValueError("its per_day must be a number")

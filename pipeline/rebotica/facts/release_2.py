@@ -19,7 +19,7 @@ _NEW_MEANINGS = {"start": "present", "given": "present", "adjust": "present", "a
 
 
 def added_rows(part: Part, shipped_phrases: Path, section_kinds: Collection[str]) -> list[CueRow]:
-    """`shipped_phrases` lists the `checksums` of the rules as they were released."""
+    """`shipped_phrases` has the checksum of each phrase of the rules as released, and of each of its words."""
     shipped = set(shipped_phrases.read_text(encoding="utf-8").split())
     try:
         added = [_narrowed(row, shipped) for row in _rows(part) if _checksum(row, row.phrase) not in shipped]
@@ -31,12 +31,6 @@ def added_rows(part: Part, shipped_phrases: Path, section_kinds: Collection[str]
     if lost := sorted({row.meaning for row in added} - {row.meaning for row in carried}):
         log.warning("%s: the phrases that were added under %s no longer have any effect.", part.folder, ", ".join(lost))
     return carried
-
-
-def checksums(part: Part) -> list[str]:
-    """Of each phrase, and of each of its words, with its meaning."""
-    texts = ((row, text) for row in _rows(part) for text in (row.phrase, *_words(row.phrase)))
-    return sorted({_checksum(row, text) for row, text in texts})
 
 
 def _checksum(row: CueRow, text: str) -> str:
@@ -67,20 +61,19 @@ def _rows(part: Part) -> Iterator[CueRow]:
 def _groups(file: Mapping[str, Any]) -> Iterator[tuple[str, CueRow]]:
     """Each list of phrases, with the row that they share."""
     for group in file.get("cues", []):
-        meaning, targets = group["meaning"], frozenset(group.get("applies_to", TARGETS))
-        meaning = (
-            group["role"]
-            if meaning == "role" or group.get("role") == "allergen"
-            else _NEW_MEANINGS.get(meaning, meaning)
-        )
-        yield (
-            group["phrases"],
-            CueRow("", meaning, "cue", group.get("direction", "forward"), targets, group.get("per_day")),
-        )
+        direction, targets = group.get("direction", "forward"), frozenset(group.get("applies_to", TARGETS))
+        yield group["phrases"], CueRow("", _meaning(group), "cue", direction, targets, group.get("per_day"))
     for kind, section in file.get("sections", {}).items():
         yield section["headings"], CueRow("", kind, "heading")
     for role, names in file.get("names", {}).items():
         yield names, CueRow("", role, "name")
+
+
+def _meaning(group: Mapping[str, Any]) -> str:
+    """A cue of an allergy meant `present` and gave the role. Of the two, the role is what matters."""
+    if group["meaning"] == "role" or group.get("role") == "allergen":
+        return group["role"]
+    return _NEW_MEANINGS.get(group["meaning"], group["meaning"])
 
 
 def _written_out(phrase: str, word_sets: Mapping[str, str]) -> str:

@@ -10,8 +10,10 @@ from pydantic import BaseModel, ValidationError
 from rebotica.errors import ReboticaError
 from rebotica.facts import release_2
 from rebotica.facts.context.features import PassageEncoder
-from rebotica.facts.context.own_cues import OwnCues, ScopeWords
+from rebotica.facts.context.own_cues import OwnCues
 from rebotica.facts.context.reader import ContextReader
+from rebotica.facts.context.scopes import ScopeWords
+from rebotica.facts.context.scoring import ContextScorer
 from rebotica.facts.context.verdicts import Thresholds
 from rebotica.facts.context.words import ContextVocabulary, StoredClasses, WordClasses
 from rebotica.facts.cue_files import DETAIL_MEANINGS, read_cue_file
@@ -19,7 +21,6 @@ from rebotica.facts.headings import Headings, StoredHeadings
 from rebotica.facts.stages import Facts
 from rebotica.formats.records import describe
 from rebotica.parts import Part
-from rebotica.runtime import OnnxScorer
 
 KIND = "context-network"
 NETWORK, VOCABULARY = "network.onnx", "vocabulary.npz"
@@ -41,7 +42,8 @@ def load_facts(part: Part, cue_files: Iterable[Path] = (), earlier: Part | None 
             headings.add([row.phrase], row.meaning)
     cues = [row for row in rows if row.kind != "heading" and row.meaning not in DETAIL_MEANINGS]
     own = OwnCues(cues, _read_table(part.folder / SCOPES, ScopeWords), encoder.classes) if cues else None
-    context = ContextReader(encoder, OnnxScorer(part.folder / NETWORK), part.settings(Thresholds), headings, own)
+    scorer = ContextScorer(part.folder / NETWORK, encoder.vocabulary.vectors)
+    context = ContextReader(encoder, scorer, part.settings(Thresholds), headings, own)
     return Facts(headings, context, rows)
 
 

@@ -142,7 +142,7 @@ def _is_unfinished(ending: Sequence[str]) -> bool:
     if fold(last) in boundaries.LEADING_VERBS:
         return before == "." or fold(before) in boundaries.UNFINISHED - {","}
     is_letter_of_name = len(last) == 1 and last.isupper() and not before.isupper()  # vitamina E
-    is_answer = last.isalpha() and before in ":|/"  # Alergias: no
+    is_answer = last.isalpha() and before in ":|/;-"  # `Alergias: no`, or a last cell
     is_sign_of_result = last == "+" and not before.isdigit() and not before.islower()  # CD20 +
     return fold(last) in boundaries.UNFINISHED and not (is_letter_of_name or is_answer or is_sign_of_result)
 

@@ -63,7 +63,7 @@ class PassageEncoder:
         table[:, :CLASS] = np.frombuffer(b"".join(numbers), np.int64).reshape(-1, CLASS)
         phrases = self.classes.find(words)
         classes = [0] * len(words)
-        for first, stop, number in phrases:
+        for first, stop, number, _ in phrases:
             classes[first:stop] = [number] * (stop - first)
         table[:, CLASS] = classes
         own = passage.own

@@ -1,18 +1,21 @@
 """The words that the network reads for a clause: its lead-in, the clause itself, and the opening of the next one."""
 
+import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple
 
-from rebotica.document import Clause, Document, Mention, Token
+from rebotica.document import Clause, Document, Kind, Token
 from rebotica.facts.places import clause_number, clause_of, has_heading, lead_in, section_at
 from rebotica.text.lines import BULLET
 
 _START, _END = attrgetter("start"), attrgetter("end")
 _MOST_OF_LEAD_IN = 14
-_MOST_OF_NEXT_CLAUSE = 5
+_MOST_OF_NEXT_CLAUSE, _WORDS_TO_NEXT_NAME = 5, 8
+_FIGURE = re.compile(r"(?<!\d)\d++(?:[-/.,'’]\d++)+")
+_DIGITS = re.compile(r"\d+")
 # It stands at both ends of a passage, so that the network knows where they are.
 EDGE = Token(0, 0, "¶")
 
@@ -41,42 +44,56 @@ class Asked(NamedTuple):
     positions: range
 
 
-def passages_of(document: Document, numbers: Sequence[int]) -> Iterator[tuple[Passage, list[Asked]]]:
-    """The passage of each clause that holds any of these mentions. A mention without a token is left out."""
+def passages_of(document: Document, kinds: Sequence[Kind]) -> Iterator[tuple[Passage, list[Asked]]]:
+    """The passage of each clause that holds a mention. `kinds` are the mentions'. One without a token is left out."""
+    mentions = document.mentions
     held: dict[Clause, list[int]] = {}
-    for number in numbers if document.clauses else ():
-        held.setdefault(clause_of(document, document.mentions[number]), []).append(number)
-    for clause, own_numbers in held.items():
-        passage = _passage(document, clause)
-        asked = (Asked(number, _positions(passage, document.mentions[number])) for number in own_numbers)
+    for number, mention in enumerate(mentions if document.clauses else ()):
+        held.setdefault(clause_of(document, mention), []).append(number)
+    substances = sorted(mention.start for mention, kind in zip(mentions, kinds, strict=True) if kind == "substance")
+    for clause, numbers in held.items():
+        has_substance = any(kinds[number] == "substance" for number in numbers)
+        passage = _passage(document, clause, _sequel(document, clause, substances) if has_substance else ())
+        asked = [Asked(number, passage.positions(mentions[number].start, mentions[number].end)) for number in numbers]
         if with_tokens := [each for each in asked if each.positions]:
             yield passage, with_tokens
 
 
-def _positions(passage: Passage, mention: Mention) -> range:
-    return passage.positions(mention.start, mention.end)
-
-
-def _passage(document: Document, clause: Clause) -> Passage:
+def _passage(document: Document, clause: Clause, sequel: Sequence[Token]) -> Passage:
     above = lead_in(document, clause_number(document.clauses, clause.start))
     before = _tokens_of(document, above)[-_MOST_OF_LEAD_IN:] if above else ()
     own = _tokens_of(document, clause)
-    following = _next_clause(document, clause)
-    after = _tokens_of(document, following)[:_MOST_OF_NEXT_CLAUSE] if following else ()
     section = section_at(document.sections, clause.end - 1)
     first = 1 + len(before)
-    return Passage((EDGE, *before, *own, *after, EDGE), range(first, first + len(own)), section and section.kind)
+    return Passage((EDGE, *before, *own, *sequel, EDGE), range(first, first + len(own)), section and section.kind)
 
 
-def _next_clause(document: Document, clause: Clause) -> Clause | None:
-    """The one that may go on about the same thing: `Enalapril 20 mg. Suspendido en mayo`."""
+def _sequel(document: Document, clause: Clause, substance_starts: Sequence[int]) -> Sequence[Token]:
+    """The opening of the next clause, if that may go on about the same drug: `Enalapril 20 mg. Suspendido en mayo`."""
     number = clause_number(document.clauses, clause.end - 1) + 1
     if number == len(document.clauses):
-        return None
+        return ()
     following = document.clauses[number]
-    return None if BULLET.match(document.text, *following) or has_heading(document, following) else following
+    if BULLET.match(document.text, *following) or has_heading(document, following):
+        return ()
+    opening = _tokens_of(document, following)[:_WORDS_TO_NEXT_NAME]
+    end = opening[-1].end if opening else following.start
+    names_another = bisect_left(substance_starts, following.start) < bisect_left(substance_starts, end)
+    return () if names_another else opening[:_MOST_OF_NEXT_CLAUSE]
 
 
-def _tokens_of(document: Document, clause: Clause) -> Sequence[Token]:
-    first = bisect_right(document.tokens, clause.start, key=_END)
-    return document.tokens[first : bisect_left(document.tokens, clause.end, first, key=_START)]
+def _tokens_of(document: Document, clause: Clause) -> list[Token]:
+    """A figure such as `2,5` or `1-0-1` is one token here, whose form is its shape."""
+    tokens = document.tokens
+    first = bisect_right(tokens, clause.start, key=_END)
+    stop = bisect_left(tokens, clause.end, first, key=_START)
+    joined: list[Token] = []
+    for figure in _FIGURE.finditer(document.text, *clause):
+        own_first = bisect_right(tokens, figure.start(), first, stop, key=_END)
+        joined += [*tokens[first:own_first], Token(*figure.span(), _DIGITS.sub(_shape_of_number, figure[0]))]
+        first = bisect_left(tokens, figure.end(), own_first, stop, key=_START)
+    return [*joined, *tokens[first:stop]]
+
+
+def _shape_of_number(digits: re.Match[str]) -> str:
+    return "2000" if len(digits[0]) == 4 else "0"

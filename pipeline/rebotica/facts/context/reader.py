@@ -1,66 +1,74 @@
 """The stage that gives each mention its role, status and qualifier, and each drug its reason and adverse effect."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rebotica.document import FACTS, ROLES, STATUS_OF_QUALIFIER, STATUSES, Document, Evidence, Kind, Mention
-from rebotica.facts.context import features
-from rebotica.facts.context.features import NameMark, PassageEncoder, with_names, without_next_clause
+from rebotica.facts.context.features import Encoded, NameMark, PassageEncoder, with_names, without_next_clause
 from rebotica.facts.context.outcomes import KIND_NUMBERS, RELATIONS
 from rebotica.facts.context.own_cues import OwnCues, PlacedCue, governing
 from rebotica.facts.context.passages import Asked, Passage, passages_of
+from rebotica.facts.context.scoring import ContextScorer, Question
 from rebotica.facts.context.verdicts import MentionScores, Thresholds, Verdict
 from rebotica.facts.headings import Headings
 from rebotica.facts.places import section_at, with_facts
 
-Scorer = Callable[[Mapping[str, np.ndarray]], np.ndarray]
-_ROLES_WITH = {column.name: column.roles for column in FACTS if column.name in RELATIONS}
+_RELATIONS_OF_ROLE: dict[str | None, list[str]] = {
+    role: [column.name for column in FACTS if column.name in RELATIONS and role in column.roles] for role in ROLES
+}
 _NO_FACTS = dict.fromkeys(["role", "status", "qualifier", *RELATIONS])
 
 
-class ContextReader:
-    """The network sees one passage at a time, so that a clause's facts depend on nothing else in the note or batch."""
+class _Reading(NamedTuple):
+    """One pass over a passage, for its substances or for its other mentions."""
 
-    def __init__(
-        self, encoder: PassageEncoder, scorer: Scorer, thresholds: Thresholds, headings: Headings, own: OwnCues | None
-    ) -> None:
-        self._encoder, self._scorer, self._thresholds = encoder, scorer, thresholds
-        self._headings, self._own = headings, own
+    passage: Passage
+    encoded: Encoded
+    cues: Sequence[PlacedCue]
+    asked: Sequence[Asked]
+    question: Question
+
+
+@dataclass(frozen=True)
+class ContextReader:
+    """The network reads each passage by itself, so that a clause's facts depend on nothing else in the note."""
+
+    encoder: PassageEncoder
+    scorer: ContextScorer
+    thresholds: Thresholds
+    headings: Headings
+    own: OwnCues | None
 
     def __call__(self, document: Document, kind_of: Callable[[Mention], Kind]) -> Document:
-        mentions, kinds = list(document.mentions), list(map(kind_of, document.mentions))
-        unread = set(range(len(mentions)))
-        seen = self._own.as_read(document) if self._own else document
-        for passage, asked in passages_of(seen, range(len(mentions))):
-            encoded = self._encoder.encode(passage)
-            cues = self._own.placed_in(encoded, passage.own) if self._own else []
-            for (number, positions), row in self._score(encoded.table, passage.own, asked, mentions, kinds):
-                scores = MentionScores(row, positions, encoded, self._encoder.classes, self._thresholds)
-                site = _MentionInPassage(document, mentions[number], passage, positions, scores, cues, self._headings)
-                mentions[number] = site.with_facts(kinds[number], self._own)
-                unread.remove(number)
-        for number in unread:
-            mentions[number] = with_facts(mentions[number], [], **_NO_FACTS)
+        kinds = list(map(kind_of, document.mentions))
+        readings = list(self._readings(self.own.as_read(document) if self.own else document, kinds))
+        read = {}
+        for reading, rows in zip(readings, self.scorer([each.question for each in readings]), strict=True):
+            for (number, positions), row in zip(reading.asked, rows, strict=True):
+                scores = MentionScores(row, positions, reading.encoded, len(reading.question.table), self.thresholds)
+                site = _MentionInPassage(document, document.mentions[number], reading, scores, self.headings)
+                read[number] = site.with_facts(kinds[number], self.own)
+        mentions = (read.get(n) or with_facts(mention, [], **_NO_FACTS) for n, mention in enumerate(document.mentions))
         return replace(document, mentions=tuple(mentions))
 
-    def _score(
-        self, table: np.ndarray, own: range, asked: Sequence[Asked], mentions: Sequence[Mention], kinds: Sequence[Kind]
-    ) -> Iterator[tuple[Asked, np.ndarray]]:
-        substances = [each for each in asked if kinds[each.number] == "substance"]
-        others = [each for each in asked if kinds[each.number] != "substance"]
-        if substances:
-            names = [(positions, _name_mark(mentions[number])) for number, positions in substances]
-            yield from zip(substances, self._run(with_names(table, names), substances, kinds), strict=True)
-        if others:
-            yield from zip(others, self._run(without_next_clause(table, own), others, kinds), strict=True)
+    def _readings(self, document: Document, kinds: Sequence[Kind]) -> Iterator[_Reading]:
+        for passage, asked in passages_of(document, kinds):
+            encoded = self.encoder.encode(passage)
+            cues = self.own.placed_in(encoded, passage.own) if self.own else []
+            if substances := [each for each in asked if kinds[each.number] == "substance"]:
+                names = [(positions, _name_mark(document.mentions[number])) for number, positions in substances]
+                question = _question(with_names(encoded.table, names), substances, kinds)
+                yield _Reading(passage, encoded, cues, substances, question)
+            if others := [each for each in asked if kinds[each.number] != "substance"]:
+                question = _question(without_next_clause(encoded.table, passage.own), others, kinds)
+                yield _Reading(passage, encoded, cues, others, question)
 
-    def _run(self, table: np.ndarray, asked: Sequence[Asked], kinds: Sequence[Kind]) -> np.ndarray:
-        rows = [(0, positions[0], positions[-1], KIND_NUMBERS[kinds[number]]) for number, positions in asked]
-        vectors = self._encoder.vocabulary.vectors[table[None, :, features.VECTOR]]
-        return self._scorer({"table": table[None, :, features.WORD :], "vectors": vectors, "mentions": np.array(rows)})
+
+def _question(table: np.ndarray, asked: Sequence[Asked], kinds: Sequence[Kind]) -> Question:
+    return Question(table, [(positions[0], positions[-1], KIND_NUMBERS[kinds[number]]) for number, positions in asked])
 
 
 def _name_mark(mention: Mention) -> NameMark:
@@ -73,17 +81,10 @@ class _MentionInPassage:
     """One mention, with all that speaks of it: the network's scores, a user's cues, and its section."""
 
     def __init__(
-        self,
-        document: Document,
-        mention: Mention,
-        passage: Passage,
-        positions: range,
-        scores: MentionScores,
-        cues: Sequence[PlacedCue],
-        headings: Headings,
+        self, document: Document, mention: Mention, reading: _Reading, scores: MentionScores, headings: Headings
     ) -> None:
-        self._text, self._mention, self._passage, self._positions = document.text, mention, passage, positions
-        self._scores, self._cues = scores, cues
+        self._text, self._mention, self._scores = document.text, mention, scores
+        self._passage, self._cues, self._positions = reading.passage, reading.cues, scores.positions
         self._section = section_at(document.sections, mention.start)
         self._heading_tells = headings.kinds[self._section.kind].tells if self._section else frozenset()
 
@@ -93,7 +94,7 @@ class _MentionInPassage:
         status, qualifier = self._status(target)
         facts: dict[str, Any] = _NO_FACTS | {"role": role.value, "status": status.value, "qualifier": qualifier}
         evidence = self._evidence("role", role) + self._evidence("status", status)
-        for relation in (name for name in RELATIONS if role.value in _ROLES_WITH[name]):
+        for relation in _RELATIONS_OF_ROLE.get(role.value, ()):
             spans = [self._passage.span(run.start, run.stop) for run in self._scores.related(relation)]
             facts[relation] = "; ".join(" ".join(self._text[start:end].split()) for start, end in spans) or None
             evidence += [Evidence(relation, *span) for span in spans]
@@ -101,7 +102,7 @@ class _MentionInPassage:
 
     def _role(self, own: OwnCues | None) -> Verdict:
         if cue := governing(self._cues, self._positions, ROLES, None):
-            return Verdict(cue.meaning, range(cue.first, cue.stop))
+            return Verdict(cue.meaning, cue.words)
         role = self._scores.role()
         is_told = role.source is not None or role.value in self._heading_tells
         usual = own.usual_role(self._mention.text) if own and not is_told else None
@@ -111,7 +112,7 @@ class _MentionInPassage:
         status, qualifier = self._scores.status()
         if self._cues and (cue := governing(self._cues, self._positions, STATUSES, target)):
             agrees = STATUS_OF_QUALIFIER.get(qualifier or "") == cue.meaning
-            return Verdict(cue.meaning, range(cue.first, cue.stop)), qualifier if agrees else None
+            return Verdict(cue.meaning, cue.words), qualifier if agrees else None
         if target == "finding" and status.value == "present" and self._is_in_heading():
             return Verdict(None), None  # `Hábitos tóxicos:` names a topic, and affirms nothing
         lacks_evidence = status.source is None and status.value not in (None, "present", *self._heading_tells)

@@ -10,10 +10,10 @@ from pydantic import BaseModel
 from rebotica.document import STATUS_OF_QUALIFIER, STATUSES
 from rebotica.facts.context.features import Encoded
 from rebotica.facts.context.outcomes import OUTCOMES, RELATIONS, ROLE_ANSWERS, STATUS_OF_OUTCOME
-from rebotica.facts.context.words import WordClasses
 from rebotica.text.folding import FUNCTION_WORDS
 
 _ROLES_END = len(OUTCOMES) + len(ROLE_ANSWERS)
+_TOKEN_COLUMNS = 1 + len(RELATIONS)  # the first is the attention
 _OUTCOMES_OF_STATUS = [
     (status, [number for number, outcome in enumerate(OUTCOMES) if STATUS_OF_OUTCOME[outcome] == status])
     for status in STATUSES
@@ -30,8 +30,9 @@ class Thresholds(BaseModel):
     role: float = 0.5
     status: float = 0.5
     qualifier: float = 0.6  # as a share of its status's chance
-    relation: float = 0.5  # of the likeliest word of a reason or an adverse effect
-    relation_word: float = 0.2  # of the other words
+    relation: float = 0.35  # of the likeliest word of a reason or an adverse effect
+    relation_word: float = 0.15  # of the other words
+    relation_joint: float = 0.01  # of a small word between them, as in `falta de aire`
 
 
 class Verdict(NamedTuple):
@@ -42,14 +43,14 @@ class Verdict(NamedTuple):
 
 
 class MentionScores:
-    """A row of the network's output, for the mention at `positions` of a passage."""
+    """A row of the network's output, for the mention at `positions` of a passage of which it read `length` tokens."""
 
-    def __init__(
-        self, row: np.ndarray, positions: range, encoded: Encoded, classes: WordClasses, least: Thresholds
-    ) -> None:
+    def __init__(self, row: np.ndarray, positions: range, encoded: Encoded, length: int, least: Thresholds) -> None:
+        self._row, self.positions, self._encoded, self._length, self._least = row, positions, encoded, length, least
         self._chances: list[float] = row[:_ROLES_END].tolist()
-        self._by_token = row[_ROLES_END:].reshape(-1, 1 + len(RELATIONS))
-        self._positions, self._encoded, self._classes, self._least = positions, encoded, classes, least
+
+    def _by_token(self, column: int) -> list[float]:
+        return self._row[_ROLES_END + column :: _TOKEN_COLUMNS][: self._length].tolist()
 
     def role(self) -> Verdict:
         chance, number = max((chance, number) for number, chance in enumerate(self._chances[len(OUTCOMES) :]))
@@ -72,39 +73,34 @@ class MentionScores:
 
     def _cue(self, fact: str, reach: int) -> range | None:
         """The phrase that tells this fact and that the network attended to most."""
-        tells = self._classes.tells
-        telling = (range(first, stop) for first, stop, number in self._encoded.phrases if fact in tells[number])
-        return self._most_attended([phrase for phrase in telling if self._distance(phrase) <= reach])
+        telling = [range(first, stop) for first, stop, _, tells in self._encoded.phrases if fact in tells]
+        return self._most_attended([at for at in telling if self._distance(at) <= reach]) if telling else None
 
     def most_attended_word(self) -> range | None:
         words = (range(place, place + 1) for place, word in enumerate(self._encoded.words) if _is_content(word))
         return self._most_attended([word for word in words if self._distance(word)])
 
     def _most_attended(self, phrases: Sequence[range]) -> range | None:
-        phrases = [phrase for phrase in phrases if phrase.stop < len(self._by_token)]
+        phrases = [phrase for phrase in phrases if phrase.stop < self._length]
         if len(phrases) < 2:
             return phrases[0] if phrases else None
-        attention = self._by_token[:, 0].tolist()
+        attention = self._by_token(0)
         return max(phrases, key=lambda at: max(attention[at.start : at.stop]) - _NEARNESS * self._distance(at))
 
     def _distance(self, phrase: range) -> int:
-        return max(self._positions[0] - phrase[-1], phrase[0] - self._positions[-1], 0)
+        return max(self.positions[0] - phrase[-1], phrase[0] - self.positions[-1], 0)
 
     def related(self, relation: str) -> Iterator[range]:
         """The runs of tokens that name a reason, or an adverse effect."""
-        scores = self._by_token[:, 1 + RELATIONS.index(relation)]
-        if scores.max() < self._least.relation:
+        chances, words = self._by_token(1 + RELATIONS.index(relation)), self._encoded.words
+        if max(chances) < self._least.relation:
             return
-        chances, words = scores.tolist(), self._encoded.words
 
         def is_linked(place: int) -> bool:
-            return (
-                chances[place] >= self._least.relation_word
-                and place not in self._positions
-                and words[place] not in ",;:()"
-            )
+            least = self._least.relation_joint if words[place] in FUNCTION_WORDS else self._least.relation_word
+            return chances[place] >= least and place not in self.positions and words[place] not in ",;:()"
 
-        for linked, run in groupby(range(1, len(words) - 1), is_linked):
+        for linked, run in groupby(range(1, self._length - 1), is_linked):
             content = [place for place in run if linked and _is_content(words[place])]
             if content and max(map(chances.__getitem__, content)) >= self._least.relation:
                 yield range(content[0], content[-1] + 1)

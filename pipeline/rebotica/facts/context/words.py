@@ -40,6 +40,7 @@ class ClassedPhrase(NamedTuple):
     first: int
     stop: int
     number: int
+    tells: frozenset[str]
 
 
 class WordClasses:
@@ -69,9 +70,9 @@ class WordClasses:
                 continue
             if is_opening and entries[first + 1][2] and (found := self._index.longest(words, first)):
                 stop = found[0]
-                phrases.append(ClassedPhrase(first, *found))
+                phrases.append(ClassedPhrase(first, *found, self.tells[found[1]]))
             elif number:
-                phrases.append(ClassedPhrase(first, first + 1, number))
+                phrases.append(ClassedPhrase(first, first + 1, number, self.tells[number]))
         return phrases
 
 
@@ -124,6 +125,6 @@ def _shape(form: str) -> int:
         is_year = len(form) == 4 and form.startswith(("19", "20"))
         return 1 if is_year else 1 + min(len(form), 4)
     if not form.isalpha():
-        return 6
+        return 13 + ("2000" in form) if form[:1].isdigit() else 6
     case = 0 if form.islower() else 1 if form.istitle() else 2
     return 7 + case + 3 * form.endswith(_STRESSED_ENDINGS)

@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from random import Random
 
 import numpy as np
@@ -18,7 +18,8 @@ from rebotica.training.facts.optimizer import MixedOptimizer
 log = logging.getLogger("rebotica")
 _TOKENS_A_BATCH = 1200
 _LENGTH_STEP = 4
-_WARM_UP, _COOL_DOWN = 0.02, 0.8
+# The rate rises for this many epochs, and falls for this share of them.
+_WARM_UP, _COOL_DOWN = 0.2, 0.6
 _RELATION_WEIGHT, _PROBLEM_WEIGHT, _SMOOTHING = 0.3, 0.5, 0.02
 # How often a word is hidden so that only its class shows, its own embedding is hidden, and its class is hidden.
 _ONLY_CLASS, _NO_EMBEDDING, _NO_CLASS = 0.15, 0.2, 0.06
@@ -26,27 +27,21 @@ _ONLY_CLASS, _NO_EMBEDDING, _NO_CLASS = 0.15, 0.2, 0.06
 Batch = dict[str, Tensor]
 
 
-def fit_network(
-    network: ContextNetwork,
-    vectors: np.ndarray,
-    lessons_of_epoch: Callable[[], Iterable[Lesson]],
-    epochs: int,
-    seed: int,
-) -> None:
+def fit_network(network: ContextNetwork, vectors: np.ndarray, epochs: Sequence[Sequence[Lesson]], seed: int) -> None:
     random = Random(seed)
     optimizer = MixedOptimizer(network)
     network.train()
-    for epoch in range(epochs):
-        groups, total = _groups(lessons_of_epoch(), random), 0.0
+    for epoch, lessons in enumerate(epochs):
+        groups, total = _groups(lessons, random), 0.0
         for step, group in enumerate(groups):
-            progress = (epoch + (step + 1) / len(groups)) / epochs
+            done = epoch + (step + 1) / len(groups)
             batch = collate(group, vectors, hides_words=True)
             loss = _loss(network.scores(batch), batch)
             network.zero_grad()
             loss.backward()
-            optimizer.step(min(progress / _WARM_UP, 1.0, (1.01 - progress) / _COOL_DOWN))
+            optimizer.step(min(done / _WARM_UP, 1.0, (1.005 - done / len(epochs)) / _COOL_DOWN))
             total += loss.item()
-        log.info("Context: epoch %d of %d, loss %.3f", epoch + 1, epochs, total / len(groups))
+        log.info("Context: epoch %d of %d, loss %.3f", epoch + 1, len(epochs), total / len(groups))
 
 
 def _groups(lessons: Iterable[Lesson], random: Random) -> list[Sequence[Lesson]]:
@@ -68,7 +63,7 @@ def collate(lessons: Sequence[Lesson], vectors: np.ndarray, hides_words: bool = 
     places = np.arange(max(len(lesson.table) for lesson in lessons))
     padded = [np.minimum(places, len(lesson.table) - 1) for lesson in lessons]
     pairs = list(zip(lessons, padded, strict=True))
-    table = torch.from_numpy(np.stack([lesson.table[rows] for lesson, rows in pairs]))
+    table = torch.from_numpy(np.stack([lesson.table[rows] for lesson, rows in pairs]).astype(np.int64))
     if hides_words:
         _hide_words(table)
     owners = np.repeat(np.arange(len(lessons)), [len(lesson.mentions) for lesson in lessons])

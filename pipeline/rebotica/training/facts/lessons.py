@@ -94,7 +94,7 @@ class LessonMaker:
 
     def lessons(self, note: LabelledNote) -> Iterator[Lesson]:
         document = lay_out(replace(note.document, tokens=tokenize(note.document.text)), self._headings)
-        for passage, asked in passages_of(document, range(len(note.answers))):
+        for passage, asked in passages_of(document, [answer.kind for answer in note.answers]):
             answered = [(each, note.answers[each.number]) for each in asked]
             yield self._lesson(self._in_some_section(passage, answered), answered)
 
@@ -120,7 +120,7 @@ class LessonMaker:
         mentions = [(a.positions[0], a.positions[-1], KIND_NUMBERS[answer.kind], answer.role) for a, answer in answered]
         outcomes = [[outcome in answer.outcomes for outcome in OUTCOMES] for _, answer in answered]
         relations = [_relations(passage, answer)[: len(table)] for _, answer in answered]
-        return Lesson(table, problems, np.array(mentions), np.array(outcomes), np.array(relations))
+        return Lesson(table.astype(np.uint16), problems, np.array(mentions), np.array(outcomes), np.array(relations))
 
 
 def _relations(passage: Passage, answer: Answer) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from rebotica.facts.context.outcomes import KIND_NUMBERS, OUTCOMES, RELATIONS, ROLE_ANSWERS
 from rebotica.facts.context.words import VECTOR_STEP
@@ -13,6 +14,7 @@ from rebotica.facts.context.words import VECTOR_STEP
 _EMBEDDING, _HIDDEN, _MENTION, _PAIR, _BETWEEN = 48, 64, 96, 64, 16
 _TOKEN = 2 * _HIDDEN + _EMBEDDING
 _FARTHEST = 24
+_EXCLUDED = 1e4
 
 
 class ContextScores(NamedTuple):
@@ -26,6 +28,8 @@ class ContextScores(NamedTuple):
 
 
 class ContextNetwork(nn.Module):
+    offsets: Tensor  # where each column's embeddings start
+
     def __init__(self, column_sizes: Sequence[int], vector_size: int, dropout: float) -> None:
         super().__init__()
         self.register_buffer("offsets", torch.tensor([0, *accumulate(column_sizes)][:-1]))
@@ -54,36 +58,57 @@ class ContextNetwork(nn.Module):
                 nn.init.ones_(bias[_HIDDEN : 2 * _HIDDEN])  # the forget gate
 
     def scores(self, batch: Mapping[str, Tensor]) -> ContextScores:
-        """A row of `mentions` holds its passage, its first and last token, and its kind."""
+        """A row of `mentions` holds its passage, its first and last token, and its kind.
+
+        With `lengths`, longest first, padding changes nothing. Training does without, which is three times as fast.
+        """
         rows, firsts, lasts, kinds = batch["mentions"].unbind(1)
         words = self.embeddings(batch["table"] + self.offsets).sum(2)
         words = self.dropout(words + self.from_vector(batch["vectors"].float() * VECTOR_STEP))
-        tokens = torch.cat([self.reader(words)[0], words], 2)
+        tokens = torch.cat([self._read(words, batch.get("lengths")), words], 2)
         ends = torch.stack([firsts, lasts], 1) + rows[:, None] * tokens.shape[1]
         mention = torch.relu(self.mention(tokens.flatten(0, 1)[ends].flatten(1)) + self.kinds(kinds))
         own, obstacles, problems = self.pair_of_token(tokens).split([_PAIR, _BETWEEN, 1], 2)
+        is_padding = _padding(tokens, batch.get("lengths"))
+        own = own - _EXCLUDED * is_padding
         pairs = own[rows] + self.pair_of_mention(mention)[:, None] + self._paths(obstacles, rows, firsts, lasts)
         pairs = torch.relu(pairs)
         attention, relations = self.pair_scores(pairs).split([1, len(RELATIONS)], 2)
+        attention = attention - _EXCLUDED * is_padding[rows]
         attended = (attention.transpose(1, 2).softmax(2) @ pairs)[:, 0]
         answers = self.answers(torch.relu(self.summary(torch.cat([mention, attended, pairs.amax(1)], 1))))
         outcomes, roles = answers.split([len(OUTCOMES), len(ROLE_ANSWERS)], 1)
         return ContextScores(outcomes, roles, attention[..., 0], relations + problems[rows], problems[..., 0])
+
+    def _read(self, words: Tensor, lengths: Tensor | None) -> Tensor:
+        if lengths is None:
+            return self.reader(words)[0]
+        states = self.reader(pack_padded_sequence(words, lengths, batch_first=True))[0]
+        return pad_packed_sequence(states, batch_first=True)[0]
 
     def _paths(self, obstacles: Tensor, rows: Tensor, firsts: Tensor, lasts: Tensor) -> Tensor:
         """For each mention and token: how far apart they are, and what stands between them, such as another verb."""
         places = torch.arange(obstacles.shape[1])[None]
         before, after = (places - firsts[:, None]).clamp(max=0), (places - lasts[:, None]).clamp(min=0)
         distances = (before + after).clamp(-_FARTHEST, _FARTHEST) + _FARTHEST
+        # The tokens between the two are those after `low`, up to and with `high`.
+        is_after = after.clamp(max=1)
+        high = places - is_after - before + before.clamp(min=-1)
+        low = places - after
         sums = torch.sigmoid(obstacles - 2).cumsum(1).flatten(0, 1)
         starts = (rows * obstacles.shape[1])[:, None]
-        between = (
-            sums[starts + places - after.clamp(max=1)] - sums[starts + places - after - before + before.clamp(min=-1)]
-        )
-        return self.distances(distances) + self.pair_of_between(between.abs().tanh())
+        between = sums[starts + high] - sums[starts + low]
+        return self.distances(distances) + self.pair_of_between(between.tanh())
 
     def forward(self, batch: Mapping[str, Tensor]) -> Tensor:
         """What is exported, for each mention: the chances of its outcomes and roles, then three scores a token."""
         scores = self.scores(batch)
         by_token = torch.cat([scores.attention[..., None], scores.relations.sigmoid()], 2)
         return torch.cat([scores.outcomes.softmax(1), scores.roles.softmax(1), by_token.flatten(1)], 1)
+
+
+def _padding(tokens: Tensor, lengths: Tensor | None) -> Tensor:
+    """By passage and token: 1 past the passage's end."""
+    if lengths is None:
+        return torch.zeros_like(tokens[..., :1])
+    return (torch.arange(tokens.shape[1])[None] >= lengths[:, None]).float()[..., None]

@@ -1,5 +1,6 @@
 """NUBes's sentences with their scopes, and what those tell of the mentions that the recognizers find in them."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +18,14 @@ Span = tuple[int, int]
 _STATUS_OF_CUE = {"Neg": "negated", "Unc": "possible"}
 _ANY = frozenset(OUTCOMES)
 _ENDED = frozenset(["past", "stopped", "held", "finished"])
+_ALSO_ALLOWED = {
+    "year": "past",
+    "month": "past",
+    "surgery": "past",
+    "to_rule_out": "suspected",
+    "no_known_allergy": "negated",
+}
+_YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 _ENDING_CLASSES = frozenset(["resolved", "stop", "stop_taking", "leave", "no_longer"])
 
 
@@ -73,6 +82,7 @@ def nubes_note(sentence: ScopedSentence, kinds: Sequence[Kind], classes: WordCla
     document, scopes = sentence
     said = _classes_in(document.text, classes)
     told = {outcome for name in said for outcome in classes.tells[classes.names.index(name)]}
+    said |= {"year"} if _YEAR.search(document.text) else set()
     answers = []
     for mention, kind in zip(document.mentions, kinds, strict=True):
         scope = scope_of(scopes, mention)
@@ -100,11 +110,9 @@ def _inside_scope(scope: Scope, kind: Kind, cue: set[str]) -> frozenset[str]:
 
 
 def _outside_scopes(kind: Kind, told: set[str], said: set[str]) -> frozenset[str]:
-    """NUBes marks no other status, so any is allowed for which the sentence has a word. A date is such a word."""
+    """NUBes marks no other status, so any is allowed for which the sentence has a word."""
     if kind == "substance":
-        return _ANY - {"negated", "suspected"}
+        return frozenset({"present"} | told & _ANY - {"negated", "suspected"})
     outcomes = {"present"} | told & {"past", "other_person", "planned", "conditional", "prevented"}
-    outcomes |= {"past"} if said & {"acute", "tumour", "years", "month", "surgery"} else set()
-    outcomes |= {"suspected"} if "to_rule_out" in said else set()
-    outcomes |= {"negated"} if "no_known_allergy" in said else set()
+    outcomes |= {outcome for name, outcome in _ALSO_ALLOWED.items() if name in said}
     return frozenset(outcomes | {"planned"} if kind == "procedure" else outcomes)

@@ -4,6 +4,7 @@ import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import cycle, islice
 from pathlib import Path
 from random import Random
 
@@ -12,36 +13,30 @@ import torch
 
 from rebotica import bundled
 from rebotica.facts import storage
-from rebotica.facts.context.features import PassageEncoder
-from rebotica.facts.context.verdicts import Thresholds
+from rebotica.facts.context.features import COLUMN_COUNT, PassageEncoder
+from rebotica.facts.context.scoring import Question, batch_of
 from rebotica.facts.context.words import VECTOR_STEP, ContextVocabulary
 from rebotica.facts.headings import Headings
 from rebotica.formats.corpus import read_corpus, read_texts
 from rebotica.manifest import FACTS
 from rebotica.model import Model, Options
-from rebotica.parts import Data, seal_part
+from rebotica.parts import Data
 from rebotica.recognizers.words.features import word_key
 from rebotica.text.sentences import segment
 from rebotica.text.tokens import tokenize
 from rebotica.training.facts.examples import Example, Piece, read_case_labels, read_examples
-from rebotica.training.facts.fitting import collate, fit_network
+from rebotica.training.facts.fitting import fit_network
 from rebotica.training.facts.lessons import LabelledNote, Lesson, LessonMaker, labelled_note
 from rebotica.training.facts.network import ContextNetwork
 from rebotica.training.facts.nubes import nubes_note, read_nubes
 from rebotica.training.facts.patterns import Patterns
+from rebotica.training.facts.sealing import seal_facts
 from rebotica.training.facts.variation import Names, Variation
 from rebotica.training.job import BuildJob
 from rebotica.training.recognizers.export import export
 from rebotica.training.recognizers.vectors import TRAIN, read_vectors, vector_file
 
 SOURCES = bundled.DEFAULT_MODEL.parent / "sources" / FACTS
-CREDITS = (
-    f"{storage.NETWORK}: learnt in part from NUBes (Lima-López, Perez, Cuadros and Rigau, 2020). CC BY-SA 3.0 ES",
-    f"{storage.VOCABULARY}: learnt from the background set of PharmaCoNER (Gonzalez-Agirre et al. 2019) and "
-    "the texts of Cantemist (Miranda-Escalada et al. 2020). CC BY 4.0",
-    "Names in the training examples: PharmaCoNER, DisTEMIST, SympTEMIST and MedProcNER (Barcelona Supercomputing "
-    "Center). CC BY 4.0",
-)
 _UNLABELLED_TEXT = ("pharmaconer/background", "oncology")
 _VECTOR_SIZE, _MOST_WORDS = 48, 30_000
 # The tags that the corpora's names get. Their other substances may be drugs or analytes.
@@ -51,10 +46,12 @@ _MOST_WORDS_OF_NAME, _NAMES_OF_A_LABEL = 6, 900
 
 @dataclass(frozen=True)
 class Schedule:
-    epochs: int = 30
-    draws_of_pattern: int = 14  # in each epoch
-    share_of_nubes: float = 0.15  # in each epoch; sentences with a scope are drawn twice as often
-    dropout: float = 0.1
+    """The rate rises and falls once in each round. Wording an epoch is slow, so each wording serves for several."""
+
+    rounds: tuple[tuple[int, int], ...] = ((36, 9), (40, 20))  # epochs, and how many wordings they share
+    draws_of_pattern: int = 10  # in each epoch
+    share_of_nubes: float = 0.17  # in each epoch; sentences with a scope are drawn twice as often
+    dropout: float = 0.15
     seed: int = 1
 
 
@@ -78,7 +75,7 @@ def build(job: BuildJob) -> list[Data]:
     material = Material([*written, *labelled], Patterns(SOURCES / "patterns"), corpus_names(job.data), nubes)
     learn_vocabulary(job, material).write(job.out / storage.VOCABULARY)
     train_network(job.out, material, Schedule())
-    seal_part(job.out, storage.KIND, Thresholds(), credits=CREDITS)
+    seal_facts(job.out)
     return [
         Data(role="context", name="model-written examples", size=len(written)),
         Data(role="context", name="model-written patterns", size=len(material.patterns.lines)),
@@ -132,11 +129,17 @@ def train_network(folder: Path, material: Material, schedule: Schedule) -> Conte
     epochs = Epochs(material, encoder, headings, schedule)
     vectors = encoder.vocabulary.vectors
     network = ContextNetwork(encoder.column_sizes(), vectors.shape[1], schedule.dropout)
-    fit_network(network, vectors, epochs.lessons, schedule.epochs, schedule.seed)
-    batch = collate([next(epochs.lessons())], vectors)
-    sample = {name: batch[name].numpy() for name in ("table", "vectors", "mentions")}
-    export(network, sample, folder / storage.NETWORK, quantize=True, operators=["Gather"])
+    for count, wording_count in schedule.rounds:
+        wordings = [list(epochs.lessons()) for _ in range(wording_count)]
+        fit_network(network, vectors, list(islice(cycle(wordings), count)), schedule.seed)
+    export_network(network, vectors, folder)
     return network
+
+
+def export_network(network: ContextNetwork, vectors: np.ndarray, folder: Path) -> None:
+    """The sample has two lengths, so that the trace includes the handling of padding."""
+    sample = [Question(np.zeros((length, COLUMN_COUNT), np.int64), [(1, 1, 0)]) for length in (5, 3)]
+    export(network, batch_of(sample, vectors), folder / storage.NETWORK, quantize=True, operators=["Gather"])
 
 
 class Epochs:

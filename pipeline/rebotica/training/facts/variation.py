@@ -37,6 +37,7 @@ _TYPING: Sequence[tuple[float, Callable[[str], str]]] = (
     (0.06, lambda words: words.replace(", ", " ")),
     (0.04, lambda words: words.replace(":", "")),
     (0.06, lambda words: words.replace("\n", " ")),
+    (0.60, lambda words: words.replace("\t", " | ")),  # an example cannot hold a bar itself
 )
 
 
