@@ -15,7 +15,7 @@ def main() -> None:
     measure(*REBOTICA, "report", folder / "examples", folder / "report.html")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 1400, "height": 876})
+        page = browser.new_page(viewport={"width": 1400, "height": 846})
         page.goto((folder / "report.html").as_uri())
         page.screenshot(path="docs/report.png")
 

@@ -18,7 +18,7 @@ from rebotica.formats.brat import standoff as brat
 from rebotica.formats.records import write_record
 from rebotica.linking.terms import stored
 from rebotica.linking.terms.lexicon import Sense
-from rebotica.manifest import LayerEntry, Manifest
+from rebotica.manifest import FORMAT_VERSION, LayerEntry, Manifest
 from rebotica.model import Model, Options
 from rebotica.parts import seal_part
 from rebotica.recognizers.lists.gazetteer import key_of
@@ -258,14 +258,14 @@ def test_the_model_holds_no_word_of_a_note_but_the_corrected_names(learn, correc
     assert "el preparado" in kept and not any(word in kept for word in ("evari", "4455667", "prefi", "historia77"))
 
 
-def test_a_format_1_base_gives_a_whole_format_2_model(learn, correct):
+def test_a_format_1_base_gives_a_whole_model_of_todays_format(learn, correct):
     base = shutil.copytree(RELEASED / "format-1/model", Path("base"))
     text, before = read(RELEASED / "format-1/notes/known.txt"), rebotica.load(base)
     correct("done/a", "Usa el preparado.", ("el preparado", "DRUG", A), by=before)
     learn("done", "--out", "model", "--model", base)
     shutil.rmtree(base)
     learnt = rebotica.load("model")
-    assert json.loads(read("model/manifest.json"))["format_version"] == 2
+    assert json.loads(read("model/manifest.json"))["format_version"] == FORMAT_VERSION
     assert learnt(text) == before(text) and ("el preparado", A) in coded(learnt, "Toma el preparado.")
 
 
