@@ -75,7 +75,8 @@ class AllergyList:
                 taken = history.now.order
                 is_blamed = allergy.drug.includes(history.drug) and history.did_harm_in(note)
                 is_allergen = is_blamed or allergy.drug.is_same(history.drug)
-                if is_allergen and history.now.is_live and not (taken and taken.note is note):
+                is_ordered_again = taken and taken.note is note and (taken.has_dosage or taken.is_usual)
+                if is_allergen and history.now.is_live and not is_ordered_again:
                     history.decide(Why.ALLERGY, allergy.source)
 
 

@@ -11,6 +11,7 @@ from rebotica.patients.record import DatedNote, RecordRow, joined
 from rebotica.patients.states import Standing, Why, change_between
 from rebotica.text.quantities import cells
 
+_OF_SOME_DOSES = ("given", "bygone", "unneeded")
 _DOSAGE_COLUMNS = ("dose", "route", "frequency", "intake_amount", "daily_amount", "amount_unit", "as_needed")
 # The rule for a mention of the drug itself, and for one of its class.
 _ENDINGS = {
@@ -126,10 +127,8 @@ class DrugHistory:
 
     def _name_in_passing(self, order: DrugOrder) -> None:
         is_taken = order.is_plainly_present and not self.drug.is_brief
-        is_in_hospital = order.is_on_ward or order.note.says("emergency")
         if not self.now.state:
-            is_taken = is_taken and (not is_in_hospital or order.row["section"] == "history")
-            self.decide(Why.NAMED if is_taken else Why.IN_PASSING, order.source)
+            self.decide(Why.NAMED if is_taken and _is_named_as_treatment(order) else Why.IN_PASSING, order.source)
         elif self.now.why.is_inferred and is_taken and not order.is_on_ward and order.drug.is_same(self.drug):
             self._move(self.home._replace(why=Why.NAMED, source=order.source, course=Course(self.home.course.steps)))
 
@@ -162,13 +161,21 @@ class DrugHistory:
         return {"name": self.drug.name, "ingredients": self.drug.name if self.drug.ingredients else None}
 
 
+def _is_named_as_treatment(order: DrugOrder) -> bool:
+    """`DM2 (metformina)` is, and `Hablamos del candesartán` is not. In hospital, only the history tells of home."""
+    if order.row["section"] == "history":
+        return True
+    is_in_hospital = order.is_on_ward or order.note.says("emergency")
+    return not is_in_hospital and (bool(order.row["reason"]) or order.has("item", "swapped"))
+
+
 def _outweighs(standing: Standing, ending: DrugOrder) -> bool:
     """Whether the last order to take a drug stands, though a later mention says that the drug is not taken."""
     taken = standing.order
     if not taken:
         return False
     # `Este verano usó Ventolin` is of some doses, and not of the prescription.
-    if standing.course.is_as_needed and ending.row["qualifier"] != "stopped" and ending.has("given", "bygone"):
+    if standing.course.is_as_needed and ending.row["qualifier"] != "stopped" and ending.has(*_OF_SOME_DOSES):
         return True
     if taken.note is not ending.note:
         ended = cells.date_of(ending.row["when"], ending.note.day)
