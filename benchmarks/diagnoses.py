@@ -1,6 +1,6 @@
 """Accuracy of the CIE-10 codes, from the text. Usage: diagnoses.py DATA [MODEL]
 
-DATA holds codiesp/dev and referrals-dev. The shipped wordings were extended from CodiEsp's dev cases, and the shipped
+DATA holds codiesp/dev and referrals-dev. The shipped part has learnt from CodiEsp's dev cases too, and the shipped
 recognizer may have seen their texts, so that figure flatters the shipped model. Nothing has learnt from the referrals.
 """
 

@@ -10,9 +10,11 @@ import rebotica
 from rebotica import bundled
 from rebotica.abbreviations.stage import shipped_abbreviations
 from rebotica.document import Concept, Document, Mention
+from rebotica.layers import Layer, Layers
 from rebotica.mapping.cie10.storage import load_diagnoses
 from rebotica.parts import read_part
 from rebotica.training.mapping.cie10 import SOURCES, CategoryRow, WordingsRow
+from rebotica.training.mapping.companions import companions
 from rebotica.training.mapping.tabular import codes_of_sides
 from rebotica.training.sources import read_table, unmark
 from samples import ROOT, write
@@ -64,6 +66,9 @@ def mapped(diagnoses, marked, kind="finding", **fields):
         ("gonartosis", "M17.9"),
         ("rinosporidiosis", "B48.1"),  # only the English title has it
         ("periodontitis apical aguda pieza 2.4", "K04.4"),
+        ("ITU febril", "N39.0+R50.9"),
+        ("anemia ferropénica", "D50.9"),  # CodiEsp's coders add D64.9, which is an anemia of unknown kind
+        ("infección por VIH", "B20"),
         ("F84.0", "F84.0"),
         ("cuadro crónico (k30)", "K30"),
     ],
@@ -74,7 +79,15 @@ def test_words_get_the_code_that_they_support(diagnoses, words, expected):
 
 @pytest.mark.parametrize(
     "words",
-    ["absceso del uraco", "infarto de epiplón", "riesgo de neumonía", "síndrome de Zzyzx", "F99.9", "grave", "..."],
+    [
+        "absceso del uraco",
+        "infarto de epiplón",
+        "riesgo de neumonía",
+        "síndrome de Zzyzx",
+        "F99.9",
+        "foco hiperdenso",
+        "...",
+    ],
 )
 def test_what_is_unsure_gets_no_code(diagnoses, words):
     assert mapped(diagnoses, words)[0].cie10 is None
@@ -102,11 +115,77 @@ def test_a_disease_is_no_normal_finding(diagnoses, words):
         ("Madre con [diabetes tipo 1|other_person]. Tiene [diabetes|present].", "E11.9"),
         ("[Diabetes insípida|present] y [diabetes|present].", "E11.9"),
         ("[Carcinoma de mama|present]. Se extirpa el [tumor|present].", "C50.9"),
-        ("[Cáncer de mama|present], [cáncer de colon|present]. El [tumor|present] crece.", "D49.9"),
+        ("[Cáncer de mama|present], [cáncer de colon|present]. El [tumor|present] crece.", None),
+        ("[Cáncer de mama|past]. Hay un [tumor|present].", "D49.9"),
+        ("[Cáncer de próstata|present]. Es un [adenocarcinoma poco diferenciado|present].", "C61"),
+        ("[Liposarcoma de muslo|present]. Hay un [adenocarcinoma|present].", "C80.1"),
+        ("[Trombo apical|present]. El [trombo|present] no crece.", "I51.3"),
     ],
 )
 def test_a_general_name_stands_for_the_notes_one_fuller_diagnosis(diagnoses, marked, expected):
     assert mapped(diagnoses, marked)[-1].cie10 == expected
+
+
+@pytest.mark.parametrize(
+    ("marked", "expected"),
+    [
+        ("[ca|present] mama en qt", "C50.9"),
+        ("[Artrosis|present] de rodilla derecha, sin derrame", "M17.11"),
+        ("[Dolor|present]\nRodilla: normal", "R52"),
+        ("[Fumador|present] de 20 cigarrillos al día", "F17.210"),
+        ("[Fumador|present] de pipa", "F17.200"),
+        ("En el OI hay un [desprendimiento de retina|present].", "H33.22"),
+        ("Tiene un [desprendimiento de retina|present], y el OD ve más que el OI.", "H33.20"),
+    ],
+)
+def test_the_site_or_side_outside_a_mention_refines_its_code(diagnoses, marked, expected):
+    assert mapped(diagnoses, marked, sentence=unmark(marked)[0])[0].cie10 == expected
+
+
+def found_in(diagnoses, marked, names=("diseases", "symptoms")):
+    """What the finder adds to the mentions that are marked."""
+    text, marks = unmark(marked)
+    known = tuple(Mention(start, end, "SYMPTOMS", text[start:end]) for start, end, _ in marks)
+    tags = {"diseases": "disorder", "symptoms": "finding"}
+    chosen = [Layer(name, frozenset([name.upper()]), None, None, (tags[name],)) for name in names]
+    document = shipped_abbreviations().read(Document("", text, mentions=known))
+    found = diagnoses.finder(document, Layers(chosen, kind_of=lambda label: "finding"))
+    return [(mention.text, mention.layer) for mention in found.mentions if mention not in known]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("AP: Parkinson, malaria", ["Parkinson", "malaria"]),
+        ("INSUF. CARDIACA; Ca gástrico", ["INSUF. CARDIACA", "Ca gástrico"]),
+        ("con fractura de radio derecho tras caerse", ["fractura de radio derecho"]),
+        ("vicio refraccion y neumonías", ["vicio refraccion", "neumonías"]),
+        ("Dx F84.0 y F99.9", ["F84.0"]),
+        ("Tiene [neumonía grave|x] y asma", ["asma"]),
+        ("Alergias: no. Enfermedad actual: que coma y tome una gota", []),
+        ("Unidad de Ictus, Dr. Parkinson, vacuna de la gripe, riesgo de neumonía", []),
+        ("Ca 9,1, T36.5, P70.4, B12.0 mg, hipocondrio, válvula íleo-cecal, absceso de Zzyzx", []),
+    ],
+)
+def test_the_finder_adds_listed_diseases_and_typed_codes(diagnoses, text, expected):
+    assert found_in(diagnoses, text) == [(words, "diseases") for words in expected]
+
+
+def test_a_found_name_goes_to_its_own_layer_or_nowhere(diagnoses):
+    assert found_in(diagnoses, "disnea y asma") == [("disnea", "symptoms"), ("asma", "diseases")]
+    assert found_in(diagnoses, "disnea y asma", ["symptoms"]) == [("disnea", "symptoms")]
+
+
+def test_a_companion_is_learnt_where_coders_repeat_it_and_it_is_true(diagnoses):
+    coded = [("R50.9", "fiebre"), ("R06.4", "tos"), ("D64.9", "anemia")]
+    wordings = [(case, code, words) for case in "ab" for code, words in coded] + [("a", "R11.0", "náuseas")]
+    assert companions(wordings, diagnoses._coder, diagnoses._reader) == {"fever": "R50.9"}
+
+
+@pytest.mark.slow
+def test_a_typed_code_is_found_and_coded_in_a_run():
+    note = rebotica.load(layers="diseases", facts=True)("Control anual\nQ87.2\nVuelve en un año")
+    assert [(mention.text, mention.cie10) for mention in note.mentions] == [("Q87.2", "Q87.2")]
 
 
 def test_a_concept_that_a_person_chose_outranks_the_words(diagnoses):

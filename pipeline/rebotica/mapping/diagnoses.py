@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from rebotica.abbreviations.senses import spell_out
 from rebotica.abbreviations.stage import Abbreviations
-from rebotica.document import NO_CONCEPT, Concept, Document, Kind, Mention
+from rebotica.document import NO_CONCEPT, Concept, Document, Kind, Mention, changed
 from rebotica.linking.clinical.senses import Senses, spelling_of
 from rebotica.mapping.broader import BroaderConcepts
 from rebotica.mapping.cie10.classification import Classification
 from rebotica.mapping.cie10.coder import CATEGORY, Coder, Coding
+from rebotica.mapping.cie10.finder import DiagnosisFinder
 from rebotica.mapping.cie10.references import CodedFinding, with_references_resolved
+from rebotica.mapping.cie10.sites import SiteReader, refining_words
 from rebotica.mapping.cie10.stored import StoredClassification, StoredCoder
 from rebotica.mapping.reading import SenseReader
 
@@ -35,6 +37,7 @@ class Diagnoses:
         self._reader = SenseReader(Senses(stored.senses), stored.implied)
         self._stored, self._abbreviations, self._given = stored, abbreviations, _codes_by_spelling(given)
         self._coder = Coder(stored, self._reader)
+        self._sites = SiteReader(self._reader)
         self._broader = BroaderConcepts(stored, self._reader, self._coder)
         self.classification = Classification(load_classification, self.codes_of, given)
         self._coding = lru_cache(_CACHED_WORDINGS)(self._coding_afresh)
@@ -46,15 +49,19 @@ class Diagnoses:
         kinds = {place: kind for place, mention in enumerate(mentions) if (kind := kind_of(mention)) in TAGS}
         wordings = {place: _wording_of(mentions[place], kind, document) for place, kind in kinds.items()}
         findings = {
-            place: CodedFinding(self._coding_of_mention(mentions[place], wordings[place]), mentions[place].status)
-            for place, kind in kinds.items()
-            if kind == "finding"
+            place: CodedFinding(self._coding_of_mention(mention, wordings[place], document), mention.status)
+            for place, mention in enumerate(mentions)
+            if kinds.get(place) == "finding"
         }
-        resolved = with_references_resolved(list(findings.values()), self._stored.implied)
+        resolved = with_references_resolved(list(findings.values()), self._reader)
         codes = dict(zip(findings, resolved, strict=True))
         for place, kind in kinds.items():
             mentions[place] = self._with_codes(mentions[place], kind, wordings[place], codes.get(place, ()))
         return replace(document, mentions=tuple(mentions))
+
+    @cached_property
+    def finder(self) -> DiagnosisFinder:
+        return DiagnosisFinder(self._stored.findable, self._sites, self.classification)
 
     def codes_of(self, name: str) -> tuple[str, ...]:
         """The CIE-10 codes of a diagnosis or symptom that stands in no note."""
@@ -70,12 +77,12 @@ class Diagnoses:
         if (cie10, broader) == (mention.cie10, mention.broader_code):
             return mention
         display = self._stored.displays[broader] if broader else None
-        return replace(mention, cie10=cie10, broader_code=broader, broader_display=display)
+        return changed(mention, cie10=cie10, broader_code=broader, broader_display=display)
 
-    def _coding_of_mention(self, mention: Mention, wording: str) -> Coding:
+    def _coding_of_mention(self, mention: Mention, wording: str, document: Document) -> Coding:
         """The words decide, since they may say more than the concept. A concept that a person chose outranks them."""
         typed = self.classification.typed_in(mention.text)
-        of_words = Coding((), tuple(typed)) if typed else self._coding(wording)
+        of_words = Coding((), tuple(typed)) if typed else self._coding_in_place(mention, wording, document)
         concept = mention.concept
         if not concept or concept.code == NO_CONCEPT:
             return of_words
@@ -85,6 +92,20 @@ class Diagnoses:
         codes = self._codes_of_concept(concept)
         is_known = codes or concept.name or concept.display
         return Coding((), codes) if is_known and _categories(codes) != _categories(of_words.codes) else of_words
+
+    def _coding_in_place(self, mention: Mention, wording: str, document: Document) -> Coding:
+        """A recognizer may stop before the site or the side, which still decide the code."""
+        coding = self._coding(wording)
+        if not coding.codes or (self._given and spelling_of(wording) in self._given):
+            return coding
+        if site := self._sites.after(document, mention.end).words:
+            sited = self._coding(longer := f"{wording} {site}")
+            if len(sited.codes) >= len(coding.codes):
+                wording, coding = longer, sited
+        if words := refining_words(self._stored.refinements, coding.codes[0], mention.sentence or ""):
+            refined = self._coding(f"{wording} {words}")
+            return refined if _categories(refined.codes) == _categories(coding.codes) else coding
+        return coding
 
     def _codes_of_concept(self, concept: Concept) -> tuple[str, ...]:
         if listed := self._stored.of_concepts.get(concept.code):

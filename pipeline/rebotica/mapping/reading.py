@@ -1,7 +1,7 @@
 """A mention read as phrases of senses: 'cáncer de colon con metástasis hepáticas' has two, with a head each."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -20,6 +20,7 @@ NORMAL = "normal"  # normal, negativo, afebril
 REASSURING = "reassuring"  # estable, buen: normal unless it describes a disease
 CONTRARY = "contrary"  # riesgo de, pseudo, ex: the head is not what the patient has
 DENIAL = "without"
+SIDES = ("right", "left", "bilateral")
 
 _JOINTS = frozenset((CONJUNCTION, LINK, PREPOSITION))
 _BEFORE_HEAD = frozenset((FILLER, MODIFIER, REASSURING))
@@ -65,6 +66,9 @@ class SenseReader:
     def key(self, text: str) -> tuple[str, ...]:
         """The senses that a mention must have for this name to include it."""
         return tuple(dict.fromkeys(sense for phrase in self.phrases(text) for sense in phrase.senses))
+
+    def with_implied(self, senses: Collection[str]) -> set[str]:
+        return set(senses).union(*(self.implied.get(sense, ()) for sense in senses))
 
     def has_kind(self, senses: Iterable[str], kind: str) -> bool:
         return kind in map(self.kinds.get, senses)

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 
 from rebotica.abbreviations.senses import Wording, spell_out
 from rebotica.abbreviations.stage import Abbreviations
-from rebotica.document import Concept, Document, Mention
+from rebotica.document import Concept, Document, Mention, changed
 from rebotica.linking.clinical.answers import SURE, Answers, RankedName, Ranking, best_of_each_code
 from rebotica.linking.clinical.given import GivenTerms
 from rebotica.linking.clinical.inventory import Inventory
@@ -84,7 +84,7 @@ class ClinicalLinker:
         concept = self._concept(ranking[0]) if is_sure else None
         others = tuple(map(self._concept, ranking[is_sure:][:_RUNNERS_UP])) if runners_up else ()
         is_same = concept is mention.concept and others == mention.candidates
-        return mention if is_same else replace(mention, concept=concept, candidates=others)
+        return mention if is_same else changed(mention, concept=concept, candidates=others)
 
     def _answers_afresh(self, floor: float) -> Answers:
         return Answers(self.senses, self.inventory, self.ranker, self.given, self._senses_of_display, floor)

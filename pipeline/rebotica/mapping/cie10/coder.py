@@ -18,14 +18,17 @@ from rebotica.mapping.reading import (
     MODIFIER,
     NORMAL,
     REASSURING,
+    SIDES,
     SensePhrase,
     SenseReader,
 )
 from rebotica.text.folding import RECENT_WORDS
 
 CATEGORY = 3  # the length of a category's code
-_SIDES = ("right", "left", "bilateral")
 _SHORTEST_MISSPELT = 7
+# The codes of tumours without a site, each with the categories of those that it may stand for.
+_UNSITED = {"C80.1": "C00-C75", "D49.9": "C00-D49", "C79.9": "C77-C79", "C68.9": "C64-C68", "D36.9": "D10-D36"}
+_HISTOLOGIES = frozenset(("carcinoma", "sarcoma", "melanoma"))
 # By a general name's `lost_with`: the kinds of sense beside which it has no code. An unknown word has no kind.
 _LOSING_KINDS = {"site": (BODY,), "word": (BODY, "")}
 
@@ -35,7 +38,9 @@ class Reference(NamedTuple):
 
     senses: frozenset[str]
     categories: str
-    keeps_subcode: bool
+    keeps_subcode: bool = False
+    unlike: frozenset[str] = frozenset()  # the senses that the fuller one must lack: a carcinoma is no sarcoma
+    is_redundant: bool = False  # its own code adds nothing to a note that has several fuller ones
 
 
 class Coding(NamedTuple):
@@ -71,19 +76,32 @@ class Coder:
             return self._with_reference(phrases, listed.split("+"), frozenset(senses))
         if inclusions := list(self._inclusions(phrases)):
             codes, first = [code for found in inclusions for code in self._with_side(found)], inclusions[0]
+            codes += self._companions(inclusions)
             has_site = self._reader.has_kind(first.unexplained, BODY)
             return self._with_reference(phrases, codes, frozenset() if has_site else first.name.senses)
         has_kind = self._reader.has_kind
         is_normal = DENIAL in senses[:1] or has_kind(senses, NORMAL) or has_kind(senses, REASSURING)
         return Coding(phrases, is_normal=is_normal)
 
+    def _companions(self, inclusions: Sequence[Inclusion]) -> list[str]:
+        """The codes of the findings that no name explains, such as the pain of 'masa dolorosa'."""
+        explained = {sense for found in inclusions for sense in found.name.senses}
+        left = (sense for found in inclusions for sense in found.unexplained if sense not in explained)
+        return [self._stored.companions[sense] for sense in left if sense in self._stored.companions]
+
     def _with_reference(self, phrases: Sequence[SensePhrase], codes: Sequence[str], name: frozenset[str]) -> Coding:
-        general = self._stored.general.get(" ".join(sorted(name)))
-        reference = None
-        if general and general.refers_to:
-            senses = frozenset(general.complicates.split()) or name
-            reference = Reference(senses, general.refers_to, keeps_subcode=bool(general.complicates))
+        reference = self._reference(codes[0], name) if name else None
         return Coding(phrases, tuple(dict.fromkeys(codes)), reference=reference)
+
+    def _reference(self, code: str, name: frozenset[str]) -> Reference | None:
+        if code in _UNSITED:
+            own = _HISTOLOGIES & self._reader.with_implied(name)
+            return Reference(frozenset(), _UNSITED[code], unlike=own and _HISTOLOGIES - own, is_redundant=True)
+        general = self._stored.general.get(" ".join(sorted(name)))
+        if not general or not general.refers_to:
+            return None
+        senses = frozenset(general.complicates.split()) or name
+        return Reference(senses, general.refers_to, keeps_subcode=bool(general.complicates))
 
     def _inclusions(self, phrases: Sequence[SensePhrase]) -> Iterator[Inclusion]:
         """The head's name, and then one for each further phrase that is a diagnosis by itself."""
@@ -128,9 +146,9 @@ class Coder:
 
     def _with_side(self, found: Inclusion) -> list[str]:
         code = found.name.code
-        stated = [side for side in _SIDES if side in found.unexplained]
+        stated = [side for side in SIDES if side in found.unexplained]
         if len(stated) == 1 and code in self._stored.sides:
-            code = self._stored.sides[code].split()[_SIDES.index(stated[0])]
+            code = self._stored.sides[code].split()[SIDES.index(stated[0])]
         return code.split("+")
 
     def _meant_afresh(self, word: str) -> str:

@@ -9,6 +9,7 @@ from rebotica.linking.clinical.stored import SenseTables
 
 KIND = "cie10"
 CODER_FILE, CLASSIFICATION_FILE = "coder.json.gz", "classification.json.gz"
+DISEASE, SYMPTOM = "disorder", "finding"  # their semantic tags
 
 
 class GeneralName(BaseModel):
@@ -18,6 +19,24 @@ class GeneralName(BaseModel):
     includes_all: bool = False
     refers_to: str = ""
     complicates: str = ""
+
+
+class Refinement(BaseModel):
+    """See the columns of resources/sources/cie10/refinements.tsv."""
+
+    codes: tuple[str, ...]
+    cues: tuple[str, ...]
+    words: str = ""
+
+
+class FindableNames(BaseModel):
+    """The names that are a diagnosis wherever they stand. Every word is given by its `finding_key`."""
+
+    tags: dict[str, str] = {}  # by name: the semantic tag
+    general: list[str] = []  # the names that need a known site, or nothing, after them
+    clipped: dict[str, str] = {}  # the full word of each clipped one
+    skipped: list[str] = []  # the words that a name may have or lack
+    not_after: list[str] = []
 
 
 class StoredCoder(BaseModel):
@@ -32,6 +51,9 @@ class StoredCoder(BaseModel):
     of_concepts: dict[str, str]  # by SNOMED CT code
     broader_names: dict[Kind, dict[str, str]]
     displays: dict[str, str]  # of the broader concepts
+    companions: dict[str, str] = {}  # by a sense that is a finding of its own wherever it stands: its code
+    refinements: list[Refinement] = []
+    findable: FindableNames = FindableNames()
 
 
 class StoredClassification(BaseModel):

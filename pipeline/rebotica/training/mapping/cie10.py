@@ -9,7 +9,7 @@ from rebotica.errors import ReboticaError
 from rebotica.linking.clinical.senses import Senses, spelling_of
 from rebotica.mapping.cie10.coder import Coder
 from rebotica.mapping.cie10.storage import save_diagnoses
-from rebotica.mapping.cie10.stored import GeneralName, StoredClassification, StoredCoder
+from rebotica.mapping.cie10.stored import GeneralName, Refinement, StoredClassification, StoredCoder
 from rebotica.mapping.diagnoses import TAGS
 from rebotica.mapping.including import CodedName
 from rebotica.mapping.reading import DENIAL, NORMAL, SenseReader
@@ -24,6 +24,8 @@ from rebotica.training.linking.clinical.words import (
     read_spanish_names,
     sense_tables,
 )
+from rebotica.training.mapping.companions import coded_wordings, companions
+from rebotica.training.mapping.findable import findable_names
 from rebotica.training.mapping.names import agreed, first_of_each, lines_by_sense, listed_names
 from rebotica.training.mapping.tabular import TabularList, codes_of_sides, english_names, read_tabular_list
 from rebotica.training.sources import Several, SourceRow, read_table
@@ -53,6 +55,12 @@ class GeneralNameRow(SourceRow, GeneralName):
     name: str
 
 
+class RefinementRow(SourceRow):
+    codes: Several
+    cues: Several
+    words: str = ""
+
+
 def build(job: BuildJob) -> list[Data]:
     tabular = read_tabular_list()
     classification = read_classification(tabular)
@@ -80,11 +88,18 @@ def build(job: BuildJob) -> list[Data]:
         broader_names={},
         displays={},
     )
+    refinements = read_table(SOURCES / "refinements.tsv", RefinementRow)
+    stored.refinements = [Refinement.model_validate(row.model_dump()) for row in refinements]
+    titles = [(code, text) for code, text in _category_wordings(classification.names) if " " in text]
+    stored.findable = findable_names([*wordings, *titles], stored, reader, SOURCES / "finder-words.tsv")
     concepts = _add_concepts(stored, reader, job.data)
+    coded = list(coded_wordings(job.data / "codiesp" / split for split in ("train", "dev")[: 1 + job.with_dev]))
+    stored.companions = companions(coded, Coder(stored, reader), reader)
     save_diagnoses(job.out, stored, classification, _CREDITS)
     return [
         Data(role="terminology", name="ICD-10-CM", size=len(tabular.titles)),
         Data(role="terminology", name="SNOMED CT Global Patient Set", size=concepts),
+        Data(role="terminology", name="CodiEsp's coded wordings", size=len(coded)),
     ]
 
 
