@@ -8,6 +8,7 @@ from rebotica.abbreviations.definitions import find_abbreviations
 from rebotica.abbreviations.mentions import ShortFormMentions
 from rebotica.document import Concept, Document
 from rebotica.errors import ReboticaError
+from rebotica.manifest import CIE10
 from rebotica.model import Model
 from rebotica.options import Options
 from rebotica.stage import Fills, Stage
@@ -30,6 +31,8 @@ def stages_of(model: Model, with_facts: bool = True) -> Iterator[Stage]:
     if model.medicines and model.finds_medicines:
         find = partial(model.medicines.find, layers=model.layers, for_facts=with_facts and model.options.facts)
         yield Stage.each("registered names", Fills.MENTIONS, find)
+    if model.diagnoses and with_facts and CIE10 in model.stored.manifest.parts:
+        yield Stage.each("listed diagnoses", Fills.MENTIONS, partial(model.diagnoses.finder, layers=model.layers))
     if model.formulary:
         yield Stage.each("formulary names", Fills.MENTIONS, model.formulary.find)
     if model.word_lists:
