@@ -4,13 +4,16 @@ import re
 import unicodedata
 from dataclasses import replace
 
+import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rebotica
-from facts_cases import MODEL, in_context, marked_notes, unmarked, wrong_facts
+from facts_cases import MODEL, in_context, marked_notes, shipped_facts, unmarked, wrong_facts
 from rebotica.document import STATUS_OF_QUALIFIER, Document, Mention
+from rebotica.facts.context.features import COLUMN_COUNT
+from rebotica.facts.context.scoring import Question
 from rebotica.facts.storage import load_facts
 from samples import ROOT, read
 
@@ -129,6 +132,11 @@ def test_a_label_of_an_unknown_kind_has_a_status_and_is_no_drug():
     assert (mention.role, mention.status) == (None, "negated")
 
 
+def test_a_finding_is_present_where_no_word_tells_otherwise():
+    silent = replace(shipped_facts(), context=replace(shipped_facts().context, scorer=lambda questions: []))
+    assert wrong_facts("Consulta de {trasplante|procedure} por {disnea|symptom}.", silent) == []
+
+
 def test_a_cell_is_empty_where_the_network_is_not_sure_enough():
     part = MODEL.part("facts")
     strict = part.record.model_copy(update={"settings": dict.fromkeys(["role", "status", "relation"], 1.1)})
@@ -145,6 +153,16 @@ def test_other_layers_change_no_fact():
     for labels in ({"NORMALIZABLES"}, {"SINTOMA"}, {"ENFERMEDAD"}):
         alone = replace(document, mentions=tuple(m for m in document.mentions if m.label in labels))
         assert in_context(alone).mentions == tuple(m for m in together if m.label in labels)
+
+
+def test_the_other_sentences_of_a_note_change_no_score():
+    """Passages of several lengths share a batch, with padding."""
+    scorer = shipped_facts().context.scorer
+    random = np.random.default_rng(1)
+    questions = [Question(random.integers(0, 3, (length, COLUMN_COUNT)), [(1, 2, 0)]) for length in (5, 30, 12)]
+    for question, together in zip(questions, scorer(questions), strict=True):
+        [alone] = scorer([question])
+        assert np.allclose(together[:, : alone.shape[1]], alone, atol=1e-4)
 
 
 def test_facts_that_a_mention_came_with_are_replaced():

@@ -2,20 +2,18 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from itertools import pairwise
 from operator import attrgetter
 from typing import Any
 
-from rebotica.document import Clause, Document, Evidence, Mention, Section
+from rebotica.document import Clause, Document, Evidence, Mention, Section, changed
 from rebotica.facts.headings import Headings
 from rebotica.text.clauses import cut_clauses, split_clauses
 from rebotica.text.lines import BULLET, LINE_BREAK, find_lines
 from rebotica.text.sections import SectionFinder
 
 _START = attrgetter("start")
-_FIELD_NUMBERS = {field.name: number for number, field in enumerate(fields(Mention))}
-_FIELDS_OF = attrgetter(*_FIELD_NUMBERS)
 _MARKED_COLONS = (":*", ":**", ":_", ":__")  # in Markdown
 _LONGEST_LIST = 40
 _MOST_INNER_SECTIONS = 8
@@ -54,12 +52,9 @@ def place_mentions(document: Document, headings: Headings) -> Document:
 
 
 def with_facts(mention: Mention, evidence: Sequence[Evidence], **facts: Any) -> Mention:
-    """The facts replace any that the mention had, with their evidence. It is twice as fast as `replace`."""
-    values = list(_FIELDS_OF(mention))
-    values[_FIELD_NUMBERS["evidence"]] = (*[item for item in mention.evidence if item.fact not in facts], *evidence)
-    for name, value in facts.items():
-        values[_FIELD_NUMBERS[name]] = value
-    return Mention(*values)
+    """The facts replace any that the mention had, with their evidence."""
+    kept = [item for item in mention.evidence if item.fact not in facts]
+    return changed(mention, evidence=(*kept, *evidence), **facts)
 
 
 def section_at(sections: Sequence[Section], offset: int) -> Section | None:

@@ -2,34 +2,37 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rebotica.document import FACTS, ROLES, STATUS_OF_QUALIFIER, STATUSES, Document, Evidence, Kind, Mention
-from rebotica.facts.context.features import Encoded, NameMark, PassageEncoder, with_names, without_next_clause
+from rebotica.facts.context.features import SHAPE, Encoded, NameMark, PassageEncoder, with_names, without_next_clause
 from rebotica.facts.context.outcomes import KIND_NUMBERS, RELATIONS
 from rebotica.facts.context.own_cues import OwnCues, PlacedCue, governing
 from rebotica.facts.context.passages import Asked, Passage, passages_of
 from rebotica.facts.context.scoring import ContextScorer, Question
-from rebotica.facts.context.verdicts import MentionScores, Thresholds, Verdict
+from rebotica.facts.context.verdicts import SURELY_PRESENT, MentionScores, Thresholds, Verdict
+from rebotica.facts.context.words import YEAR_SHAPES
 from rebotica.facts.headings import Headings
 from rebotica.facts.places import section_at, with_facts
 
 _RELATIONS_OF_ROLE: dict[str | None, list[str]] = {
     role: [column.name for column in FACTS if column.name in RELATIONS and role in column.roles] for role in ROLES
 }
+_OF_PLAIN_STATEMENTS = frozenset(["present", "as_needed", "finished", "medication", "test", "other"])
 _NO_FACTS = dict.fromkeys(["role", "status", "qualifier", *RELATIONS])
 
 
 class _Reading(NamedTuple):
-    """One pass over a passage, for its substances or for its other mentions."""
+    """One pass over a passage, for its substances or for its other mentions. Without a question, they are present."""
 
     passage: Passage
     encoded: Encoded
     cues: Sequence[PlacedCue]
     asked: Sequence[Asked]
-    question: Question
+    question: Question | None
 
 
 @dataclass(frozen=True)
@@ -45,10 +48,13 @@ class ContextReader:
     def __call__(self, document: Document, kind_of: Callable[[Mention], Kind]) -> Document:
         kinds = list(map(kind_of, document.mentions))
         readings = list(self._readings(self.own.as_read(document) if self.own else document, kinds))
+        answers = iter(self.scorer([reading.question for reading in readings if reading.question]))
         read = {}
-        for reading, rows in zip(readings, self.scorer([each.question for each in readings]), strict=True):
-            for (number, positions), row in zip(reading.asked, rows, strict=True):
-                scores = MentionScores(row, positions, reading.encoded, len(reading.question.table), self.thresholds)
+        for reading in readings:
+            rows = next(answers) if reading.question else repeat(SURELY_PRESENT)
+            length = len(reading.question.table) if reading.question else 0
+            for (number, positions), row in zip(reading.asked, rows, strict=False):
+                scores = MentionScores(row, positions, reading.encoded, length, self.thresholds)
                 site = _MentionInPassage(document, document.mentions[number], reading, scores, self.headings)
                 read[number] = site.with_facts(kinds[number], self.own)
         mentions = (read.get(n) or with_facts(mention, [], **_NO_FACTS) for n, mention in enumerate(document.mentions))
@@ -63,8 +69,20 @@ class ContextReader:
                 question = _question(with_names(encoded.table, names), substances, kinds)
                 yield _Reading(passage, encoded, cues, substances, question)
             if others := [each for each in asked if kinds[each.number] != "substance"]:
-                question = _question(without_next_clause(encoded.table, passage.own), others, kinds)
-                yield _Reading(passage, encoded, cues, others, question)
+                table = without_next_clause(encoded.table, passage.own)
+                is_plain = self._is_plain(passage, encoded)
+                yield _Reading(passage, encoded, cues, others, None if is_plain else _question(table, others, kinds))
+
+    def _is_plain(self, passage: Passage, encoded: Encoded) -> bool:
+        """Whether no word, year or heading could make a finding or procedure anything but present.
+
+        There the network is more often wrong than right when it says otherwise, and a quarter of its work is saved.
+        """
+        told = [phrase.tells for phrase in encoded.phrases if phrase.first < passage.own.stop]
+        told += [self.headings.kinds[passage.section].tells] if passage.section else []
+        return all(map(_OF_PLAIN_STATEMENTS.issuperset, told)) and YEAR_SHAPES.isdisjoint(
+            encoded.table[:, SHAPE].tolist()
+        )
 
 
 def _question(table: np.ndarray, asked: Sequence[Asked], kinds: Sequence[Kind]) -> Question:
@@ -109,7 +127,7 @@ class _MentionInPassage:
         return Verdict(usual) if usual else role
 
     def _status(self, target: str) -> tuple[Verdict, str | None]:
-        status, qualifier = self._scores.status()
+        status, qualifier = self._scores.status(shows_presence=target in ("medication", "allergen"))
         if self._cues and (cue := governing(self._cues, self._positions, STATUSES, target)):
             agrees = STATUS_OF_QUALIFIER.get(qualifier or "") == cue.meaning
             return Verdict(cue.meaning, cue.words), qualifier if agrees else None

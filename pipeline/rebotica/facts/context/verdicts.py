@@ -13,6 +13,8 @@ from rebotica.facts.context.outcomes import OUTCOMES, RELATIONS, ROLE_ANSWERS, S
 from rebotica.text.folding import FUNCTION_WORDS
 
 _ROLES_END = len(OUTCOMES) + len(ROLE_ANSWERS)
+_PRESENT = OUTCOMES.index("present")
+SURELY_PRESENT = np.eye(_ROLES_END)[_PRESENT]
 _TOKEN_COLUMNS = 1 + len(RELATIONS)  # the first is the attention
 _OUTCOMES_OF_STATUS = [
     (status, [number for number, outcome in enumerate(OUTCOMES) if STATUS_OF_OUTCOME[outcome] == status])
@@ -57,9 +59,11 @@ class MentionScores:
         role = ROLE_ANSWERS[number]
         return Verdict(role, self._cue(role, _NEAR)) if role and chance >= self._least.role else Verdict(None)
 
-    def status(self) -> tuple[Verdict, str | None]:
-        """The status, and its qualifier."""
+    def status(self, shows_presence: bool) -> tuple[Verdict, str | None]:
+        """The status, and its qualifier. Plain presence needs no evidence, and gets some only with `shows_presence`."""
         chances = self._chances
+        if chances[_PRESENT] > max(self._least.status, 0.5):
+            return Verdict("present", self._cue("present", _NEAR) if shows_presence else None), None
         totals = [(sum(map(chances.__getitem__, numbers)), status, numbers) for status, numbers in _OUTCOMES_OF_STATUS]
         total, status, numbers = max(totals)
         if total < self._least.status:
@@ -67,7 +71,7 @@ class MentionScores:
         best = max(numbers, key=chances.__getitem__)
         outcome = OUTCOMES[best]
         is_qualified = outcome in STATUS_OF_QUALIFIER and chances[best] >= self._least.qualifier * total
-        reach = _NEAR if outcome == "present" else len(self._encoded.words)
+        reach = _NEAR if outcome == "present" else self._length
         source = self._cue(outcome, reach) or (self._cue(status, reach) if outcome != status else None)
         return Verdict(status, source), outcome if is_qualified else None
 

@@ -20,6 +20,8 @@ T = TypeVar("T")
 EMBEDDED_WORDS = 7000
 AFFIX_BUCKETS = 4096
 SHAPES = 16
+_YEAR, _SIGN, _WORD, _FIGURE, _DATE = 1, 6, 7, 13, 14
+YEAR_SHAPES = frozenset([_YEAR, _DATE])
 VECTOR_STEP = 1 / 64
 _STRESSED_ENDINGS = tuple("óáéíÓÁÉÍ")  # `inició` is not `inicio`, nor is `sí` `si`
 
@@ -121,10 +123,13 @@ def _bucket(affix: str) -> int:
 
 
 def _shape(form: str) -> int:
+    """Numbers go by their digits, and words by their case and by whether their last vowel is stressed."""
     if form.isdigit():
         is_year = len(form) == 4 and form.startswith(("19", "20"))
-        return 1 if is_year else 1 + min(len(form), 4)
-    if not form.isalpha():
-        return 13 + ("2000" in form) if form[:1].isdigit() else 6
-    case = 0 if form.islower() else 1 if form.istitle() else 2
-    return 7 + case + 3 * form.endswith(_STRESSED_ENDINGS)
+        return _YEAR if is_year else _YEAR + min(len(form), 4)
+    if form.isalpha():
+        case = 0 if form.islower() else 1 if form.istitle() else 2
+        return _WORD + case + 3 * form.endswith(_STRESSED_ENDINGS)
+    if form[:1].isdigit():
+        return _DATE if "2000" in form else _FIGURE
+    return _SIGN
