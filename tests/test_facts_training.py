@@ -12,7 +12,7 @@ from rebotica.facts import storage
 from rebotica.parts import read_part
 from rebotica.training.facts.examples import Piece, parse_example, read_examples
 from rebotica.training.facts.lessons import labelled_note
-from rebotica.training.facts.nubes import Scope, nubes_note
+from rebotica.training.facts.nubes import NubesScope, nubes_note
 from rebotica.training.facts.patterns import Patterns
 from rebotica.training.facts.sealing import seal_facts
 from rebotica.training.facts.variation import Names, Variation
@@ -66,7 +66,7 @@ def test_a_name_is_swapped_only_for_one_that_keeps_its_status(classes):
 def test_what_nubes_negates_is_past_if_it_ceased(classes, text, cue, allowed, forbidden):
     span = text.index("fiebre"), len(text)
     document = Document("", text, mentions=(Mention(*span, "SINTOMA", "fiebre"),))
-    [answer] = nubes_note((document, [Scope("negated", *span, cue)] if cue else []), ["finding"], classes).answers
+    [answer] = nubes_note((document, [NubesScope("negated", *span, cue)] if cue else []), ["finding"], classes).answers
     assert allowed in answer.outcomes and forbidden not in answer.outcomes
 
 

@@ -12,7 +12,7 @@ from torch.nn import functional
 
 from rebotica.facts.context import features
 from rebotica.training.facts.lessons import UNLABELLED, Lesson
-from rebotica.training.facts.network import ContextNetwork, ContextScores
+from rebotica.training.facts.network import ContextScores, StatusNetwork
 from rebotica.training.facts.optimizer import MixedOptimizer
 
 log = logging.getLogger("rebotica")
@@ -27,7 +27,7 @@ _ONLY_CLASS, _NO_EMBEDDING, _NO_CLASS = 0.15, 0.2, 0.06
 Batch = dict[str, Tensor]
 
 
-def fit_network(network: ContextNetwork, vectors: np.ndarray, epochs: Sequence[Sequence[Lesson]], seed: int) -> None:
+def fit_network(network: StatusNetwork, vectors: np.ndarray, epochs: Sequence[Sequence[Lesson]], seed: int) -> None:
     random = Random(seed)
     optimizer = MixedOptimizer(network)
     network.train()

@@ -27,7 +27,7 @@ class ContextScores(NamedTuple):
     problems: Tensor  # by passage and token: whether the token names a disease or symptom
 
 
-class ContextNetwork(nn.Module):
+class StatusNetwork(nn.Module):
     offsets: Tensor  # where each column's embeddings start
 
     def __init__(self, column_sizes: Sequence[int], vector_size: int, dropout: float) -> None:

@@ -29,14 +29,14 @@ _YEAR = re.compile(r"\b(?:19|20)\d\d\b")
 _ENDING_CLASSES = frozenset(["resolved", "stop", "stop_taking", "leave", "no_longer"])
 
 
-class Scope(NamedTuple):
+class NubesScope(NamedTuple):
     status: str
     start: int
     end: int
     cue: str = ""
 
 
-ScopedSentence = tuple[Document, list[Scope]]
+ScopedSentence = tuple[Document, list[NubesScope]]
 
 
 def related_spans(path: Path) -> tuple[dict[str, tuple[str, Span]], list[tuple[str, str, str]]]:
@@ -59,7 +59,7 @@ def read_nubes(folder: Path) -> Iterator[ScopedSentence]:
         spans, relations = related_spans(path)
         text, offset = read_text(path.with_suffix(".txt")), 0
         governed = [
-            Scope(_STATUS_OF_CUE[spans[cue][0][:3]], *spans[scope][1], text[slice(*spans[cue][1])])
+            NubesScope(_STATUS_OF_CUE[spans[cue][0][:3]], *spans[scope][1], text[slice(*spans[cue][1])])
             for kind, cue, scope in relations
             if kind.endswith("Scope")
         ]
@@ -70,7 +70,7 @@ def read_nubes(folder: Path) -> Iterator[ScopedSentence]:
             offset += len(line) + 1
 
 
-def scope_of(scopes: Iterable[Scope], mention: Mention) -> Scope | None:
+def scope_of(scopes: Iterable[NubesScope], mention: Mention) -> NubesScope | None:
     """The innermost at the mention's start, if one of the same status holds its end too."""
     scopes = sorted(scopes, key=lambda scope: scope.end - scope.start)
     first, last = (next((s for s in scopes if s.start <= at < s.end), None) for at in (mention.start, mention.end - 1))
@@ -98,7 +98,7 @@ def _classes_in(text: str, classes: WordClasses) -> set[str]:
     return {classes.names[phrase.number] for phrase in classes.find(words_of(text))}
 
 
-def _inside_scope(scope: Scope, kind: Kind, cue: set[str]) -> frozenset[str]:
+def _inside_scope(scope: NubesScope, kind: Kind, cue: set[str]) -> frozenset[str]:
     """NUBes also negates what has ceased, what is to be ruled out, and a test with a negative result."""
     if scope.status == "possible":
         return frozenset(["suspected"]) if kind == "finding" else _ANY

@@ -27,7 +27,7 @@ from rebotica.text.tokens import tokenize
 from rebotica.training.facts.examples import Example, Piece, read_case_labels, read_examples
 from rebotica.training.facts.fitting import fit_network
 from rebotica.training.facts.lessons import LabelledNote, Lesson, LessonMaker, labelled_note
-from rebotica.training.facts.network import ContextNetwork
+from rebotica.training.facts.network import StatusNetwork
 from rebotica.training.facts.nubes import nubes_note, read_nubes
 from rebotica.training.facts.patterns import Patterns
 from rebotica.training.facts.sealing import seal_facts
@@ -121,14 +121,14 @@ def _forms(text: str) -> list[str]:
     return [token.form for token in tokenize(text)]
 
 
-def train_network(folder: Path, material: Material, schedule: Schedule) -> ContextNetwork:
+def train_network(folder: Path, material: Material, schedule: Schedule) -> StatusNetwork:
     """Adds the network to a folder that has the tables and the vocabulary."""
     torch.manual_seed(schedule.seed)
     headings = storage.read_headings(folder)
     encoder = storage.read_encoder(folder, headings)
-    epochs = Epochs(material, encoder, headings, schedule)
+    epochs = EpochWordings(material, encoder, headings, schedule)
     vectors = encoder.vocabulary.vectors
-    network = ContextNetwork(encoder.column_sizes(), vectors.shape[1], schedule.dropout)
+    network = StatusNetwork(encoder.column_sizes(), vectors.shape[1], schedule.dropout)
     for count, wording_count in schedule.rounds:
         wordings = [list(epochs.lessons()) for _ in range(wording_count)]
         fit_network(network, vectors, list(islice(cycle(wordings), count)), schedule.seed)
@@ -136,13 +136,13 @@ def train_network(folder: Path, material: Material, schedule: Schedule) -> Conte
     return network
 
 
-def export_network(network: ContextNetwork, vectors: np.ndarray, folder: Path) -> None:
+def export_network(network: StatusNetwork, vectors: np.ndarray, folder: Path) -> None:
     """The sample has two lengths, so that the trace includes the handling of padding."""
     sample = [Question(np.zeros((length, COLUMN_COUNT), np.int64), [(1, 1, 0)]) for length in (5, 3)]
     export(network, batch_of(sample, vectors), folder / storage.NETWORK, quantize=True, operators=["Gather"])
 
 
-class Epochs:
+class EpochWordings:
     """Each epoch has all the examples, worded anew, and a new share of the patterns' examples and of NUBes."""
 
     def __init__(self, material: Material, encoder: PassageEncoder, headings: Headings, schedule: Schedule) -> None:
