@@ -234,6 +234,11 @@ def test_a_disease_has_one_row_and_a_suspicion_its_outcome(record):
     ]
 
 
+@pytest.mark.parametrize(("last", "state"), [("Su madre tiene asma.", "active"), ("Se descarta asma.", "resolved")])
+def test_a_disease_that_several_notes_affirm_was_there(record, last, state):
+    assert [row["state"] for row in record("Paciente con asma.", "Sigue con asma.", last).problems] == [state]
+
+
 def test_an_old_result_does_not_pass_for_the_latest(record):
     found = record("Creatinina 1,4 mg/dl. Potasio 4,1 mEq/L.", "Creatinina 0,9 mg/dl en 2019.")
     assert [(row["amount"], row["result_date"], row["is_latest"]) for row in found.results] == [

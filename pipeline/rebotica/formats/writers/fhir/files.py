@@ -33,21 +33,19 @@ def identifier_system_of(given: str | None, is_fhir: bool) -> str:
 
 
 class ResourceFiles:
-    """A patient's own resource is written with the first that refers to it."""
+    """Add a patient before the resources that refer to them. However often they are added, they are written once."""
 
     def __init__(self, open_file: Opener, identifier_system: str) -> None:
         self._open_file, self._system = open_file, identifier_system
-        self._patients, self._last_patient = FirstSeen(), ""
+        self._patients = FirstSeen()
 
     def add_patient(self, patient: str) -> None:
-        if patient and patient != self._last_patient and not self._patients.earlier(patient, "written"):
+        if patient and not self._patients.earlier(patient, "written"):
             about = {"meta": {"security": [_BY_A_PROGRAM]}, "identifier": [self._identifier(patient)]}
             self._write({"resourceType": "Patient", "id": _patient_id(patient), **about})
-        self._last_patient = patient
 
     def add(self, resource: Element, patient: str, identity: list[Any], source: Mapping[str, Any], remark: str) -> None:
         """The id follows from the patient and `identity`. `source` is the row whose words the resource rests on."""
-        self.add_patient(patient)
         kind = resource["resourceType"]
         common = {
             "resourceType": kind,
