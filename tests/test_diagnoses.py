@@ -11,6 +11,7 @@ from rebotica import bundled
 from rebotica.abbreviations.stage import shipped_abbreviations
 from rebotica.document import Concept, Document, Mention
 from rebotica.layers import Layer, Layers
+from rebotica.linking.clinical.linker import TRAINING
 from rebotica.mapping.cie10.storage import load_diagnoses
 from rebotica.parts import read_part
 from rebotica.training.mapping.cie10 import SOURCES, CategoryRow, WordingsRow
@@ -68,6 +69,8 @@ def mapped(diagnoses, marked, kind="finding", **fields):
         ("periodontitis apical aguda pieza 2.4", "K04.4"),
         ("ITU febril", "N39.0+R50.9"),
         ("anemia ferropénica", "D50.9"),  # CodiEsp's coders add D64.9, which is an anemia of unknown kind
+        ("cultivo de secreción fue Escherichia coli", "B96.20"),
+        ("come mal", "R63.0"),
         ("infección por VIH", "B20"),
         ("F84.0", "F84.0"),
         ("cuadro crónico (k30)", "K30"),
@@ -86,6 +89,7 @@ def test_words_get_the_code_that_they_support(diagnoses, words, expected):
         "síndrome de Zzyzx",
         "F99.9",
         "foco hiperdenso",
+        "riesgo de sangrado",
         "...",
     ],
 )
@@ -192,6 +196,7 @@ def test_a_concept_that_a_person_chose_outranks_the_words(diagnoses):
     linked = Concept(HEART_FAILURE, "Heart failure", confidence=0.9)
     assert mapped(diagnoses, "neumonía", concept=linked)[0].cie10 == "J18.9"
     assert mapped(diagnoses, "lo de siempre", concept=linked)[0].cie10 == "I50.9"
+    assert mapped(diagnoses, "lo de siempre", concept=replace(linked, source=TRAINING))[0].cie10 is None
     for chosen in (replace(linked, confidence=None), replace(linked, confidence=1.0, source="corrections")):
         [mention] = mapped(diagnoses, "neumonía", concept=chosen, cie10="J18.9", broader_code="1", broader_display="a")
         assert (mention.cie10, mention.broader_code, mention.broader_display) == ("I50.9", None, None)

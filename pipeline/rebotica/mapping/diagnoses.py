@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from rebotica.abbreviations.senses import spell_out
 from rebotica.abbreviations.stage import Abbreviations
 from rebotica.document import NO_CONCEPT, Concept, Document, Kind, Mention, changed
+from rebotica.linking.clinical.linker import TRAINING
 from rebotica.linking.clinical.senses import Senses, spelling_of
 from rebotica.mapping.broader import BroaderConcepts
 from rebotica.mapping.cie10.classification import Classification
@@ -87,7 +88,8 @@ class Diagnoses:
         if not concept or concept.code == NO_CONCEPT:
             return of_words
         if concept.confidence is not None and concept.source != _CORRECTED:
-            is_decided = of_words.codes or of_words.is_normal
+            # Annotators coded a vague wording from its whole case, so their concept may not hold in another.
+            is_decided = of_words.codes or of_words.is_normal or concept.source == TRAINING
             return of_words if is_decided else Coding(of_words.phrases, self._codes_of_concept(concept))
         codes = self._codes_of_concept(concept)
         is_known = codes or concept.name or concept.display

@@ -13,6 +13,7 @@ from rebotica.mapping.including import IncludingNames, Inclusion
 from rebotica.mapping.reading import (
     BODY,
     CONJUNCTION,
+    CONTRARY,
     DENIAL,
     LINK,
     MODIFIER,
@@ -28,6 +29,7 @@ CATEGORY = 3  # the length of a category's code
 _SHORTEST_MISSPELT = 7
 # The codes of tumours without a site, each with the categories of those that it may stand for.
 _UNSITED = {"C80.1": "C00-C75", "D49.9": "C00-D49", "C79.9": "C77-C79", "C68.9": "C64-C68", "D36.9": "D10-D36"}
+_OF_ANY_SITE = ("R", "B9")  # signs and germs. The codes of a scar and an erythema are the skin's.
 _HISTOLOGIES = frozenset(("carcinoma", "sarcoma", "melanoma"))
 # By a general name's `lost_with`: the kinds of sense beside which it has no code. An unknown word has no kind.
 _LOSING_KINDS = {"site": (BODY,), "word": (BODY, "")}
@@ -81,7 +83,14 @@ class Coder:
             return self._with_reference(phrases, codes, frozenset() if has_site else first.name.senses)
         has_kind = self._reader.has_kind
         is_normal = DENIAL in senses[:1] or has_kind(senses, NORMAL) or has_kind(senses, REASSURING)
-        return Coding(phrases, is_normal=is_normal)
+        return Coding(phrases, () if is_normal else self._signs_and_germs(senses), is_normal)
+
+    def _signs_and_germs(self, senses: Sequence[str]) -> tuple[str, ...]:
+        """Of a mention that no name includes, such as 'cultivo de secreción con Escherichia coli'."""
+        if DENIAL in senses or self._reader.has_kind(senses, CONTRARY):
+            return ()
+        codes = (self._stored.companions.get(sense, "") for sense in senses)
+        return tuple(dict.fromkeys(code for code in codes if code.startswith(_OF_ANY_SITE)))
 
     def _companions(self, inclusions: Sequence[Inclusion]) -> list[str]:
         """The codes of the findings that no name explains, such as the pain of 'masa dolorosa'."""

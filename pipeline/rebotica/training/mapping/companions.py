@@ -9,6 +9,7 @@ from rebotica.mapping.cie10.coder import CATEGORY, Coder
 from rebotica.mapping.reading import SenseReader
 
 _FEWEST_CASES = 2
+_SHORTEST_SENSE = 4  # unlike words may share a shorter root
 # Signs, germs, scars and erythema are true of the patient whatever they describe. A disease's adjective may not be.
 _COMPANION_CODES = ("R", "B95", "B96", "B97", "L53", "L29", "L90")
 
@@ -27,7 +28,9 @@ def companions(wordings: Iterable[tuple[str, str, str]], coder: Coder, reader: S
     agreed = set()
     for case, code, words in wordings:
         senses, own = reader.key(words), coder(words).codes
-        if len(senses) == len(own) == 1 and own[0][:CATEGORY] == code[:CATEGORY] and code.startswith(_COMPANION_CODES):
+        if len(senses) != 1 or len(senses[0]) < _SHORTEST_SENSE or not code.startswith(_COMPANION_CODES):
+            continue
+        if len(own) == 1 and own[0][:CATEGORY] == code[:CATEGORY]:
             agreed.add((case, senses[0], own[0]))
     cases = Counter((sense, code) for _, sense, code in sorted(agreed))
     return {sense: code for (sense, code), count in reversed(cases.most_common()) if count >= _FEWEST_CASES}
