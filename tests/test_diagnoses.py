@@ -267,3 +267,9 @@ def test_a_users_table_stands_beside_snomed_ct():
 def test_the_manuals_cohort():
     outcome = doctest.testfile(str(ROOT / "docs/diagnoses.md"), module_relative=False, encoding="utf-8")
     assert outcome.attempted and not outcome.failed
+
+
+@pytest.mark.parametrize(("name", "concept"), [("Parkinson", "49049000"), ("malaria", "61462000")])
+def test_a_problem_lists_short_name_gets_the_diseases_concept(cli, name, concept):
+    first = json.loads(cli("lookup", name, "--layers", "diseases", "--json").out.splitlines()[0])
+    assert first["code"] == concept and first["confidence"] > 0.9
