@@ -31,6 +31,14 @@ def built(monkeypatch):
     return names
 
 
+def test_every_part_of_the_bundled_model_has_a_builder():
+    manifest = open_model(bundled.DEFAULT_MODEL).manifest
+    used = {*manifest.parts, *(part for layer in manifest.layers.values() for part in (layer.recognizer, layer.linker))}
+    assert used == set(build.BUILDERS)
+    for name in build.BUILDERS.values():
+        assert pkgutil.resolve_name(f"rebotica.training.{name}").__code__.co_varnames[0] == "job"
+
+
 def test_chosen_parts_are_built_in_order_and_described(cli, built):
     cli("build", "data", "facts", "clinical-recognizer", "--out", "model")
     cli("build", "data", "facts", "--out", "model")
@@ -68,3 +76,8 @@ def test_a_wrong_build_is_refused_before_any_work(built, data, part, out, cause)
     with pytest.raises(ReboticaError, match=cause):
         build.build_model(Path(data), [part], Path(out), Path("work"))
     assert not built and not Path("model").exists()
+
+
+def test_a_real_builder_gives_the_shipped_part_again(cli):
+    cli("build", ".", "patients", "--out", "model")
+    assert read("model/patients/part.json") == read(bundled.DEFAULT_MODEL / "patients/part.json")

@@ -168,6 +168,7 @@ def test_an_encoder_teaches_a_column_tagger_its_labels_and_word_vectors(learns, 
     assert "can only teach" in cli(*arguments("coach.toml", corpus), status=2).err
     student = {"recognizer.teachers": '["coach.toml"]', "recognizer.schedule.train_repeats": 1e-9}
     student |= {"recognizer.window": 15, "recognizer.features.affixes": 4, "recognizer.spelling_size": 16}
+    student |= {"recognizer.schedule.epochs": 30}
     learns(
         "columns", student | {"recognizer.augmentation": "{swap = 0, capitals = 0}"}, "--unlabelled", corpus / "train"
     )
