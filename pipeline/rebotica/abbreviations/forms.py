@@ -30,6 +30,7 @@ class FormIndex:
             if not shape.isalpha():
                 self._first_words.add(_FIRST_PIECE.split(shape)[0])
         self._initials = {letter for shape in self._shapes for letter in (shape[0], shape[0].upper())}
+        self._longest_shape = max(map(len, self._shapes), default=0)
         self._is_form = is_form
         self._starts = WordFilter(self._may_start_form)
 
@@ -43,7 +44,7 @@ class FormIndex:
 
     def _may_start_form(self, word: str) -> bool:
         """A capital may be the first of several with full stops, and a longer word may be followed by a hyphen."""
-        if word[0] not in self._initials and word.isascii():
+        if (word[0].isascii() and word[0] not in self._initials) or len(word) > self._longest_shape:
             return False
         folded = fold(word)
         if word.isupper() and self._index.may_start(folded):

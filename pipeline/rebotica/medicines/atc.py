@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from rebotica.document import Document, Mention
+from rebotica.document import Document, Mention, changed
 from rebotica.medicines.catalogue import MedicineCatalogue
 from rebotica.medicines.context import NameContext
 from rebotica.medicines.medicine import Contents
@@ -38,7 +38,7 @@ class AtcMapper:
         """A name such as 'hierro', which its neighbours left undecided, is the drug if its role says so."""
         senses = self._catalogue.senses(mention.text) if mention.role in _DRUG_ROLES and not mention.atc else ()
         drugs = [sense for sense in senses if sense.is_own_name] if len(senses) > 1 else []
-        return replace(mention, ingredients=drugs[0].ingredients, atc=drugs[0].atc) if drugs else mention
+        return changed(mention, ingredients=drugs[0].ingredients, atc=drugs[0].atc) if drugs else mention
 
     def _mapped(self, context: NameContext, mention: Mention) -> Mention:
         if not mention.ingredients and not (mention := self._as_drug(mention)).ingredients:
@@ -46,7 +46,7 @@ class AtcMapper:
         beside = context.words_beside(mention.start, mention.end)
         atc = self.by_route(Contents(mention.ingredients, mention.atc), words_of(mention.route or "") + beside)
         series = tuple(self._mapped(context, step) for step in mention.series)
-        return mention if atc == mention.atc and series == mention.series else replace(mention, atc=atc, series=series)
+        return mention if atc == mention.atc and series == mention.series else changed(mention, atc=atc, series=series)
 
 
 def _code_for(route: AtcRoute, name: str, codes: Sequence[str]) -> tuple[str, ...]:

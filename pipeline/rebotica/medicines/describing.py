@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from rebotica.abbreviations.inventory import Needs
-from rebotica.document import CHEBI, SNOMED_CT, Document, Mention
+from rebotica.document import CHEBI, SNOMED_CT, Document, Mention, changed
 from rebotica.layers import Layers
 from rebotica.manifest import CORRECTIONS
 from rebotica.medicines.catalogue import MedicineCatalogue
@@ -77,7 +77,7 @@ class Describer:
         contents = Contents(medicine.ingredients, medicine.atc) if medicine and medicine.kind != ANALYTE else Contents()
         if concept is mention.concept and contents == (mention.ingredients, mention.atc):
             return mention
-        return replace(mention, concept=concept, ingredients=contents.ingredients, atc=contents.atc)
+        return changed(mention, concept=concept, ingredients=contents.ingredients, atc=contents.atc)
 
 
 def _code_decides(mention: Mention, senses: Sequence[Medicine]) -> bool:

@@ -18,7 +18,6 @@ from rebotica.text.tokens import tokenize
 T = TypeVar("T")
 Slots = tuple[frozenset[str], ...]
 MOST_OPTIONAL_WORDS = 6
-_LONGEST_STEM = 30
 _MOST_VERDICTS = 4 * CACHED_WORDS
 _form = attrgetter("form")
 # These part the items of a list. Other signs may come and go: 'anti-TNF', 'amoxicilina/clavulánico'.
@@ -72,6 +71,7 @@ class PhraseIndex(Generic[T]):
         self._count = 0
         self._slot_keys: dict[frozenset[str], str] = {}
         self._keys_by_word: dict[str, list[str]] = {}
+        self._stem_lengths: dict[str, set[int]] = {}  # by the stems' first letter
         self._keys = lru_cache(CACHED_WORDS)(self._keys_of)
         self._first_keys = lru_cache(CACHED_WORDS)(self._first_keys_of)
 
@@ -125,12 +125,15 @@ class PhraseIndex(Generic[T]):
             self._slot_keys[slot] = key = f"\0{len(self._slot_keys)}"
             for word in slot:
                 self._keys_by_word.setdefault(word, []).append(key)
+                if len(word) > 1 and word[-1] == "*":
+                    self._stem_lengths.setdefault(word[0], set()).add(len(word) - 1)
         return self._slot_keys[slot]
 
     def _keys_of(self, word: str) -> tuple[str, ...]:
         if not self._keys_by_word:
             return (word,)
-        stems = (word[:length] + "*" for length in range(1, min(len(word), _LONGEST_STEM) + 1))
+        lengths = self._stem_lengths.get(word[:1], ())
+        stems = [word[:length] + "*" for length in lengths if length <= len(word)]
         return (word, *(key for form in (word, *stems) for key in self._keys_by_word.get(form, ())))
 
     def _first_keys_of(self, word: str) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from rebotica.document import Concept, Document, Mention, Token
+from rebotica.document import Concept, Document, Mention, Token, changed
 from rebotica.layers import Layer, Layers, in_order
 from rebotica.linking.formulary import listed
 from rebotica.linking.formulary.listed import Choice, FormularyName, ListedNames, choose
@@ -96,7 +96,7 @@ class Formulary:
                 is_chosen = mention.concept and mention.concept.source == CORRECTIONS
                 is_named = (known.ingredients or known.atc) and not is_chosen
                 ingredients, atc = (known.ingredients, known.atc) if is_named else _contents(entry, medicines)
-                known = replace(known, concept=mention.concept, ingredients=ingredients, atc=atc)
+                known = changed(known, concept=mention.concept, ingredients=ingredients, atc=atc)
             mentions.append(known)
         return replace(document, mentions=tuple(mentions))
 
@@ -106,7 +106,7 @@ class Formulary:
         for mention in medicines.map_atc(document).mentions:
             entry = self._entry_of(mention.concept)
             if entry and (atc := _atc_in(entry)):
-                mention = replace(mention, atc=atc, series=tuple(replace(each, atc=atc) for each in mention.series))
+                mention = changed(mention, atc=atc, series=tuple(changed(each, atc=atc) for each in mention.series))
             mentions.append(mention)
         return replace(document, mentions=tuple(mentions))
 
@@ -171,10 +171,10 @@ class Formulary:
             if linked and (linked.system, linked.code) == (choice.concept.system, choice.concept.code):
                 return mention
             runners_up = (*filter(None, [linked]), *mention.candidates)
-            return replace(mention, concept=choice.concept, candidates=runners_up)
+            return changed(mention, concept=choice.concept, candidates=runners_up)
         if linked and any((linked.code, linked.source) == (rival.code, rival.source) for rival in choice.rivals):
             linked = None  # the linker took one of the rows by chance
-        return replace(mention, concept=linked, candidates=(*choice.rivals[:_SHOWN], *mention.candidates))
+        return changed(mention, concept=linked, candidates=(*choice.rivals[:_SHOWN], *mention.candidates))
 
     def _choice(self, mention: Mention, after: str) -> Choice:
         drug, rest = split_name(mention.text[:_LONGEST_NAME])
@@ -217,7 +217,7 @@ def _coding(names: Sequence[FormularyName]) -> list[FormularyName]:
 def _as_linked(mention: Mention) -> Mention:
     """With the concept that the linker gave, which a local code has made the first runner-up."""
     linked = next((concept for concept in mention.candidates[:1] if not is_local(concept.system)), None)
-    return replace(mention, concept=linked)
+    return changed(mention, concept=linked)
 
 
 def _contents(entry: Listed, medicines: "Medicines", route: str | None = None) -> Contents:

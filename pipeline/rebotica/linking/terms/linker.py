@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 from functools import lru_cache
 
-from rebotica.document import NO_CONCEPT, Concept, Document, Mention
+from rebotica.document import NO_CONCEPT, Concept, Document, Mention, changed
 from rebotica.linking.terms import lexicon
 from rebotica.linking.terms.candidates import Retriever
 from rebotica.linking.terms.matcher import Matcher
@@ -53,7 +53,7 @@ class TermLinker:
             is_sure = bool(ranked) and (ranked[0].confidence or -1) >= self.threshold
             concept = ranked[0] if is_sure and mention.label not in self.settings.uncoded_labels else None
             others = ranked[bool(concept) :][:_RUNNERS_UP] if runners_up else ()
-            linked.append(replace(mention, concept=concept, candidates=tuple(others)))
+            linked.append(changed(mention, concept=concept, candidates=tuple(others)))
         return replace(document, mentions=tuple(linked))
 
     def lookup(self, term: str) -> list[Concept]:
