@@ -335,3 +335,17 @@ def test_a_brand_is_no_disease(medicines):
 def test_a_doubtful_analyte_among_vital_signs_is_none(medicines):
     assert [m.text for m in found(medicines, "Hb 12, P 3,5")] == ["Hb", "P"]
     assert [m.text for m in found(medicines, "TA 120/70, Hb 12, P 3,5")] == ["Hb"]
+
+
+@pytest.mark.parametrize(
+    ("text", "by_network", "name"),
+    [
+        ("CK 15 000", "CK 15", "CK"),
+        ("CK 3 500 U/l", "CK 3", "CK"),
+        ("CK 20 000 UI/L", "CK 20", "CK"),
+        ("CA 125 350 U/ml", "CA 125", "CA 125"),
+        ("CK 20 positivo", "CK 20", "CK 20"),
+    ],
+)
+def test_a_name_does_not_end_inside_its_result(medicines, text, by_network, name):
+    assert [mention.text for mention in found(medicines, text, by_network)] == [name]

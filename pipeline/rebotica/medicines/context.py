@@ -47,6 +47,11 @@ class NameContext:
         quantity = self._quantities.after(end)
         return bool(quantity and quantity.unit and quantity.unit.use == "level")
 
+    def has_figure_across(self, end: int, offset: int) -> bool:
+        """Whether the number that follows the name goes on past `offset`, as '15 000' does past its 15."""
+        quantity = self._quantities.after(end)
+        return quantity is not None and any(start < offset < stop for start, stop in quantity.spans)
+
     def has_route(self, end: int, is_sure_drug: bool) -> bool:
         """An everyday word such as 'oral' counts only after a name that is no word itself."""
         following = _ROUTE.match(self.text, end, end + _LONGEST_GAP)

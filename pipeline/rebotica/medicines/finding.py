@@ -4,13 +4,14 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rebotica.document import Document, Mention
+from rebotica.document import Document, Mention, changed
 from rebotica.layers import Layers, in_order
 from rebotica.medicines.catalogue import MedicineCatalogue
 from rebotica.medicines.choosing import PossibleName, choose_senses
 from rebotica.medicines.context import NameContext
 from rebotica.medicines.medicine import ANALYTE, BRAND, SHORTHAND, Medicine
 from rebotica.medicines.scanning import NameScanner
+from rebotica.medicines.spelling import words_of
 
 
 class NameFinder:
@@ -25,12 +26,22 @@ class NameFinder:
         possible = [each for name in possible for each in (name.parts if name[:2] in parted else [name])]
         names = _borne_out(context, possible, layer, for_facts)
         own = [
-            mention
+            self._without_figure(document, context, mention)
             for mention in document.mentions
             if mention.layer == layer and _span(mention) not in parted and not _is_mistaken(context, *_span(mention))
         ]
         others = _of_other_layers(document, layer, layers, names)
         return replace(document, mentions=in_order([*others, *self._merged(document, own, names)]))
+
+    def _without_figure(self, document: Document, context: NameContext, mention: Mention) -> Mention:
+        """An analyte's name never ends inside its result: 'CK 15 000' is CK, though 'CA 125 350' is CA 125."""
+        name, *figure = mention.text.rsplit(maxsplit=1) if mention.text[-1:].isdecimal() else [""]
+        end = mention.start + len(name)
+        if not figure or not context.has_figure_across(end, mention.end):
+            return mention
+        shorter = changed(mention, end=end, text=name)
+        is_analyte = any(sense.kind == ANALYTE for sense in self._catalogue.senses_at(document, shorter))
+        return shorter if is_analyte and not self._catalogue.listed(mention.text, words_of(mention.text)) else mention
 
     def _is_parted(self, name: PossibleName) -> bool:
         """A combination without a concept of its own is coded drug by drug: lisinopril, hidroclorotiazida."""
