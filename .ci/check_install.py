@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import rebotica
+from rebotica.bundled import EXAMPLES
 from rebotica.cli import app
 from rebotica.recipes import load_recipe
 
@@ -26,6 +27,7 @@ for command in (
     "annotate cases facts.xlsx --facts",
     "annotate cases fhir --format fhir",
     "report facts report.html",
+    f"patients {EXAMPLES / 'pacientes.csv'} records --patient-column nhc --date-column fecha",
 ):
     assert not app(command.split(), standalone_mode=False), command
 assert "\tAnnotatorNotes " in Path("annotated/urologia.ann").read_text(encoding="utf-8")

@@ -18,20 +18,31 @@ from rebotica.text.sentences import segment
 
 def stages_of(model: Model, with_facts: bool = True) -> Iterator[Stage]:
     """In the order in which they run. A stage is there only if the model has its part and the run asks for it."""
+    yield from _reading_stages(model)
+    yield from _finding_stages(model, with_facts and model.options.facts)
+    yield from _linking_stages(model)
+    if model.options.facts:
+        yield from _fact_stages(model)
+
+
+def _reading_stages(model: Model) -> Iterator[Stage]:
     yield Stage.each("segment", Fills.TOKENS, segment)
     yield Stage.each("quantities", Fills.QUANTITIES, partial(with_quantities, grammar=model.grammar))
     if model.pos_tagger:
         yield Stage.each("parts of speech", Fills.PARTS_OF_SPEECH, model.pos_tagger)
     yield Stage.each("abbreviations", Fills.ABBREVIATIONS, find_abbreviations)
     yield Stage.each("senses", Fills.SENSES, model.abbreviations)
+
+
+def _finding_stages(model: Model, for_facts: bool) -> Iterator[Stage]:
     yield Stage("recognize", Fills.MENTIONS, model.layers.recognize)
     is_vouched = model.corrections.vouches_for if model.corrections else None
     sought = model.abbreviations.inventory if model.finds_short_forms else None
     yield Stage.each("short forms", Fills.MENTIONS, ShortFormMentions(model.layers, sought, is_vouched))
     if model.medicines and model.finds_medicines:
-        find = partial(model.medicines.find, layers=model.layers, for_facts=with_facts and model.options.facts)
+        find = partial(model.medicines.find, layers=model.layers, for_facts=for_facts)
         yield Stage.each("registered names", Fills.MENTIONS, find)
-    if model.diagnoses and with_facts and CIE10 in model.stored.manifest.parts:
+    if model.diagnoses and for_facts and CIE10 in model.stored.manifest.parts:
         yield Stage.each("listed diagnoses", Fills.MENTIONS, partial(model.diagnoses.finder, layers=model.layers))
     if model.formulary:
         yield Stage.each("formulary names", Fills.MENTIONS, model.formulary.find)
@@ -39,12 +50,18 @@ def stages_of(model: Model, with_facts: bool = True) -> Iterator[Stage]:
         yield Stage("word lists", Fills.MENTIONS, model.word_lists)
     if model.corrections:
         yield Stage.each("corrected mentions", Fills.MENTIONS, model.corrections.mend_mentions)
+
+
+def _linking_stages(model: Model) -> Iterator[Stage]:
     yield Stage("link", Fills.CODES, model.layers.link)
     if model.formulary:
         yield Stage.each("formulary codes", Fills.CODES, model.formulary.code)
     if model.corrections:
         yield Stage.each("corrected codes", Fills.CODES, model.corrections.mend_codes)
-    if model.medicines and model.options.facts:
+
+
+def _fact_stages(model: Model) -> Iterator[Stage]:
+    if model.medicines:
         yield Stage.each("ingredients", Fills.FACTS, model.describe)
     if model.facts:
         yield Stage.each("sections", Fills.FACTS, model.facts.sections)
@@ -54,7 +71,7 @@ def stages_of(model: Model, with_facts: bool = True) -> Iterator[Stage]:
     if model.details and model.loinc:
         yield Stage.each("details", Fills.FACTS, model.details)
         yield Stage.each("LOINC", Fills.FACTS, model.loinc)
-    if model.medicines and model.options.facts:
+    if model.medicines:
         yield Stage.each("ATC", Fills.FACTS, model.map_atc)
     if model.diagnoses:
         yield Stage.each("diagnoses", Fills.FACTS, partial(model.diagnoses, kind_of=model.kind_of))
