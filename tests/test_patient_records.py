@@ -239,6 +239,16 @@ def test_a_disease_that_several_notes_affirm_was_there(record, last, state):
     assert [row["state"] for row in record("Paciente con asma.", "Sigue con asma.", last).problems] == [state]
 
 
+def test_a_more_specific_wording_is_the_same_disease_and_a_complication_is_another(record):
+    texts = (
+        "Tiene diabetes tipo 2.",
+        "Tiene retinopatía diabética.",
+        "Tiene FA.",
+        "Tiene fibrilación auricular paroxística.",
+    )
+    assert [row["cie10"][:5] for row in record(*texts).problems] == ["E11.9", "E11.3", "I48.0"]
+
+
 def test_an_old_result_does_not_pass_for_the_latest(record):
     found = record("Creatinina 1,4 mg/dl. Potasio 4,1 mEq/L.", "Creatinina 0,9 mg/dl en 2019.")
     assert [(row["amount"], row["result_date"], row["is_latest"]) for row in found.results] == [

@@ -161,8 +161,15 @@ def test_a_later_or_an_edited_note_updates_a_resource_and_adds_no_twin(cli):
         return {kind: [each["id"] for each in resources] for kind, resources in exported("out").items()}
 
     before = ids(
-        (1, 7, "01/02/2025", "Paciente con neumonía. Alergia a Nolotil. Toma Seguril 40 mg. Creatinina 1,1 mg/dl.")
+        (
+            1,
+            7,
+            "01/02/2025",
+            "Tiene fibrilación auricular. Alergia a Nolotil. Toma Seguril 40 mg. Creatinina 1,1 mg/dl.",
+        )
     )
-    edited = (1, 7, "01/02/2025", "Creatinina 1,4 mg/dl. Tiene una neumonía. Alergia a metamizol. Toma furosemida.")
+    edited = (1, 7, "01/02/2025", "Creatinina 1,4 mg/dl. Paciente con FA. Alergia a metamizol. Toma furosemida.")
     assert len(before) == 5
-    assert ids(edited, (2, 7, "01/03/2025", "Presenta neumonía bilateral. Se suspende furosemida.")) == before
+    assert (
+        ids(edited, (2, 7, "01/03/2025", "Tiene fibrilación auricular paroxística. Se suspende furosemida.")) == before
+    )

@@ -9,6 +9,7 @@ from rebotica.patients.record import DatedNote, MentionRow, RecordRow
 from rebotica.text.phrase_index import phrase_key
 
 _CATEGORY = 3  # the length of a CIE-10 category
+_DIABETES, _HYPERGLYCAEMIA = ("E08", "E09", "E10", "E11", "E13"), "65"
 _ALLERGY = "T78.40"
 # A warning, or what a drug is to prevent, is not suspected.
 _NOT_SUSPECTED = ("conditional", "prevented", "planned")
@@ -87,13 +88,12 @@ class ProblemList:
         return sorted((each.row() for each in self._problems if each.state), key=lambda row: order.index(row["state"]))
 
     def _known(self, row: MentionRow) -> Problem | None:
-        """The problem with the same words or code. Or else the only one that differs just in being more specific."""
+        """The problem with the same words or code. Or else one that differs just in being more specific."""
         if same := next((self._by_key[key] for key in sorted(_keys_of(row)) if key in self._by_key), None):
             return same
         stem = _stem(row)
         alike = self._by_category.get(stem[:_CATEGORY], []) if stem else []
-        nested = [each for each in alike if _stem(each.named).startswith(stem) or stem.startswith(_stem(each.named))]
-        return nested[0] if nested else None
+        return next((each for each in alike if _are_nested(*sorted((stem, _stem(each.named)), key=len))), None)
 
 
 def _said_in(note: DatedNote, is_disease: Callable[[MentionRow], bool]) -> Iterator[tuple[MentionRow, str]]:
@@ -123,6 +123,12 @@ def _stem(row: MentionRow) -> str:
     """The CIE-10 code without its point, and without the 9 that stands for `unspecified`."""
     code = (row["cie10"] or "").replace(".", "")
     return code[:_CATEGORY] if code[_CATEGORY : _CATEGORY + 1] == "9" and "+" not in code else code
+
+
+def _are_nested(general: str, specific: str) -> bool:
+    """Most codes of diabetes name a complication, which is a disease of its own. Poor control is none."""
+    is_complication = general in _DIABETES and specific[_CATEGORY:] not in ("", _HYPERGLYCAEMIA)
+    return specific.startswith(general) and not is_complication
 
 
 def _detail(row: MentionRow) -> tuple[int, bool]:
