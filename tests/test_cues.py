@@ -20,7 +20,7 @@ OWN_CUES = """phrase,meaning,kind,direction,applies_to,per_day
 en la despensa,past,,,,
 sin receta,ignore,,,,
 suspendido en agua,ignore,,,,
-punto y aparte,stop,,,,
+e incluso,stop,,,,
 Ojo avizor,allergies,,,,
 zumbina,other,name,,,
 tras maitines,frequency,,,,1
@@ -56,7 +56,7 @@ def own(tmp_path_factory):
         "Mal de ojo a {metamizol|allergen}, {Adiro|allergen} y {codeína|allergen}.",
         "Se inicia {enalapril|possible} y se mantiene {Adiro}.",
         "{Omeprazol} suspendido en agua.",
-        "Evitar {Adiro|negated} y punto y aparte {enalapril}.",
+        "Niega {fiebre|symptom|negated} e incluso {tos|symptom}.",
         "{Enalapril|past} q.e.p.d.",
     ],
 )
