@@ -8,12 +8,14 @@ import pytest
 import rebotica
 from facts_cases import MODEL, in_context, shipped_facts, unmarked, wrong_facts
 from rebotica import bundled
+from rebotica.document import Document
 from rebotica.errors import ReboticaError
 from rebotica.facts import release_2
 from rebotica.facts.cue_files import CueRow, read_cue_file
 from rebotica.facts.storage import load_facts
 from rebotica.model import Model, Options
 from rebotica.parts import read_part, seal_part
+from rebotica.text.sentences import segment
 from samples import ROOT, read, write
 
 OWN_CUES = """phrase,meaning,kind,direction,applies_to,per_day
@@ -67,6 +69,12 @@ def test_own_cues_win_over_the_network(own, marked):
 def test_a_cue_governs_only_what_it_applies_to_and_reaches(own):
     assert wrong_facts("Toma {enalapril} 5 mg, que brilla por su fuga.", own) == []
     assert wrong_facts("Toma {enalapril} cuando quiere ella sola mermelada en la despensa.", own) == []
+
+
+def test_the_words_from_a_stop_on_are_read_as_a_clause_of_their_own(own):
+    document = own.sections(segment(Document("note", "Niega fiebre e incluso tos.")))
+    clauses = own.context.own.as_read(document).clauses
+    assert [document.text[start:end] for start, end in clauses] == ["Niega fiebre", "e incluso tos."]
 
 
 def test_a_cue_is_its_own_evidence_and_drops_the_qualifier_that_it_contradicts(own):

@@ -13,6 +13,7 @@ import rebotica
 from facts_cases import MODEL, in_context, marked_notes, shipped_facts, unmarked, wrong_facts
 from rebotica.document import STATUS_OF_QUALIFIER, Document, Mention
 from rebotica.facts.context.features import COLUMN_COUNT
+from rebotica.facts.context.outcomes import OUTCOMES, ROLE_ANSWERS
 from rebotica.facts.context.scoring import Question
 from rebotica.facts.storage import load_facts
 from samples import ROOT, read
@@ -32,7 +33,7 @@ def test_most_mentions_of_the_marked_notes_get_their_role_and_status(typed):
     notes = [typed(note) for note in marked_notes()]
     count = sum(note.count("{") for note in notes)
     wrong = sum(len(wrong_facts(note, names=("role", "status"))) for note in notes)
-    assert count > 400 and wrong < 0.11 * count
+    assert count > 400 and wrong < 0.09 * count
 
 
 @pytest.mark.parametrize(
@@ -64,6 +65,8 @@ def test_most_mentions_of_the_marked_notes_get_their_role_and_status(typed):
         "Se suspenden:\n\n- {Sintrom|stopped}\n\n- {Adiro|stopped}",
         "Alergias:\n\n- {Penicilina|allergen}\n\n- {Metamizol|allergen}",
         "Toma {paracetamol} 1 g. Evitar\n{ibuprofeno|negated}.",
+        "{Vancomicina} oral 125 mg c/6h. {Ventolin} 2 inh. {dexametasona} tópico",
+        "Tratamiento actual completo:\n{Metoject} 15 mg cada martes\n{Acfol} 5 mg cada jueves",
         "Su marido toma {Pradaxa|other_person}.",
         "No dolor, {TA|measurement} 120/80.",
     ],
@@ -135,6 +138,17 @@ def test_a_label_of_an_unknown_kind_has_a_status_and_is_no_drug():
 def test_a_finding_is_present_where_no_word_tells_otherwise():
     silent = replace(shipped_facts(), context=replace(shipped_facts().context, scorer=lambda questions: []))
     assert wrong_facts("Consulta de {trasplante|procedure} por {disnea|symptom}.", silent) == []
+
+
+def test_an_allergy_or_a_denial_is_never_given_without_a_word_for_it():
+    def sure_of_a_denied_allergy(questions):
+        row = np.zeros(500)
+        row[[OUTCOMES.index("negated"), len(OUTCOMES) + ROLE_ANSWERS.index("allergen")]] = 1
+        return [[row] for _ in questions]
+
+    facts = replace(shipped_facts(), context=replace(shipped_facts().context, scorer=sure_of_a_denied_allergy))
+    mentions = in_context(unmarked("Toma {Nolotil}. Sin alergia a {Nolotil}.")[0], facts).mentions
+    assert [(mention.role, mention.status) for mention in mentions] == [(None, None), ("allergen", "negated")]
 
 
 def test_a_cell_is_empty_where_the_network_is_not_sure_enough():

@@ -83,10 +83,12 @@ def test_a_network_learns_its_examples_even_against_the_language(tmp_path):
     from rebotica.training.facts.part import Material, Schedule, train_network
 
     folder = shutil.copytree(PART, tmp_path / "facts")
-    lines = ["Toma [Adiro|med neg e1] por [tos|sym 1].", "Evitar [Sintrom|alg]."]
+    lines = ["Toma [Adiro|med stopped e1] por [tos|sym 1].", "Evitar [Sintrom|test]."]
     patterns = Patterns(SOURCES / "patterns")
     patterns.lines = []
-    train_network(folder, Material(list(map(parse_example, lines)) * 40, patterns, [], []), Schedule(rounds=((12, 2),)))
+    train_network(
+        folder, Material(list(map(parse_example, lines)) * 40, patterns, [], []), Schedule(rounds=((8, 1), (4, 1)))
+    )
     seal_facts(folder)
     facts = storage.load_facts(read_part(folder))
-    assert wrong_facts("Toma {Adiro|negated|e=tos} por tos. Evitar {Sintrom|allergen}.", facts) == []
+    assert wrong_facts("Toma {Adiro|stopped|e=tos} por tos. Evitar {Sintrom|test}.", facts) == []

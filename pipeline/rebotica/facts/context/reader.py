@@ -22,6 +22,8 @@ _RELATIONS_OF_ROLE: dict[str | None, list[str]] = {
     role: [column.name for column in FACTS if column.name in RELATIONS and role in column.roles] for role in ROLES
 }
 _OF_PLAIN_STATEMENTS = frozenset(["present", "as_needed", "finished", "medication", "test", "other"])
+# A substance gets these only where a word or a heading tells them. Without one, they are nearly always wrong.
+_NEED_EVIDENCE = frozenset(["allergen", "negated", "other_person"])
 _NO_FACTS = dict.fromkeys(["role", "status", "qualifier", *RELATIONS])
 
 
@@ -121,7 +123,7 @@ class _MentionInPassage:
     def _role(self, own: OwnCues | None) -> Verdict:
         if cue := governing(self._cues, self._positions, ROLES, None):
             return Verdict(cue.meaning, cue.words)
-        role = self._scores.role()
+        role = self._if_supported(self._scores.role())
         is_told = role.source is not None or role.value in self._heading_tells
         usual = own.usual_role(self._mention.text) if own and not is_told else None
         return Verdict(usual) if usual else role
@@ -133,8 +135,13 @@ class _MentionInPassage:
             return Verdict(cue.meaning, cue.words), qualifier if agrees else None
         if target == "finding" and status.value == "present" and self._is_in_heading():
             return Verdict(None), None  # `Hábitos tóxicos:` names a topic, and affirms nothing
+        status = self._if_supported(status) if target in ROLES else status
         lacks_evidence = status.source is None and status.value not in (None, "present", *self._heading_tells)
         return status._replace(source=self._scores.most_attended_word()) if lacks_evidence else status, qualifier
+
+    def _if_supported(self, verdict: Verdict) -> Verdict:
+        is_bare = verdict.source is None and verdict.value not in self._heading_tells
+        return Verdict(None) if is_bare and verdict.value in _NEED_EVIDENCE else verdict
 
     def _is_in_heading(self) -> bool:
         return self._section is not None and self._mention.end <= self._section.heading_end

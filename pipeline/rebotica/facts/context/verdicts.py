@@ -22,7 +22,7 @@ _OUTCOMES_OF_STATUS = [
 ]
 # Of two phrases that could be the evidence, the nearer has this much more attention for each word that it is nearer.
 _NEARNESS = 0.25
-# A phrase that is further from its mention is no evidence for a role, nor for `present`, which needs none.
+# A phrase that is further from its mention is no evidence for `present`, nor for a role but `allergen`.
 _NEAR = 8
 
 
@@ -57,7 +57,9 @@ class MentionScores:
     def role(self) -> Verdict:
         chance, number = max((chance, number) for number, chance in enumerate(self._chances[len(OUTCOMES) :]))
         role = ROLE_ANSWERS[number]
-        return Verdict(role, self._cue(role, _NEAR)) if role and chance >= self._least.role else Verdict(None)
+        if role is None or chance < self._least.role:
+            return Verdict(None)
+        return Verdict(role, self._cue(role, self._length if role == "allergen" else _NEAR))
 
     def status(self, shows_presence: bool) -> tuple[Verdict, str | None]:
         """The status, and its qualifier. Plain presence needs no evidence, and gets some only with `shows_presence`."""

@@ -10,6 +10,7 @@ from random import Random
 
 import numpy as np
 import torch
+from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from rebotica import bundled
 from rebotica.facts import storage
@@ -49,6 +50,7 @@ class Schedule:
     """The rate rises and falls once in each round. Wording an epoch is slow, so each wording serves for several."""
 
     rounds: tuple[tuple[int, int], ...] = ((36, 9), (40, 20))  # epochs, and how many wordings they share
+    share_of_last_round: float = 0.25  # of the weights after a further round; the blend errs less than either
     draws_of_pattern: int = 10  # in each epoch
     share_of_nubes: float = 0.17  # in each epoch; sentences with a scope are drawn twice as often
     dropout: float = 0.15
@@ -129,9 +131,13 @@ def train_network(folder: Path, material: Material, schedule: Schedule) -> Statu
     epochs = EpochWordings(material, encoder, headings, schedule)
     vectors = encoder.vocabulary.vectors
     network = StatusNetwork(encoder.column_sizes(), vectors.shape[1], schedule.dropout)
-    for count, wording_count in schedule.rounds:
+    for number, (count, wording_count) in enumerate(schedule.rounds):
+        before = parameters_to_vector(network.parameters()).detach()
         wordings = [list(epochs.lessons()) for _ in range(wording_count)]
         fit_network(network, vectors, list(islice(cycle(wordings), count)), schedule.seed)
+        if number:
+            blend = parameters_to_vector(network.parameters()).detach().lerp(before, schedule.share_of_last_round)
+            vector_to_parameters(blend, network.parameters())
     export_network(network, vectors, folder)
     return network
 
