@@ -14,6 +14,8 @@ from rebotica.text.folding import FUNCTION_WORDS
 
 _ROLES_END = len(OUTCOMES) + len(ROLE_ANSWERS)
 _PRESENT = OUTCOMES.index("present")
+_NEGATED = OUTCOMES.index("negated")
+_ENDS = frozenset(outcome for outcome, status in STATUS_OF_OUTCOME.items() if status == "past")
 SURELY_PRESENT = np.eye(_ROLES_END)[_PRESENT]
 _TOKEN_COLUMNS = 1 + len(RELATIONS)  # the first is the attention
 _OUTCOMES_OF_STATUS = [
@@ -31,6 +33,7 @@ class Thresholds(BaseModel):
 
     role: float = 0.5
     status: float = 0.5
+    denial: float = 0.15  # at which `negated` beats a `past` that no word tells
     qualifier: float = 0.6  # as a share of its status's chance
     relation: float = 0.35  # of the likeliest word of a reason or an adverse effect
     relation_word: float = 0.15  # of the other words
@@ -68,6 +71,8 @@ class MentionScores:
             return Verdict("present", self._cue("present", _NEAR) if shows_presence else None), None
         totals = [(sum(map(chances.__getitem__, numbers)), status, numbers) for status, numbers in _OUTCOMES_OF_STATUS]
         total, status, numbers = max(totals)
+        if status == "past" and chances[_NEGATED] >= self._least.denial and not self._tells_an_end():
+            return Verdict("negated", self._cue("negated", self._length)), None
         if total < self._least.status:
             return Verdict(None), None
         best = max(numbers, key=chances.__getitem__)
@@ -76,6 +81,10 @@ class MentionScores:
         reach = _NEAR if outcome == "present" else self._length
         source = self._cue(outcome, reach) or (self._cue(status, reach) if outcome != status else None)
         return Verdict(status, source), outcome if is_qualified else None
+
+    def _tells_an_end(self) -> bool:
+        """`Sin heparina por ahora` denies the drug, and no word of it says that the drug was ever taken."""
+        return any(not _ENDS.isdisjoint(phrase.tells) for phrase in self._encoded.phrases)
 
     def _cue(self, fact: str, reach: int) -> range | None:
         """The phrase that tells this fact and that the network attended to most."""
