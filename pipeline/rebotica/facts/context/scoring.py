@@ -30,7 +30,7 @@ class ContextScorer:
 
     def __call__(self, questions: Sequence[Question]) -> list[np.ndarray]:
         """For each question, a row for each of its mentions. A row's scores by token may run on into the padding."""
-        answers = {}
+        answers: dict[int, np.ndarray] = {}
         for numbers in _batches([len(question.table) for question in questions]):
             batch = [questions[number] for number in numbers]
             rows = self._network(batch_of(batch, self._vectors))
