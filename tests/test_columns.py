@@ -337,4 +337,22 @@ def test_a_shipped_recognizer_is_of_the_recipe_whose_figures_the_docs_give(name)
     widths = [field.i for node in nodes for field in node.attribute if field.name == "hidden_size"]
     settings = json.loads(read(folder / "part.json"))["settings"]
     assert widths == [recipe.hidden] * recipe.recurrent_layers
-    assert (settings["skip_below"], settings["least_chance"]) == (recipe.skip_below, recipe.least_chance)
+    thresholds = {"skip_below", "reach", "least_chance", "span_chance"}
+    assert {name: settings[name] for name in thresholds} == recipe.model_dump(include=thresholds)
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("AP: HTA, Parkinson.", ["HTA", "Parkinson"]),
+        ("malaria", ["malaria"]),
+        ("PCTE CON INSUF. CARDIACA Y CA GASTRICO", ["INSUF. CARDIACA", "CA GASTRICO"]),
+        ("Sigue fumando", ["fumando"]),
+        ("Dx: F84.0", ["F84.0"]),
+        ("Avisamos a la Dra. Pons. Cena sopa.", []),
+        ("Alergias: AINE, corticoides\nTRATAMIENTO:\nSintrom 4 mg", []),
+    ],
+)
+def test_the_clinical_recognizer_reads_notes_as_they_are_typed(text, found):
+    tagger = load_recognizer(read_part(rebotica.bundled.DEFAULT_MODEL / "clinical-recognizer"))
+    assert [mention.text for mention in tagger([segment(Document("", text))])[0]] == found

@@ -55,13 +55,13 @@ def train_pos_tagger(settings: PosSettings, seed: int, train: Path, dev: Path | 
 
 def _examples(nlp: Any, treebank: Path) -> list[Any]:
     from spacy.tokens import Doc
-    from spacy.training import TrainingSentence
+    from spacy.training import Example
 
     examples = []
     for path in [treebank] if treebank.is_file() else walk(treebank, ".conllu"):
         for sentence in _sentences(path):
             forms, lemmas, tags = map(list, zip(*sentence, strict=True))
-            examples.append(TrainingSentence(Doc(nlp.vocab, forms), Doc(nlp.vocab, forms, lemmas=lemmas, pos=tags)))
+            examples.append(Example(Doc(nlp.vocab, forms), Doc(nlp.vocab, forms, lemmas=lemmas, pos=tags)))
     if not examples:
         raise ReboticaError(f"{treebank}: no sentences. Give a .conllu file, or a folder of them.")
     return examples

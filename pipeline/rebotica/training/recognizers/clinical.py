@@ -7,8 +7,10 @@ unlabelled cases. The fit with dev adds a second teacher: the recognizer that is
 import shutil
 from pathlib import Path
 
+from rebotica.document import Document
 from rebotica.formats.corpus import read_corpus, read_texts
 from rebotica.parts import Data, read_part
+from rebotica.recipes import Recipe
 from rebotica.recognizers.columns.recognizer import ColumnRecognizer
 from rebotica.training.corpora import Corpora, Inputs
 from rebotica.training.job import BuildJob
@@ -18,11 +20,11 @@ from rebotica.training.recognizers.columns.data import ColumnData
 from rebotica.training.recognizers.columns.labels import with_labels
 from rebotica.training.recognizers.columns.stored_teachers import StoredTeachers
 from rebotica.training.recognizers.columns.training import Student
-from rebotica.training.recognizers.shipped import shipped_recipe
+from rebotica.training.recognizers.shipped import ordinary_choices, shipped_recipe
 from rebotica.training.recognizers.written_notes import NoteWriter, read_notes
 
 _LABELS = (names.DISEASE, names.SYMPTOM, names.PROCEDURE)
-_FILLED_TEMPLATES = 36_000
+_FILLED_TEMPLATES, _ORDINARY_LINES = 36_000, 8000
 # The oncology cases are much alike, so one in so many is read by the teachers. All of them serve the word vectors.
 _ONCOLOGY_STEP = 3
 
@@ -44,10 +46,19 @@ def teach(job: BuildJob, first: Path) -> list[Data]:
         teachers += [read_part(job.model / "clinical-recognizer")] * 2  # it is the better one, so it has two votes
         corpora.train, corpora.dev = corpora.train + corpora.dev, []
     corpora.add_auxiliary("model-written examples of facts", fact_examples(ColumnRecognizer(teachers[0])))
+    corpora.add_auxiliary("model-written ordinary lines", ordinary_lines(job, recipe, corpora))
     data = ColumnData(recipe.recognizer, corpora, start=first)
     lessons = StoredTeachers(teachers, data, ClinicalReview(corpora.train), job.work)
     shutil.copytree(Student("clinical", recipe, [lessons], data, job.work).without_dev(), job.out, dirs_exist_ok=True)
     return [entry for entry in corpora.data if job.with_dev or entry.role != "dev"]
+
+
+def ordinary_lines(job: BuildJob, recipe: Recipe, corpora: Corpora) -> list[Document]:
+    """Names of people and places, which would otherwise be taken for eponyms."""
+    writer = NoteWriter(names.slot_choices(job.data, job.model) | ordinary_choices(recipe, corpora))
+    lines = writer.write(names.SUBSTANCES_SOURCES / "without-substances.txt", _ORDINARY_LINES)
+    # A corpus teaches only the labels that it has, so one line brings in a symptom.
+    return [*lines, writer.note("symptom", "{complains} {sym}")]
 
 
 def _corpora(job: BuildJob, oncology_step: int) -> Corpora:

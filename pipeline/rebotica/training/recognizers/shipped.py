@@ -4,6 +4,10 @@ import json
 from pathlib import Path
 
 from rebotica.recipes import Recipe, load_recipe
+from rebotica.text.folding import cognate
+from rebotica.text.tokens import words
+from rebotica.training.corpora import Corpora
+from rebotica.training.recognizers.vectors import general_words
 
 GENERAL_VECTORS = "es_core_news_md"
 
@@ -12,3 +16,11 @@ def shipped_recipe(name: str, data: Path) -> Recipe:
     """A recipe with the general word vectors: those in the data folder, or else the installed ones."""
     pipeline = data / GENERAL_VECTORS if (data / GENERAL_VECTORS).is_dir() else GENERAL_VECTORS
     return load_recipe(name, [f"recognizer.features.general_vectors={json.dumps(str(pipeline))}"])
+
+
+def ordinary_choices(recipe: Recipe, corpora: Corpora) -> dict[str, list[str]]:
+    """Common words and proper names for the templates' slots, less any that is part of a listed or annotated name."""
+    annotated = (mention.text for document in corpora.train for mention in document.mentions)
+    taken = {cognate(word) for own in (*corpora.lists.values(), annotated) for name in own for word in words(name)}
+    slots = zip(("common_word", "proper_name"), general_words(recipe.recognizer.features.general_vectors), strict=True)
+    return {slot: [word for word in own if cognate(word) not in taken] for slot, own in slots}

@@ -15,18 +15,15 @@ from rebotica.parts import Data, read_part
 from rebotica.recipes import Recipe
 from rebotica.recognizers.columns.recognizer import ColumnRecognizer
 from rebotica.recognizers.lists.gazetteer import read_lists
-from rebotica.text.folding import cognate
 from rebotica.text.sentences import segment
-from rebotica.text.tokens import words
 from rebotica.training.corpora import Corpora, Inputs
 from rebotica.training.job import BuildJob
 from rebotica.training.recognizers import names
 from rebotica.training.recognizers.columns.data import ColumnData
 from rebotica.training.recognizers.columns.labels import labels_in, with_labels
 from rebotica.training.recognizers.columns.training import Student
-from rebotica.training.recognizers.shipped import shipped_recipe
+from rebotica.training.recognizers.shipped import ordinary_choices, shipped_recipe
 from rebotica.training.recognizers.substances_review import SubstancesReview
-from rebotica.training.recognizers.vectors import general_words
 from rebotica.training.recognizers.written_notes import NoteWriter
 
 # How many notes each file of templates gives.
@@ -58,15 +55,7 @@ def build(job: BuildJob) -> list[Data]:
 
 
 def _filled_templates(job: BuildJob, corpora: Corpora, recipe: Recipe) -> list[Document]:
-    """Common words and proper names fill the lines without substances, unless they are part of a substance's name."""
-    annotated = (mention.text for document in corpora.train for mention in document.mentions)
-    listed = (name for own in (*corpora.lists.values(), annotated) for name in own)
-    taken = {cognate(word) for name in listed for word in words(name)}
-    common, proper = general_words(recipe.recognizer.features.general_vectors)
-    choices = names.slot_choices(job.data, job.model)
-    for slot, own in (("common_word", common), ("proper_name", proper)):
-        choices[slot] = [word for word in own if cognate(word) not in taken]
-    writer = NoteWriter(choices)
+    writer = NoteWriter(names.slot_choices(job.data, job.model) | ordinary_choices(recipe, corpora))
     filled = [note for path, count in _TEMPLATES.items() for note in writer.write(path, count)]
     return with_labels(filled, sorted(labels_in(corpora.train)))
 
