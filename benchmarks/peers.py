@@ -77,7 +77,7 @@ def train_spacy(documents: Sequence[Document], folder: Path) -> None:
             for first, stop, label in example.spans
         )
         gold.ents = spacy.util.filter_spans(filter(None, spans))
-        return spacy.training.TrainingSentence(plain, gold)
+        return spacy.training.Example(plain, gold)
 
     optimizer = nlp.initialize(lambda: [for_spacy(example) for example in examples if example.spans])
     for _ in range(SPACY_EPOCHS):
