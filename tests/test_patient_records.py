@@ -1,12 +1,14 @@
 """A patient's record, from the text of their notes."""
 
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 
 import pandas
 import pytest
 
 import rebotica
-from rebotica.patients.record import TABLES
+from rebotica.patients.reconciling import Reconciler
+from rebotica.patients.record import TABLES, DatedNote
 
 HOME = "Tratamiento habitual: enalapril 10 mg 1-0-1, omeprazol 20 mg 1-0-0, furosemida 40 mg 1-0-0."
 ALL_CURRENT = {"enalapril": "current", "omeprazol": "current", "furosemida": "current"}
@@ -67,6 +69,12 @@ def changes(found):
         ("Toma solo medio comprimido de furosemida.", {}),
         ("Tratamiento actual: colchicina 0,5 mg al día.", {"colchicina": "current"}),
         ("Plan: amlodipino 5 mg 1-0-0.", {"amlodipino": "current"}),
+        ("No toma más que esto: enalapril 10 mg 1-0-1 y Seguril 40 mg 1-0-0.", {"omeprazol": "stopped"}),
+        ("Pauta nueva (sustituye la previa):\nEnalapril 10 mg 1-0-1\nSeguril 40 mg 1-0-0", {"omeprazol": "stopped"}),
+        ("Alta.\nTratamiento (anula el anterior):\nEnalapril 10 mg 1-0-1\nSeguril 40 mg", {"omeprazol": "stopped"}),
+        ("Enalapril 10 mg 1-0-1 y Seguril 40 mg 1-0-0, sin más medicación.", {"omeprazol": "stopped"}),
+        ("Se administra Prolia 60 mg, a repetir en seis meses.", {"denosumab": "current"}),
+        ("Se administra Urbason 40 mg, a repetir en 20 minutos.", {"metilprednisolona": "stopped"}),
     ],
 )
 def test_what_a_later_note_does_to_the_list(record, later, changed):
@@ -100,6 +108,45 @@ def test_a_stop_is_not_undone_by_a_passing_mention_and_a_silence_is(record):
     assert states(record(HOME, "Se suspende enalapril.", "Angioedema por enalapril."))["enalapril"] == "stopped"
     listed = "Tratamiento actual: enalapril 10 mg 1-0-1, furosemida 40 mg 1-0-0."
     assert states(record(HOME, listed, "Sigue con omeprazol.")) == ALL_CURRENT
+
+
+@pytest.mark.parametrize(
+    ("later", "status", "state"),
+    [
+        ("Renuevo el omeprazol.", "past", "current"),
+        ("Sigue con Adiro, que le retiro, y con omeprazol.", "past", "current"),
+        ("Sigue con omeprazol, que le retiro.", "past", "stopped"),
+        ("Sigue con omeprazol. Decidimos suprimirlo.", "past", "stopped"),
+        ("Renuncia a seguir con omeprazol.", "past", "stopped"),
+        ("Dejó el omeprazol.", "present", "stopped"),
+        ("Ha abandonado el omeprazol.", "present", "stopped"),
+        ("Dejo el omeprazol.", "present", "current"),
+        ("Su médico le dejó el omeprazol.", "present", "current"),
+        ("Nunca dejó el omeprazol.", "present", "current"),
+    ],
+)
+def test_plain_words_outweigh_a_wrong_status(with_facts, later, status, state):
+    first, second = with_facts(HOME, "1"), with_facts(later, "2")
+    second = replace(second, mentions=tuple(replace(each, status=status, qualifier=None) for each in second.mentions))
+    notes = [DatedNote.of(first, "2025-01-01"), DatedNote.of(second, "2025-02-01")]
+    assert states(Reconciler(with_facts._model)("7", notes))["omeprazol"] == state
+
+
+def test_a_verb_reaches_each_drug_that_repeats_its_preposition(record):
+    found = record(HOME, "Se suspenden enalapril y omeprazol.", "Sin cambios en el enalapril ni en el omeprazol.")
+    assert states(found) == ALL_CURRENT
+
+
+@pytest.mark.parametrize(
+    ("order", "name"),
+    [("Mientras tanto, lorazepam 1 mg por la noche.", "lorazepam"), ("Primperan 10 mg 1-1-1.", "metoclopramida")],
+)
+def test_a_drug_for_a_short_while_is_doubted_months_later(record, order, name):
+    assert states(record(order, "Revisión.", days_apart=200)) == {name: "unclear"}
+
+
+def test_everyday_words_mean_the_drug_that_the_patient_takes(record):
+    assert states(record("Humalog 4-6-4 UI.", "Sigue con la insulina rápida.")) == {"insulina lispro": "current"}
 
 
 def test_a_held_drug_is_resumed_at_its_old_dose(record):

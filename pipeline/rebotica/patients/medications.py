@@ -1,5 +1,6 @@
 """A patient's medication, as their notes change it one after another."""
 
+from dataclasses import replace
 from datetime import date, timedelta
 
 from rebotica.patients.drugs import DrugIdentifier
@@ -54,6 +55,7 @@ class MedicationList:
     def _apply(self, order: DrugOrder) -> None:
         if order.act == Act.CONSIDER:
             return
+        order = self._in_everyday_sense(order)
         meant = self._meant_by(order)
         if not meant and self._deserves_row(order):
             meant = [DrugHistory(order.drug, self.changes, self._has_whole_list)]
@@ -63,6 +65,14 @@ class MedicationList:
             if order.listed_in != "home_list" or not self._is_decided_in_stay(history, order.note):
                 # A dose that is given for a class is that of none of its several members.
                 history.apply(order if len(meant) == 1 or not order.has_dosage else order.without_dosage())
+
+    def _in_everyday_sense(self, order: DrugOrder) -> DrugOrder:
+        """`La insulina rápida` is the one that the patient takes, whichever medicine those words name on their own."""
+        if not order.group or order.is_on_ward or order.act == Act.GIVE_ONCE or order.has("started", "switched_to"):
+            return order
+        live = [history.drug for history in self.histories if history.now.is_live]
+        is_of_member = any(map(order.group.includes, live)) and not any(map(order.drug.is_same, live))
+        return replace(order, drug=order.group) if is_of_member else order
 
     def _meant_by(self, order: DrugOrder) -> list[DrugHistory]:
         """The drug itself. Or else those in use that it is a class, a broader name or an ingredient of."""
@@ -80,7 +90,7 @@ class MedicationList:
     def _deserves_row(self, order: DrugOrder) -> bool:
         """A drug that is only denied was never taken. A class or an unknown name needs an order of its own."""
         drug, is_ordered = order.drug, order.act in ORDERING
-        if order.row["status"] == "negated":
+        if order.row["status"] == "negated" and not is_ordered:
             return False
         has_member = any(drug.includes(history.drug) for history in self.histories)
         if drug.ingredients:

@@ -36,7 +36,8 @@ class NoteOrders:
             elif listed_in == "home_list" and "item" not in cues and not cues.keys().isdisjoint(BEGINNINGS):
                 listed_in = None  # `Añado bisoprolol`, on the line of the usual drugs
             is_on_ward = start < discharge.start if discharge else is_in_stay and not note.says("discharge")
-            orders.append(DrugOrder(note, steps, identify(steps[0], groups.get(start)), cues, listed_in, is_on_ward))
+            group = groups.get(start)
+            orders.append(DrugOrder(note, steps, identify(steps[0], group), cues, listed_in, is_on_ward, group))
         return cls(note, orders, discharge, groups)
 
     def whole_lists(self) -> list[Direction]:

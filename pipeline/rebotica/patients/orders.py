@@ -41,15 +41,18 @@ class DrugOrder:
     cues: Mapping[str, Direction]
     listed_in: str | None  # the kind of list that it is in
     is_on_ward: bool
+    group: Drug | None  # what its words mean in everyday use: any fast insulin, for `insulina rápida`
 
     @cached_property
     def act(self) -> Act:
         if self.has("stopped", "held"):
             return Act.HOLD if self.has("held") else Act.STOP
         status = self.row["status"]
-        if status == "negated":
+        if _is_plainly_ended(self):
+            return Act.STOP
+        if status == "negated" and not (self.listed_in == "complete_list" and _is_plainly_kept(self)):
             return Act.NAME_IN_PASSING if self.has("unneeded") else Act.DENY
-        if status == "past":
+        if status == "past" and not _is_plainly_kept(self):
             return _act_if_past(self)
         return Act.CONSIDER if status == "possible" else _act_if_present(self)
 
@@ -94,6 +97,11 @@ class DrugOrder:
         return self.is_scheduled or bool(self.row["dose"] or self.row["duration"])
 
     @property
+    def is_periodic(self) -> bool:
+        """Whether a dose that is given on the spot is one of a long series, as a yearly infusion is."""
+        return self.has("repeated") and not self.drug.is_brief
+
+    @property
     def is_acute(self) -> bool:
         """Whether it is the kind of treatment that ends with a stay in hospital."""
         return self.drug.is_brief or self.has("infused", "given", "for_the_stay")
@@ -104,6 +112,18 @@ class DrugOrder:
 
     def without_dosage(self) -> "DrugOrder":
         return replace(self, steps=[{**self.row, **_NO_DOSAGE}])
+
+
+def _is_plainly_ended(order: DrugOrder) -> bool:
+    """`Dejó el Adiro` ends it, whatever status it was given, unless the sentence goes on to dose or resume it."""
+    is_ordered = order.has_dosage or order.has(*_ORDERS, "for_now")
+    return order.has("ended") and order.row["status"] in ("present", None) and not is_ordered
+
+
+def _is_plainly_kept(order: DrugOrder) -> bool:
+    """`Renuevo el Adiro` keeps it, though it was taken for past, if nothing near it could end it."""
+    is_in_doubt = order.row["when"] or order.row["adverse_effect"] or order.has("bygone", "for_the_stay")
+    return order.has("kept") and not is_in_doubt
 
 
 def _act_if_past(order: DrugOrder) -> Act:
@@ -124,7 +144,7 @@ def _act_if_present(order: DrugOrder) -> Act:
     is_item = order.listed_in is not None and order.has("item")
     # `Exantema tras empezar alopurinol` has the verb of an order, and is none.
     has_verb = order.has(*_ORDERS) and (order.is_plainly_present or order.is_usual)
-    if is_item or has_verb or order.has_dosage:
+    if is_item or has_verb or order.has_dosage or (order.is_periodic and order.is_plainly_present):
         return Act.ORDER_ON_WARD if _is_for_the_stay(order) else Act.TAKE
     return Act.NAME_IN_PASSING if order.row["status"] else Act.DOUBT
 
@@ -135,7 +155,7 @@ def _is_bygone(order: DrugOrder) -> bool:
 
 
 def _is_given_on_the_spot(order: DrugOrder) -> bool:
-    if order.is_scheduled or order.is_usual:
+    if order.is_scheduled or order.is_usual or order.is_periodic:
         return False
     if order.has("given") or order.listed_in == "ward_list":
         return True
