@@ -60,6 +60,14 @@ def test_the_order_of_the_table_and_the_way_there_change_nothing(cli):
     assert files("sorted") == files("shuffled") == files("from-run")
 
 
+def test_a_corrected_status_is_not_outweighed_by_the_notes_words(cli):
+    cli("annotate", export((1, 7, "01/02/2025", "Sigue con enalapril.")), "run", "--facts", *COLUMNS)
+    (file,) = Path("run").rglob("*.ann")
+    write(file, read(file).replace("present", "past"))
+    cli("patients", "run", "out")
+    assert states("out") == {"enalapril": "stopped"}
+
+
 @pytest.mark.slow
 def test_workers_change_nothing(cli, monkeypatch):
     monkeypatch.setattr("rebotica.batch.run._GROUP_NOTES", 2)

@@ -9,8 +9,9 @@ from typing import Any
 from rebotica.batch.notes import Note
 from rebotica.corrections.cells import corrected
 from rebotica.corrections.mending import SOURCE
-from rebotica.document import DETAILS, STATUS_OF_QUALIFIER, Concept, Document, Mention
+from rebotica.document import DETAILS, STATUS_OF_QUALIFIER, Concept, Direction, Document, Mention
 from rebotica.errors import ReboticaError
+from rebotica.facts.lists.mentions import OUTWEIGH_STATUS
 from rebotica.formats.brat import facts
 from rebotica.formats.brat import standoff as brat
 from rebotica.formats.brat.edits import updated
@@ -88,9 +89,16 @@ def rework(model: Model, files: list[Relinked]) -> list[Relinked]:
         results = zip(settled, documents, stage.run(documents), strict=True)
         documents = [own.laid_over(found, before) for own, before, found in results]
     for file, document in zip(files, documents, strict=True):
-        file.staged = replace(document, has_facts=model.options.facts, quantities=None)
+        directions = _directions_under_review(file, document)
+        file.staged = replace(document, has_facts=model.options.facts, quantities=None, directions=directions)
         file.mentions |= dict(zip(file.keys, file.staged.mentions, strict=True))
     return files
+
+
+def _directions_under_review(file: Relinked, document: Document) -> tuple[Direction, ...]:
+    """A record may doubt the model's status, but not that of a mention which a person corrected or reviewed."""
+    settled = {file.mentions[key].start for key in file.kept | file.reviewed if key in file.mentions}
+    return tuple(each for each in document.directions if each.kind not in OUTWEIGH_STATUS or each.start not in settled)
 
 
 def _read(model: Model, note: Note, recode: bool) -> Relinked:
