@@ -147,7 +147,8 @@ def _makers(register: Path) -> list[str]:
 
 def _abbreviation_lists() -> Lists:
     """A short form with senses of several kinds, or that is also a word, is ambiguous."""
-    lists, kinds = defaultdict(list), defaultdict(set)
+    lists: Lists = defaultdict(list)
+    kinds: dict[str, set[str]] = defaultdict(set)
     senses = read_inventory().senses
     for sense in senses:
         kind = _LABEL_OF_KIND.get(sense.kind, "other")

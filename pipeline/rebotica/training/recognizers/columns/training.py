@@ -40,7 +40,7 @@ class _Steps:
     ) -> None:
         self.name, self.settings, self.data, self.seed = name, settings, data, seed
         unstored = dict.fromkeys(_NEED_NO_FIT, True) | {"schedule": {"final_epochs", "score_every"}}
-        chosen = settings.model_dump(exclude_defaults=True, exclude=unstored)  # type: ignore[arg-type]
+        chosen = settings.model_dump(exclude_defaults=True, exclude=unstored)
         self.folder = workplace(work, type(self).__name__.lower(), chosen, seed, data.identity, *inputs)
         self._is_fitted = False
 
