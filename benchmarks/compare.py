@@ -1,17 +1,18 @@
-"""Accuracy, speed and memory beside two peers, on dev. Usage: compare.py DATA"""
+"""Accuracy, speed and memory beside two peers, on dev. Usage: compare.py DATA [F1]
+
+The shipped model has seen dev, so it is only timed. F1 is that of a model from `rebotica build --without-dev`.
+"""
 
 import sys
 from pathlib import Path
 
 from measuring import WORK, Cost, annotate, evaluate, fresh, measure
-from rebotica.bundled import DEFAULT_MODEL
-from rebotica.manifest import open_model
 
 PEERS = {"bert": "mBERT pipeline", "spacy": "spaCy NER"}
 PLOT = Path(__file__).parents[1] / "docs" / "accuracy-and-speed.svg"
 
 
-def main(data: Path) -> None:
+def main(data: Path, f1: float | None) -> None:
     train, dev = data / "pharmaconer/train", data / "pharmaconer/dev"
     words = sum(len(path.read_text(encoding="utf-8").split()) for path in dev.glob("*.txt"))
     script = [sys.executable, Path(__file__).with_name("peers.py")]
@@ -21,8 +22,6 @@ def main(data: Path) -> None:
             measure(*script, "train", peer, WORK / peer, train)
         cost = measure(*script, "annotate", peer, WORK / peer, dev, out := fresh(f"{peer}-dev"))
         results[name] = None if peer == "bert" else evaluate("ner", dev, out)["f1"], cost
-    # The shipped model has seen dev, so its accuracy is the one that training measured before that.
-    f1 = open_model(DEFAULT_MODEL).manifest.dev_scores["ner"]["f1"]
     results["rebotica"] = f1, annotate(dev, repeats=5)[1]
     plot({name: (words / cost.seconds, score) for name, (score, cost) in results.items()})
     results["rebotica --workers 1"] = f1, annotate(dev, "--workers", 1, repeats=5)[1]
@@ -54,4 +53,4 @@ def plot(points: dict[str, tuple[float, float | None]]) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), float(sys.argv[2]) if sys.argv[2:] else None)
