@@ -38,8 +38,9 @@ def states(folder, patient="7"):
     return {row["name"]: row["state"] for row in table(f"{folder}/medications.csv") if row["patient"] == patient}
 
 
-def test_the_manuals_example_gives_its_table(cli):
-    page = read(ROOT / "docs/patients.md")
+@pytest.mark.parametrize("name", ["README.md", "docs/patients.md"])
+def test_the_manuals_example_gives_its_table(cli, name):
+    page = read(ROOT / name)
     command = re.search(r"rebotica (patients resources.*)", page)[1].replace("resources/", f"{ROOT}/resources/")
     assert "Patients: 2, of whom 1 have an alert" in cli(*command.split()).err
     lines = re.search(r"\| name \|.*?\n\n", page, re.DOTALL)[0].strip().splitlines()
