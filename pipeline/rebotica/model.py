@@ -79,7 +79,10 @@ class Model:
         self.facts = self._load_facts() if options.facts else None
         self.diagnoses = self._load_diagnoses() if options.facts and self.has_kind("finding", "procedure") else None
         self.patients = self._load_patients() if options.facts and options.for_records else None
-        self.details, self.loinc = self._load_details() if options.facts else (None, None)
+        self.details: Details | None = None
+        self.loinc: LoincMapper | None = None
+        if options.facts:
+            self.details, self.loinc = self._load_details()
 
     @property
     def labels(self) -> list[str]:

@@ -28,7 +28,7 @@ def findable_names(
     wordings: Iterable[tuple[str, str]], stored: StoredCoder, reader: SenseReader, source: Path
 ) -> FindableNames:
     rows = read_table(source, FinderWordsRow)
-    written = defaultdict(list)
+    written: dict[str, list[str]] = defaultdict(list)
     for row in rows:
         written[row.use] += row.words
     clipped = {finding_key(word): finding_key(row.full) for row in rows if row.full for word in row.words}
