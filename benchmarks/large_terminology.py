@@ -8,7 +8,8 @@ from random import Random
 from statistics import median
 
 from measuring import REBOTICA, TERMINOLOGIES, annotate, fresh, measure
-from rebotica.model import Model, Options
+from rebotica.model import Model
+from rebotica.options import Options
 from rebotica.terminology.codes import check_digit
 from rebotica.terminology.readers import SemanticTags, read_source
 

@@ -18,7 +18,7 @@ from rebotica.batch.learning import learn
 from rebotica.document import Document
 from rebotica.evaluation.scores import Case, Scorer, indexing_counts, ner_counts, total
 from rebotica.formats.corpus import read_corpus
-from rebotica.model import Options
+from rebotica.options import Options
 
 
 def f1_scores(model: Path, documents: Sequence[Document]) -> str:

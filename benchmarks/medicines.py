@@ -17,7 +17,8 @@ from typing import NamedTuple
 from rebotica.document import Document, Mention
 from rebotica.formats.corpus import read_brat, read_texts
 from rebotica.formats.files import read_lines, read_text
-from rebotica.model import Model, Options
+from rebotica.model import Model
+from rebotica.options import Options
 from rebotica.pipeline import run_stages, stages_of
 from rebotica.terminology.readers import read_source
 from rebotica.terminology.terms import SemanticTags

@@ -10,7 +10,8 @@ from functools import cache
 from pathlib import Path
 
 from rebotica.document import Document, Mention
-from rebotica.model import Model, Options
+from rebotica.model import Model
+from rebotica.options import Options
 from rebotica.pipeline import stages_of
 from rebotica.stage import Fills
 

@@ -13,7 +13,8 @@ from rebotica.errors import ReboticaError
 from rebotica.facts import release_2
 from rebotica.facts.cue_files import CueRow, read_cue_file
 from rebotica.facts.storage import load_facts
-from rebotica.model import Model, Options
+from rebotica.model import Model
+from rebotica.options import Options
 from rebotica.parts import read_part, seal_part
 from rebotica.text.sentences import segment
 from samples import ROOT, read, write

@@ -19,7 +19,8 @@ from rebotica.formats.records import write_record
 from rebotica.linking.terms import stored
 from rebotica.linking.terms.lexicon import Sense
 from rebotica.manifest import FORMAT_VERSION, LayerEntry, Manifest
-from rebotica.model import Model, Options
+from rebotica.model import Model
+from rebotica.options import Options
 from rebotica.parts import seal_part
 from rebotica.recognizers.lists.gazetteer import key_of
 from rebotica.recognizers.storage import VOCABULARY

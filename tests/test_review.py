@@ -22,7 +22,7 @@ from rebotica.errors import ReboticaError
 from rebotica.formats.brat import standoff as brat
 from rebotica.formats.brat.review_marks import read_marks
 from rebotica.formats.files import PARTIAL_SUFFIX
-from rebotica.model import Options
+from rebotica.options import Options
 from rebotica.report.cases import CaseFiles, parse_case
 from rebotica.report.catalogue import RunCatalogue
 from rebotica.report.review.edits import Edit, edited

@@ -12,7 +12,7 @@ from rebotica import ReboticaError
 from rebotica.batch import ledger
 from rebotica.batch.notes import Note
 from rebotica.batch.task import Task
-from rebotica.model import Options
+from rebotica.options import Options
 from samples import ROOT, read, write
 
 

@@ -11,7 +11,7 @@ import httpx
 import pytest
 
 from rebotica.document import COLUMNS, FACT_COLUMNS
-from rebotica.model import Options
+from rebotica.options import Options
 from rebotica.service.app import _Models
 from rebotica.service.messages import LARGEST_BODY
 from samples import COMMAND, NOTE, read, wait_until, write

@@ -7,7 +7,7 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span, SpanGroup
 from spacy.util import filter_spans
 
-from rebotica.model import Options
+from rebotica.options import Options
 from rebotica.pipeline import Pipeline
 
 _DEFAULTS: dict[str, object] = {

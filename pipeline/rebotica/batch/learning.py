@@ -23,7 +23,8 @@ from rebotica.formats.brat.scheme import CONFIGURATION
 from rebotica.formats.corpus import annotated_files, track_folder
 from rebotica.formats.files import read_text
 from rebotica.manifest import Manifest, open_model
-from rebotica.model import Model, Options
+from rebotica.model import Model
+from rebotica.options import Options
 from rebotica.pipeline import run_stages
 from rebotica.stage import Fills
 from rebotica.terminology import codes

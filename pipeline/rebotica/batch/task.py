@@ -14,7 +14,8 @@ from rebotica.batch.stage_files import Resume, format_stages, read_stage
 from rebotica.document import Document
 from rebotica.errors import ReboticaError
 from rebotica.formats.brat import standoff as brat
-from rebotica.model import Model, Options
+from rebotica.model import Model
+from rebotica.options import Options
 from rebotica.pipeline import run_stages
 
 MAIN = "main"

@@ -74,7 +74,7 @@ def annotate(
     from rebotica.batch.run import Run
     from rebotica.batch.source import Source
     from rebotica.batch.task import Task
-    from rebotica.model import Options
+    from rebotica.options import Options
 
     kind = format_for(out, kind)
     carried = Carried(
@@ -126,7 +126,7 @@ def link(
     from rebotica.batch.run import Run
     from rebotica.batch.source import Source
     from rebotica.batch.task import Task
-    from rebotica.model import Options
+    from rebotica.options import Options
 
     kind = format_for(out, kind)
     notes = Source(source, encoding=encoding, with_ann=True)
@@ -148,7 +148,8 @@ def lookup(
 ) -> None:
     """Print the candidate codes for a name, the likeliest first. With diseases or symptoms, CIE-10's follow."""
     from rebotica.mapping.cie10.classification import looks_like_code
-    from rebotica.model import Model, Options
+    from rebotica.model import Model
+    from rebotica.options import Options
 
     loaded = Model(Options.of(model, terminology, semantic_tag, layers=layers, medicines=medicines))
     name, (first, *others) = " ".join(term).strip(), loaded.layers.chosen

@@ -36,7 +36,7 @@ def learn(
 ) -> None:
     """Make a model that follows the corrections in brat files. Give the options that the corrected run had."""
     from rebotica.batch import learning
-    from rebotica.model import Options
+    from rebotica.options import Options
 
     chosen = Options.of(model, terminology, semantic_tag, gazetteer, threshold, layers, medicines=medicines)
     outcome = learning.learn(reviewed, out, chosen, overwrite)

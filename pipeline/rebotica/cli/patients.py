@@ -58,7 +58,7 @@ def patients(
     from rebotica.batch.source import Source
     from rebotica.batch.task import Task
     from rebotica.formats.writers.fhir import identifier_system_of
-    from rebotica.model import ALL_LAYERS, Options
+    from rebotica.options import ALL_LAYERS, Options
 
     form = _format_of(out, kind)
     writer = RecordWriter(form, _day(as_of), identifier_system_of(identifier_system, form == Format.FHIR))

@@ -24,7 +24,7 @@ def report(
     overwrite: Annotated[bool, Option("--overwrite", help="Replace a page that is not a report.")] = False,
 ) -> None:
     """Write a run as one web page that needs no network."""
-    from rebotica.model import Options
+    from rebotica.options import Options
     from rebotica.report.writing import write_report
 
     write_report(run, page, gold, Options.of(model, terminology, semantic_tag, medicines=medicines), overwrite)
@@ -42,7 +42,7 @@ def review(
     medicines: options.Medicines = None,
 ) -> None:
     """Correct a run in a browser, on this machine. Each change is saved at once to its .ann files."""
-    from rebotica.model import Options
+    from rebotica.options import Options
     from rebotica.report.review.server import open_server
     from rebotica.report.review.store import Store
 

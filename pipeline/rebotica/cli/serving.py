@@ -27,7 +27,7 @@ def serve(
         require(module, "serve")
     from dataclasses import replace
 
-    from rebotica.model import Options
+    from rebotica.options import Options
     from rebotica.service import server
 
     # Any request may ask for facts, so cues are welcome without --facts.

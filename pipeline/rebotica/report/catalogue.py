@@ -12,7 +12,8 @@ from rebotica.document import NO_CONCEPT, Concept, Document, Mention
 from rebotica.evaluation.scores import UNSCORED_LABEL
 from rebotica.layers import in_order
 from rebotica.manifest import open_model
-from rebotica.model import Model, Options
+from rebotica.model import Model
+from rebotica.options import Options
 from rebotica.pipeline import run_stages
 from rebotica.report.cases import RunCase
 from rebotica.report.groups import Groups

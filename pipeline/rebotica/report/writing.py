@@ -7,7 +7,7 @@ from pathlib import Path
 from rebotica.errors import ReboticaError
 from rebotica.formats.files import replacing
 from rebotica.formats.ownership import guard_file, is_our_page
-from rebotica.model import Options
+from rebotica.options import Options
 from rebotica.progress import track
 from rebotica.report.bundle import Bundle, Json
 from rebotica.report.cases import RunCase, case_files, is_conll, labels_in, read_all, read_cases

@@ -16,7 +16,8 @@ from fastapi.responses import JSONResponse
 from rebotica.bundled import RELEASE
 from rebotica.document import Document
 from rebotica.errors import ReboticaError
-from rebotica.model import ALL_LAYERS, Model, Options
+from rebotica.model import Model
+from rebotica.options import ALL_LAYERS, Options
 from rebotica.pipeline import run_stages
 from rebotica.service import messages
 from rebotica.stage import Fills

@@ -13,7 +13,7 @@ from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from rebotica.errors import ReboticaError
-from rebotica.model import Options
+from rebotica.options import Options
 from rebotica.service.app import make_app
 
 log = logging.getLogger("rebotica")

@@ -12,7 +12,7 @@ from rebotica.errors import ReboticaError, require
 from rebotica.evaluation.scores import Case, indexing_counts, ner_counts, total
 from rebotica.formats.records import write_record
 from rebotica.manifest import FORMAT_VERSION, MANIFEST, POS_TAGGER, Manifest
-from rebotica.model import ALL_LAYERS, Options
+from rebotica.options import ALL_LAYERS, Options
 from rebotica.parts import read_part, seal_part
 from rebotica.pipeline import Pipeline
 from rebotica.recipes import Recipe, load_recipe

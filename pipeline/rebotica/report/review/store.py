@@ -19,7 +19,7 @@ from rebotica.batch.stamps import HIDDEN
 from rebotica.errors import ReboticaError
 from rebotica.formats.brat.scheme import CONFIGURATION, definitions_in, format_configuration
 from rebotica.formats.files import replacing, write_text
-from rebotica.model import Options
+from rebotica.options import Options
 from rebotica.progress import track
 from rebotica.report.bundle import Bundle, Json
 from rebotica.report.cases import (

@@ -20,7 +20,8 @@ from rebotica.facts.context.words import VECTOR_STEP, ContextVocabulary
 from rebotica.facts.headings import Headings
 from rebotica.formats.corpus import read_corpus, read_texts
 from rebotica.manifest import FACTS
-from rebotica.model import Model, Options
+from rebotica.model import Model
+from rebotica.options import Options
 from rebotica.parts import Data
 from rebotica.recognizers.words.features import word_key
 from rebotica.text.sentences import segment
