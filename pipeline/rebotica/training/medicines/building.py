@@ -104,7 +104,7 @@ def listed_names(stored: StoredNames) -> list[MedicineName]:
 
 
 def _add_other_orders(editor: NamesEditor) -> None:
-    """Prescriptions write FOLICO ACIDO and POTASIO CLORURO, and prose cloruro potásico."""
+    """Prescriptions write FOLICO ACIDO, ac. fólico and POTASIO CLORURO, and prose cloruro potásico."""
     wording = editor.stored.wording
     for name in list(editor.stored.meanings):
         words = [word for word in name.split() if word != "de"]
@@ -114,6 +114,8 @@ def _add_other_orders(editor: NamesEditor) -> None:
             adjectives = map(with_accents, sorted(wording.metals.get(words[1], ())))
             for other in (f"{words[1]} {words[0]}", *(f"{words[0]} {adjective}" for adjective in adjectives)):
                 editor.add(NameEntry(other, GENERIC, name))
+        if words[0] == "ácido" and editor.meaning(name).atc:
+            editor.add(NameEntry(f"ác. {words[1]}", GENERIC, name))
 
 
 def _word_uses(documents: Iterable[Document]) -> Counter[str]:
