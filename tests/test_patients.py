@@ -34,6 +34,13 @@ def export(*notes):
     return "notes.csv"
 
 
+def save(path, rows, delimiter=","):
+    with Path(path).open("w", encoding="utf-8", newline="") as file:
+        writer = csv.DictWriter(file, list(rows[0]), delimiter=delimiter)
+        writer.writeheader()
+        writer.writerows(rows)
+
+
 def states(folder, patient="7"):
     return {row["name"]: row["state"] for row in table(f"{folder}/medications.csv") if row["patient"] == patient}
 
@@ -59,6 +66,15 @@ def test_the_order_of_the_table_and_the_way_there_change_nothing(cli):
     cli("annotate", "notes.csv", "run", "--layers", "all", "--facts", *COLUMNS)
     cli("patients", "run", "from-run")
     assert files("sorted") == files("shuffled") == files("from-run")
+    for results in ("facts.csv", "facts.parquet"):
+        cli("annotate", "notes.csv", results, "--layers", "all", "--facts", *COLUMNS)
+        cli("patients", results, f"{results}-records")
+        assert files(f"{results}-records") == files("sorted")
+    # Saved again by a Spanish spreadsheet, with no cell edited.
+    rows = [{**row, "daily_amount": row["daily_amount"].replace(".", ",")} for row in table("facts.csv")]
+    save("facts.csv", rows, delimiter=";")
+    assert "edited" not in cli("patients", "facts.csv", "resaved").err
+    assert files("resaved") == files("sorted")
 
 
 def test_a_corrected_status_is_not_outweighed_by_the_notes_words(cli):
@@ -67,11 +83,44 @@ def test_a_corrected_status_is_not_outweighed_by_the_notes_words(cli):
     write(file, read(file).replace("present", "past"))
     cli("patients", "run", "out")
     assert states("out") == {"enalapril": "stopped"}
+    cli("link", "run", "facts.csv", "--facts")
+    cli("patients", "facts.csv", "from-table")
+    assert states("from-table") == {"enalapril": "stopped"}
+
+
+def test_a_users_cue_is_not_outweighed_by_the_notes_words(cli):
+    write("cues.csv", "phrase,meaning,direction\nen barbecho,past,backward\n")
+    notes = export((1, 7, "01/02/2025", "Sigue con enalapril en barbecho."))
+    cli("patients", notes, "out", *COLUMNS, "--cues", "cues.csv", "--layers", "substances")
+    assert states("out") == {"enalapril": "stopped"}
+
+
+def test_a_record_follows_the_edits_to_a_table_of_results(cli):
+    text = "Sigue con enalapril. Toma omeprazol 20 mg 1-0-0. Toma Adiro. Toma Sintrom. Toma furosemida 40 mg 1-1-1."
+    cli("annotate", export((1, 7, "01/02/2025", text)), "facts.csv", "--facts", *COLUMNS)
+    enalapril, omeprazol, _, sintrom, furosemida = rows = table("facts.csv")
+    enalapril["status"], omeprazol["frequency"], sintrom["ingredients"] = "past", "1-0-1", "warfarina"
+    furosemida["frequency"] = "01/01/2001"
+    save("facts.csv", [row for row in rows[::-1] if row["text"] != "Adiro"])
+    said = cli("patients", "facts.csv", "out").err
+    assert "3 rows were edited" in said and "1 rows have a date" in said
+    found = {row["name"]: (row["state"], row["atc"], row["daily_amount"]) for row in table("out/medications.csv")}
+    assert found == {
+        "enalapril": ("stopped", "C09AA02", ""),
+        "omeprazol": ("current", "A02BC01", "40"),
+        "warfarina": ("current", "B01AA03", ""),
+        "furosemida": ("current", "C03CA01", "120"),
+    }
+    for column, cell, cause in (("status", "stoped", "its status must be one of"), ("document", "9", "its note is")):
+        save("facts.csv", [enalapril | {column: cell}])
+        assert f"row 2: {cause}" in cli("patients", "facts.csv", "out", status=2).err
+    assert len(table("out/medications.csv")) == len(found)
 
 
 @pytest.mark.slow
 def test_workers_change_nothing(cli, monkeypatch):
     monkeypatch.setattr("rebotica.batch.run._GROUP_NOTES", 2)
+    monkeypatch.setattr("rebotica.batch.patients._GROUP_NOTES", 2)
     for workers in (1, 2):
         cli("patients", EXAMPLE, workers, *COLUMNS, "--workers", workers)
     assert files("1") == files("2")
@@ -120,9 +169,18 @@ def test_wrong_usage_is_refused_before_any_work(cli, arguments, cause):
     assert not list(Path().iterdir())
 
 
-def test_a_table_of_results_is_not_taken_for_notes(cli):
-    cli("annotate", EXAMPLE, "facts.csv", "--facts", *COLUMNS)
-    assert "results" in cli("patients", "facts.csv", "out", *COLUMNS, status=2).err
+def test_a_table_of_results_that_cannot_give_a_record_is_not_taken_for_notes(cli):
+    cli("annotate", EXAMPLE, "facts.csv", "--facts")
+    assert "not annotated for a record" in cli("patients", "facts.csv", "out", status=2).err
+    shutil.copy("facts.csv", "copy.csv")
+    assert "a table of results" in cli("patients", "copy.csv", "out", *COLUMNS, status=2).err
+
+
+def test_a_table_that_was_appended_to_gives_the_record_of_all_its_nights(cli):
+    for note in (1, 7, "01/02/2025", "Toma Adiro y enalapril."), (2, 7, "01/03/2025", "Se suspende enalapril."):
+        cli("annotate", export(note), "facts.csv", "--facts", "--append", *COLUMNS)
+    cli("patients", "facts.csv", "out")
+    assert states("out") == {"ácido acetilsalicílico": "current", "enalapril": "stopped"}
 
 
 def test_a_record_that_a_person_edited_is_kept(cli):

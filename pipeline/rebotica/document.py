@@ -227,6 +227,8 @@ class Mention:
     loinc: str | None = field(default=None, repr=False)
     reason: str | None = field(default=None, repr=False)
     adverse_effect: str | None = field(default=None, repr=False)
+    # A person's correction or own cue gave its role or status, so a patient's record does not doubt them.
+    is_corrected: bool = field(default=False, repr=False, compare=False)
     # The same mention with each further value of a series, or each further step of a taper. Each has a row of its own.
     series: tuple["Mention", ...] = field(default=(), repr=False)
 

@@ -3,20 +3,19 @@
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, Generic
 
-from rebotica.batch.notes import Note
-from rebotica.batch.workers import Outcomes, Work, WorkerDied
+from rebotica.batch.workers import Outcomes, R, T, Work, WorkerDied
 from rebotica.errors import ReboticaError, require
 
 SECONDS_WITHOUT_WORKERS = 60
 _SECONDS_BETWEEN_CHECKS = 2
 
 
-class Cluster:
+class Cluster(Generic[T, R]):
     """Dask itself moves the work of a lost worker. Its own configuration gives the TLS certificates."""
 
-    def __init__(self, work: Work, address: str) -> None:
+    def __init__(self, work: Work[T, R], address: str) -> None:
         require("distributed", "cluster")
         from distributed import Client
 
@@ -34,15 +33,15 @@ class Cluster:
     def backlog(self) -> int:
         return 3 * max(self._count_threads(), 2)
 
-    def submit(self, notes: Sequence[Note]) -> Callable[[], Outcomes]:
+    def submit(self, items: Sequence[T]) -> Callable[[], Outcomes[R]]:
         self._check_connection()
         # Bound in one object, which Dask neither looks into nor names a task after.
-        return partial(self._wait, self._client.submit(_run, _Sealed(self.work, notes), pure=False))
+        return partial(self._wait, self._client.submit(_run, _Sealed(self.work, items), pure=False))
 
     def close(self) -> None:
         self._client.close()
 
-    def _wait(self, future: Any) -> Outcomes:
+    def _wait(self, future: Any) -> Outcomes[R]:
         from concurrent.futures import CancelledError
 
         from distributed import KilledWorker
@@ -80,10 +79,10 @@ class Cluster:
         return ReboticaError(f"{self.address}: the scheduler was lost. Run the same command again to go on.")
 
 
-class _Sealed:
-    def __init__(self, work: Work, notes: Sequence[Note]) -> None:
-        self.work, self.notes = work, notes
+class _Sealed(Generic[T, R]):
+    def __init__(self, work: Work[T, R], items: Sequence[T]) -> None:
+        self.work, self.items = work, items
 
 
-def _run(sealed: _Sealed) -> Outcomes:
-    return sealed.work(sealed.notes)
+def _run(sealed: _Sealed[T, R]) -> Outcomes[R]:
+    return sealed.work(sealed.items)

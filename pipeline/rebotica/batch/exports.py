@@ -1,15 +1,16 @@
 """A run's results in a format that holds many notes: whether its options fit, and how notes become its files."""
 
-import json
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
+from itertools import starmap
 from pathlib import Path
 from typing import Protocol
 
 from rebotica.batch.notes import STANDARD_STREAM, Carried, Note
 from rebotica.batch.row_store import StoredRows
+from rebotica.batch.task import read_stored_rows
 from rebotica.document import FACT_COLUMNS, columns_of
 from rebotica.errors import ReboticaError, require
 from rebotica.formats.headers import plain_heading
@@ -19,13 +20,15 @@ from rebotica.formats.writers.registry import Format, FormatWriter
 from rebotica.formats.writers.results import EarlierResults, ExportSettings, NoteResult, Opener
 from rebotica.model import Model
 
+Done = Iterable[tuple[Note, StoredRows]]
+
 
 class Reducer(Protocol):
     """What takes the place of a format's own writer, and makes something else of the notes' rows."""
 
     def files(self, out: Path) -> dict[str, Path]: ...
 
-    def write(self, notes: Iterable[NoteResult], open_file: Opener, model: Model) -> None: ...
+    def write(self, notes: Iterable[StoredRows], open_file: Opener, model: Model) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,11 @@ class Destination:
     @property
     def paths(self) -> dict[str, Path]:
         return self.reducer.files(self.out) if self.reducer else self.kind.paths(self.out)
+
+    def serves_records(self, carried: Carried) -> bool:
+        """A table of results with patients and dates may be given to `rebotica patients` later."""
+        is_table_file = self.kind.is_one_table and self.out != STANDARD_STREAM
+        return self.reducer is not None or (is_table_file and bool(carried.patient and carried.date))
 
     def check(self, asked: Carried, carried: Carried, with_facts: bool) -> None:
         """`asked` are the columns that the user named, and `carried` those that the notes come with."""
@@ -92,18 +100,23 @@ class Export:
         self._settings = ExportSettings(model, columns_of(model.options.facts), carried.headings, vocabulary, system)
         self._empty_row = dict.fromkeys(self._settings.columns)
 
-    def result(self, note: Note, stored: StoredRows) -> NoteResult:
-        kept = {heading: cell or None for heading, cell in zip(self._settings.carried, note.cells, strict=True)}
-        content = json.loads(stored.rows)
-        filled, directions = (content["rows"], content["directions"]) if isinstance(content, dict) else (content, ())
-        rows = [{**self._empty_row, **cells, "document": note.id} for cells in filled]
-        return NoteResult(note.id, note.text, rows, kept, note.patient, note.date, stored.date, directions, note.time)
+    def filed(self, note: Note, stored: StoredRows) -> StoredRows:
+        """With the note's id, and with its patient and moment if the model has read it for a record."""
+        moment = f"{note.date}T{note.time}" if note.time else note.date
+        return stored._replace(
+            note=note.id, filed_under=(note.patient, moment) if self._settings.model.patients else ()
+        )
 
-    def write(self, notes: Iterable[NoteResult], open_file: Opener, earlier: EarlierResults | None = None) -> None:
+    def write(self, done: Done, open_file: Opener, earlier: EarlierResults | None = None) -> None:
         if self.reducer:
-            self.reducer.write(notes, open_file, self._settings.model)
+            self.reducer.write((stored for _, stored in done), open_file, self._settings.model)
         else:
-            self.writer.write(notes, open_file, replace(self._settings, earlier=earlier))
+            self.writer.write(starmap(self._result, done), open_file, replace(self._settings, earlier=earlier))
+
+    def _result(self, note: Note, stored: StoredRows) -> NoteResult:
+        kept = {heading: cell or None for heading, cell in zip(self._settings.carried, note.cells, strict=True)}
+        rows = [{**self._empty_row, **cells, "document": note.id} for cells in read_stored_rows(stored.rows)[0]]
+        return NoteResult(note.id, note.text, rows, kept, note.patient, note.date, stored.date)
 
     def unlike_columns(self, paths: dict[str, Path]) -> list[str]:
         """The columns that only the earlier files, or only this run, has. A later release's new facts do not count."""

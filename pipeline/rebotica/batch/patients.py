@@ -1,87 +1,113 @@
-"""Patients' records as the output of a run: its notes are set aside on disk, and then reduced patient by patient."""
+"""Patients' records as the output of a run: its notes are set aside on disk, and workers reduce them by patient."""
 
-import json
 import logging
+import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import date
-from itertools import groupby
+from functools import lru_cache
+from itertools import chain, groupby, islice
 from operator import itemgetter
 from pathlib import Path
+from typing import NamedTuple
 
-from rebotica.batch.source import Source
+from rebotica.batch.notes import Failure
+from rebotica.batch.row_store import StoredRows
 from rebotica.batch.tally import Sample
-from rebotica.document import COLUMNS, Direction, columns_of
-from rebotica.errors import ReboticaError
-from rebotica.formats.notes.header import Columns
-from rebotica.formats.notes.tables import read_note_rows
+from rebotica.batch.task import held_model, read_stored_rows
+from rebotica.batch.workers import available_cores, in_order, start_workers
+from rebotica.document import Direction, columns_of
 from rebotica.formats.scratch import scratch_database
 from rebotica.formats.writers import fhir
 from rebotica.formats.writers.record_tables import write_csv_files, write_sheets
 from rebotica.formats.writers.registry import Format
-from rebotica.formats.writers.results import NoteResult, Opener
+from rebotica.formats.writers.results import Opener
 from rebotica.model import Model
+from rebotica.options import Options
 from rebotica.patients.reconciling import Reconciler
-from rebotica.patients.record import TABLES, DatedNote, PatientRecord
+from rebotica.patients.record import TABLES, DatedNote, RecordTables, owned_by
 from rebotica.progress import track
 
 log = logging.getLogger("rebotica")
-_CELLS = columns_of(with_facts=True)
+_EMPTY_ROW = dict.fromkeys(columns_of(with_facts=True))
+_GROUP_NOTES = 128
+_WINDOW_BITS = 12  # a small window is quicker to set up, and reaches the rows before
 
 
-def check_source(source: Source) -> None:
-    if source.is_table and _holds_results(source):
-        raise ReboticaError(f"{source.path}: a table of results, which lacks the notes. Give the notes, or a brat run.")
-    if source.carries.patient and source.carries.date:
-        return
-    if source.path.is_dir():
-        raise ReboticaError(
-            f"{source.path}: its notes have no patient and date. Give the table of notes, or a run that "
-            "'rebotica annotate' wrote from it with --patient-column and --date-column."
-        )
-    raise ReboticaError(f"{source.path}: a record needs patients and dates. Give --patient-column and --date-column.")
+class Chart(NamedTuple):
+    """One patient's notes, each an id, a moment and its packed rows. A worker is not told whose they are."""
+
+    notes: list[tuple[str, str, bytes]]
+
+    @property
+    def origin(self) -> str:
+        return f"The record of the patient of note {self.notes[0][0]}"
+
+    def unpacked(self) -> Iterator[DatedNote]:
+        for note, moment, packed in self.notes:
+            rows, directions = read_stored_rows(zlib.decompress(packed).decode())
+            yield DatedNote(note, moment, [_EMPTY_ROW | row for row in rows], list(map(Direction._make, directions)))
 
 
-def _holds_results(source: Source) -> bool:
-    """Results have a column `text` too, so each mention would pass for a note."""
-    try:
-        return any(read_note_rows(source.path, Columns(carried=COLUMNS), source.encoding))
-    except ReboticaError:
-        return False
-
-
-class NotesByPatient:
-    """Memory holds one patient's notes at a time, in whatever order the notes came."""
+class Charts:
+    """Memory holds a few patients' notes at a time, in whatever order the notes came."""
 
     def __init__(self) -> None:
         self._database = scratch_database("places (patient, number, PRIMARY KEY (patient, number))")
-        self._database.execute("CREATE TABLE notes (number INTEGER PRIMARY KEY, note)")
+        self._database.execute("CREATE TABLE notes (number INTEGER PRIMARY KEY, id, moment, packed)")
 
-    def add(self, note: NoteResult) -> None:
-        rows = [[row.get(column) for column in _CELLS] for row in note.rows]
-        moment = f"{note.date}T{note.time}" if note.time else note.date
-        stored = json.dumps([note.id, moment, rows, note.directions], ensure_ascii=False)
-        number = self._database.execute("INSERT INTO notes (note) VALUES (?)", (stored,)).lastrowid
-        self._database.execute("INSERT INTO places VALUES (?, ?)", (note.patient, number))
+    def add(self, stored: StoredRows) -> None:
+        patient, moment = stored.filed_under
+        note = stored.note, moment, zlib.compress(stored.rows.encode(), level=1, wbits=_WINDOW_BITS)
+        number = self._database.execute("INSERT INTO notes VALUES (NULL, ?, ?, ?)", note).lastrowid
+        self._database.execute("INSERT INTO places VALUES (?, ?)", (patient, number))
 
     def __len__(self) -> int:
         return self._database.execute("SELECT count(DISTINCT patient) FROM places").fetchone()[0]
 
-    def __iter__(self) -> Iterator[tuple[str, list[DatedNote]]]:
-        query = "SELECT patient, note FROM places CROSS JOIN notes USING (number) ORDER BY patient, number"
-        for patient, stored in groupby(self._database.execute(query), itemgetter(0)):
-            yield patient, [_dated_note(note) for _, note in stored]
+    def groups(self) -> Iterator[tuple[list[str], list[Chart]]]:
+        """Some patients, in the order of their ids, and their charts."""
+        query = (
+            "SELECT patient, id, moment, packed FROM places CROSS JOIN notes USING (number) ORDER BY patient, number"
+        )
+        patients: list[str] = []
+        charts: list[Chart] = []
+        size = 0
+        for patient, notes in groupby(self._database.execute(query), itemgetter(0)):
+            patients.append(patient)
+            charts.append(Chart([note[1:] for note in notes]))
+            if (size := size + len(charts[-1].notes)) >= _GROUP_NOTES:
+                yield patients, charts
+                patients, charts, size = [], [], 0
+        if charts:
+            yield patients, charts
 
     def close(self) -> None:
         self._database.close()
 
 
-def _dated_note(stored: str) -> DatedNote:
-    note_id, moment, rows, directions = json.loads(stored)
-    named = [dict(zip(_CELLS, row, strict=True)) for row in rows]
-    return DatedNote(note_id, moment, named, [Direction(*direction) for direction in directions])
+@dataclass(frozen=True)
+class ReconcilingTask:
+    """The work on a group of patients, wherever it runs."""
+
+    options: Options
+    fingerprint: str
+    as_of: date | None
+
+    def __call__(self, charts: Sequence[Chart]) -> list[RecordTables | Failure]:
+        reconciler = _reconciler(held_model(self.options, self.fingerprint))
+        return [self._attempt(reconciler, chart) for chart in charts]
+
+    def _attempt(self, reconciler: Reconciler, chart: Chart) -> RecordTables | Failure:
+        try:
+            return reconciler.tables_of(chart.unpacked(), self.as_of)
+        except Exception as error:  # one patient must not end the run, and the error's own words may quote a note
+            return Failure(f"{chart.origin} could not be made ({type(error).__name__}). Check the notes' dates.")
+
+
+_reconciler = lru_cache(1)(Reconciler)
 
 
 @dataclass
@@ -89,6 +115,8 @@ class RecordWriter:
     kind: Format
     as_of: date | None = None
     identifier_system: str = fhir.PATIENT_SYSTEM
+    workers: int | None = None
+    scheduler: str | None = None
     counts: Counter[str] = field(default_factory=Counter)
     left_out: dict[str, Sample] = field(default_factory=lambda: {"patient": Sample(), "date": Sample()})
 
@@ -97,23 +125,22 @@ class RecordWriter:
             return {"": out if out.suffix and not out.is_dir() else out / "patients.xlsx"}
         return {name: out / name for name in (fhir.FILES if self.kind == Format.FHIR else map("{}.csv".format, TABLES))}
 
-    def write(self, notes: Iterable[NoteResult], open_file: Opener, model: Model) -> None:
-        with closing(NotesByPatient()) as by_patient:
-            for note in filter(self._has_place, notes):
-                by_patient.add(note)
-            reconcile = Reconciler(model)
-            patients = track(by_patient, "Patients", len(by_patient))
-            records = (self._counted(reconcile(patient, own, self.as_of)) for patient, own in patients)
-            if self.kind == Format.FHIR:
-                fhir.write_fhir_records(((r.patient, r.tables()) for r in records), open_file, self.identifier_system)
-            elif self.kind == Format.XLSX:
-                write_sheets(map(PatientRecord.tables, records), open_file(""), TABLES)
-            else:
-                write_csv_files(map(PatientRecord.tables, records), open_file, TABLES)
+    def write(self, notes: Iterable[StoredRows], open_file: Opener, model: Model) -> None:
+        with closing(Charts()) as charts:
+            for stored in filter(self._has_place, notes):
+                charts.add(stored)
+            with closing(self._reconciled(charts, model)) as reconciled:
+                records = track(reconciled, "Patients", len(charts))
+                if self.kind == Format.FHIR:
+                    fhir.write_fhir_records(records, open_file, self.identifier_system)
+                elif self.kind == Format.XLSX:
+                    write_sheets(map(itemgetter(1), records), open_file(""), TABLES)
+                else:
+                    write_csv_files(map(itemgetter(1), records), open_file, TABLES)
 
     @property
     def is_incomplete(self) -> bool:
-        return any(sample.count for sample in self.left_out.values())
+        return bool(self.counts["failed"]) or any(sample.count for sample in self.left_out.values())
 
     def report(self) -> None:
         for lacking, sample in self.left_out.items():
@@ -125,15 +152,29 @@ class RecordWriter:
             log.info("%d notes are later than %s, and are left out", later, self.as_of)
         log.info("Patients: %d, of whom %d have an alert", self.counts["patients"], self.counts["alerts"])
 
-    def _has_place(self, note: NoteResult) -> bool:
-        if lacking := "patient" if not note.patient else "date" if not note.date else "":
-            self.left_out[lacking].add(note.id)
+    def _has_place(self, stored: StoredRows) -> bool:
+        patient, moment = stored.filed_under
+        if lacking := "patient" if not patient else "date" if not moment else "":
+            self.left_out[lacking].add(stored.note)
             return False
-        is_later = bool(self.as_of) and note.date > str(self.as_of)
+        is_later = bool(self.as_of) and moment[:10] > str(self.as_of)
         self.counts["later"] += is_later
         return not is_later
 
-    def _counted(self, record: PatientRecord) -> PatientRecord:
+    def _reconciled(self, charts: Charts, model: Model) -> Generator[tuple[str, RecordTables], None, None]:
+        task, groups = ReconcilingTask(model.options, model.fingerprint(), self.as_of), charts.groups()
+        first = list(islice(groups, self.workers or available_cores()))
+        with closing(start_workers(task, len(first), self.scheduler)) as workers:
+            for patients, outcomes in in_order(workers, chain(first, groups)):
+                for patient, outcome in zip(patients, outcomes, strict=True):
+                    if isinstance(outcome, Failure):
+                        self.counts["failed"] += 1
+                        log.error("%s", outcome.message)
+                    else:
+                        self._count(outcome)
+                        yield patient, owned_by(patient, outcome)
+
+    def _count(self, tables: RecordTables) -> None:
         self.counts["patients"] += 1
-        self.counts["alerts"] += any(row["alert"] for row in record.medications)
-        return record
+        self.counts["alerts"] += any(row["alert"] for row in tables["medications"])
+        self.counts.update({name: len(rows) for name, rows in tables.items()})

@@ -9,9 +9,8 @@ from typing import Any
 from rebotica.batch.notes import Note
 from rebotica.corrections.cells import corrected
 from rebotica.corrections.mending import SOURCE
-from rebotica.document import DETAILS, STATUS_OF_QUALIFIER, Concept, Direction, Document, Mention
+from rebotica.document import DETAILS, STATUS_OF_QUALIFIER, Concept, Document, Mention
 from rebotica.errors import ReboticaError
-from rebotica.facts.lists.mentions import OUTWEIGH_STATUS
 from rebotica.formats.brat import facts
 from rebotica.formats.brat import standoff as brat
 from rebotica.formats.brat.edits import updated
@@ -89,16 +88,9 @@ def rework(model: Model, files: list[Relinked]) -> list[Relinked]:
         results = zip(settled, documents, stage.run(documents), strict=True)
         documents = [own.laid_over(found, before) for own, before, found in results]
     for file, document in zip(files, documents, strict=True):
-        directions = _directions_under_review(file, document)
-        file.staged = replace(document, has_facts=model.options.facts, quantities=None, directions=directions)
+        file.staged = replace(document, has_facts=model.options.facts, quantities=None)
         file.mentions |= dict(zip(file.keys, file.staged.mentions, strict=True))
     return files
-
-
-def _directions_under_review(file: Relinked, document: Document) -> tuple[Direction, ...]:
-    """A record may doubt the model's status, but not that of a mention which a person corrected or reviewed."""
-    settled = {file.mentions[key].start for key in file.kept | file.reviewed if key in file.mentions}
-    return tuple(each for each in document.directions if each.kind not in OUTWEIGH_STATUS or each.start not in settled)
 
 
 def _read(model: Model, note: Note, recode: bool) -> Relinked:
@@ -162,8 +154,10 @@ class _SettledFacts:
         """The bare mentions with the file's own cells. A stage will work out their numbers."""
         mentions = list(document.mentions)
         for position, cells in self._cells.items():
-            own = self._file.mentions[self._file.keys[position]]
-            mentions[position] = replace(mentions[position], **cells, evidence=own.evidence, series=own.series)
+            key = self._file.keys[position]
+            own, is_reviewed = self._file.mentions[key], key in self._file.reviewed
+            filled = replace(mentions[position], **cells, evidence=own.evidence, series=own.series)
+            mentions[position] = replace(filled, is_corrected=True) if is_reviewed else filled
         return replace(document, mentions=tuple(mentions))
 
     def laid_over(self, found: Document, before: Document) -> Document:

@@ -1,7 +1,8 @@
 """Each note's rows, kept beside a table so that a stopped run goes on.
 
-A store is gzip: members of whole lines, each a job, a date, the rows as JSON and the note's id as JSON. One file has
-the rows of the last run that ended, and another those that were worked out since.
+A store is gzip: members of whole lines, each a job, a date, the rows as JSON and the note's id as JSON, and then
+its patient and moment if the rows serve for a record. One file has the rows of the last run that ended, and another
+those that were worked out since.
 """
 
 import gzip
@@ -30,17 +31,30 @@ class StoredRows(NamedTuple):
     date: str  # of the run that worked the rows out, where the format wants it
     rows: str
     note: str = ""
+    filed_under: tuple[str, ...] = ()  # the note's patient and moment, if these rows serve for a record
 
     def line(self) -> bytes:
-        return f"{self.job[:DIGITS]}\t{self.date}\t{self.rows}\t{json.dumps(self.note)}\n".encode()
+        about = "\t".join(map(json.dumps, (self.note, *self.filed_under)))
+        return f"{self.job[:DIGITS]}\t{self.date}\t{self.rows}\t{about}\n".encode()
 
     @classmethod
     def of_line(cls, line: bytes) -> "StoredRows":
         """Releases 1 and 2 kept the note's id only in its rows."""
-        job, date, rows, *note = line.decode().split("\t")
-        return cls(
-            job, date, rows, json.loads(note[0]) if note else next((row["document"] for row in json.loads(rows)), "")
-        )
+        job, date, rows, *about = line.decode().split("\t")
+        note, *filed_under = map(json.loads, about) if about else [_note_in(json.loads(rows))]
+        return cls(job, date, rows, note, tuple(filed_under))
+
+
+def _note_in(rows: list[dict[str, str]]) -> str:
+    return next((row["document"] for row in rows), "")
+
+
+def last_run_in(folder: Path) -> Iterator[StoredRows]:
+    """The rows of the last run that ended, in the order of its table. Reading them takes no lock."""
+    if (path := folder / _FILES[0]).exists():
+        with path.open("rb") as file:
+            while lines := _next_member(file):
+                yield from map(StoredRows.of_line, lines)
 
 
 class _Packer:
@@ -79,12 +93,6 @@ class RowStore:
     def __getitem__(self, job: str) -> StoredRows:
         file, start, line = self._places(job)[0]
         return StoredRows.of_line(self._member(file, start)[line])
-
-    def of_last_run(self) -> Iterator[StoredRows]:
-        if self._paths[0].exists():
-            with self._paths[0].open("rb") as file:
-                while lines := _next_member(file):
-                    yield from map(StoredRows.of_line, lines)
 
     def add(self, entry: StoredRows) -> None:
         self._new.add(entry)
@@ -131,9 +139,7 @@ class RowStore:
         for path in (path for folder in folders for path in folder.glob("*.json")):
             try:
                 old = json.loads(path.read_bytes())
-                entry = StoredRows(
-                    old["job"], "", json.dumps(old["rows"]), next((row["document"] for row in old["rows"]), "")
-                )
+                entry = StoredRows(old["job"], "", json.dumps(old["rows"]), _note_in(old["rows"]))
             except (ValueError, KeyError, TypeError):
                 continue
             packer.add(entry)

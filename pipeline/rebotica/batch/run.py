@@ -22,7 +22,7 @@ from rebotica.batch.table_file import TableFiles
 from rebotica.batch.table_output import TableOutput
 from rebotica.batch.tally import Sample, Tally
 from rebotica.batch.task import MAIN, Result, Task
-from rebotica.batch.workers import Processes, ThisProcess, Workers, alone, available_cores, in_order
+from rebotica.batch.workers import Workers, alone, available_cores, in_order, start_workers
 from rebotica.document import FACT_COLUMNS
 from rebotica.errors import ReboticaError
 from rebotica.formats.brat.scheme import CONFIGURATION
@@ -67,7 +67,7 @@ class Run:
         self.total = source.count(self._own_paths)
         if self.to_stdout and not writer and self.total != 1:
             raise ReboticaError("Standard output takes brat for one note only. Add --format jsonl, or give a folder.")
-        self.task, model = task.loaded(for_records=destination.reducer is not None)
+        self.task, model = task.loaded(for_records=destination.serves_records(source.carries))
         self.schemes = {name: stage_files.scheme_of(name, model) for name in self.folders}
         # The first four parts are release 1's, so that its runs go on. Results that lack a fact are worked out again.
         marks = [*FACT_COLUMNS] * with_facts + ["recode"] * task.recode
@@ -106,9 +106,9 @@ class Run:
                     sys.stdout.buffer.write(self._ann(item.note, result.outputs[MAIN]).encode())
 
     def _print(self, export: Export, finished: Iterable[_Finished]) -> None:
-        results = (export.result(note, stored) for note, stored in self._with_rows(finished))
+        done = self._with_rows(finished)
         with Path(os.devnull).open("wb") as nowhere:
-            export.write(results, lambda name: nowhere if name in export.writer.unprinted else sys.stdout.buffer)
+            export.write(done, lambda name: nowhere if name in export.writer.unprinted else sys.stdout.buffer)
 
     def _may_write_nothing(self) -> bool:
         """An empty table never takes the place of results. A night without notes is no fault of a run that appends."""
@@ -137,7 +137,7 @@ class Run:
         """Each note whose results are all written."""
         groups = ((group, [item.note.for_worker() for item in group if item.needs_worker]) for group in self._groups())
         first = list(islice(groups, count))
-        with closing(self._workers(len(first), scheduler)) as workers:
+        with closing(start_workers(self.task, len(first), scheduler)) as workers:
             for group, outcomes in in_order(workers, chain(first, groups)):
                 computed = iter(outcomes)
                 for item in group:
@@ -149,19 +149,14 @@ class Run:
                     else:
                         yield item, outcome
 
-    def _outcome(self, item: _Item, computed: Iterator[Result | Failure], workers: Workers) -> Result | Failure:
+    def _outcome(
+        self, item: _Item, computed: Iterator[Result | Failure], workers: Workers[Note, Result]
+    ) -> Result | Failure:
         if item.is_repeat:
             return self._repeats.result_of(item.note) or alone(workers, item.note.for_worker())
         if isinstance(outcome := next(computed), Result):
             self._repeats.keep(item.note, outcome)
         return outcome
-
-    def _workers(self, count: int, scheduler: str | None) -> Workers:
-        if scheduler:
-            from rebotica.batch.cluster import Cluster
-
-            return Cluster(self.task, scheduler)
-        return Processes(self.task, count) if count > 1 else ThisProcess(self.task)
 
     def _groups(self) -> Iterator[list[_Item]]:
         group: list[_Item] = []

@@ -30,6 +30,7 @@ class Source:
     markup: Markup | None = None
     date_order: DateOrder | None = None
     needs_own_ids: bool = False  # a row's number will not do, since another table's rows have the same numbers
+    as_it_stands: bool = False  # a run's codes and facts hold, since they may come from a user's own model or cues
 
     def __post_init__(self) -> None:
         self._check_path()
@@ -97,6 +98,8 @@ class Source:
                 yield note
             elif first := seen.earlier(note.id, f"row {note.row}" if self.is_table else "another file"):
                 yield Failure(f"{note.origin}: the id {note.id!r} repeats that of {first}. Make it unique.")
+            elif self.as_it_stands:
+                yield replace(note, by_model=False)
             else:
                 yield _without_markup(note, self.markup) if self.markup else note
 

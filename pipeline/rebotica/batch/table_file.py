@@ -27,13 +27,13 @@ class TableFiles:
         self.first = next(iter(self.paths.values()))
         if self.first.parent.is_file():
             raise ReboticaError(f"{self.first.parent}: a file, but these results need a folder. Give another name.")
-        self.hidden = self.first.parent / HIDDEN / "tables" / self.first.name
+        self.hidden = hidden_beside(self.first)
         self._stamp, self._pending = self.hidden / "table.json", self.hidden / "pending.json"
         if self._pending.exists():
             with self.locked():
                 pass
         for path in self.paths.values():
-            guard_file(path, self._is_ours, overwrite)
+            guard_file(path, self.is_ours, overwrite)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -85,7 +85,7 @@ class TableFiles:
             is_new = path.name in new_names
             if is_new and not _partial(path).exists():  # a stopped run has renamed it
                 continue
-            if path.exists() and not self._is_ours(path):  # it may have been changed while the run went on
+            if path.exists() and not self.is_ours(path):  # it may have been changed while the run went on
                 set_aside(path, self.hidden / "replaced" / path.name)
             if is_new:
                 _partial(path).replace(path)
@@ -93,10 +93,15 @@ class TableFiles:
                 path.unlink(missing_ok=True)
         self._pending.replace(self._stamp)
 
-    def _is_ours(self, path: Path) -> bool:
+    def is_ours(self, path: Path) -> bool:
         stamp = self.stamp
         expected = stamp.get("checksums", {}).get(path.name, stamp.get("checksum"))  # release 1 had one file
         return expected is not None and checksum(path) == expected
+
+
+def hidden_beside(path: Path) -> Path:
+    """The folder with a table's stamp and its stored rows."""
+    return path.parent / HIDDEN / "tables" / path.name
 
 
 def _partial(path: Path) -> Path:

@@ -2,22 +2,21 @@
 
 import csv
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from zipfile import BadZipFile
 
-from rebotica.batch.exports import Export
+from rebotica.batch.exports import Done, Export
 from rebotica.batch.notes import Note
-from rebotica.batch.row_store import RowStore, StoredRows
+from rebotica.batch.row_store import RowStore, StoredRows, last_run_in
 from rebotica.batch.stamps import DIGITS
 from rebotica.batch.table_file import TableFiles
 from rebotica.errors import ReboticaError
 from rebotica.formats.notes.cells import plain_id
 from rebotica.formats.scratch import FirstSeen, Shelf
-from rebotica.formats.writers.results import EarlierResults, NoteResult
+from rebotica.formats.writers.results import EarlierResults
 
 log = logging.getLogger("rebotica")
-Done = Iterable[tuple[Note, StoredRows]]
 _Keep = Callable[[StoredRows], None]
 _DAMAGE = (ValueError, LookupError, TypeError, csv.Error, BadZipFile)
 
@@ -54,28 +53,28 @@ class TableOutput:
     def write(self, done: Done) -> None:
         with self.store.renewed() as keep:
             if not self.earlier_paths:
-                self._write(self._results(done, keep))
+                self._write(self._kept(done, keep))
             elif self._append:
                 self._write_after_earlier(done, keep)
             else:
                 self._write_over_earlier(done, keep)
 
-    def _results(self, done: Done, keep: _Keep, ids: _NoteIds | None = None) -> Iterator[NoteResult]:
+    def _kept(self, done: Done, keep: _Keep, ids: _NoteIds | None = None) -> Done:
         """Each note is kept in the store, and added to `ids`, as it passes."""
         for note, stored in done:
-            keep(stored._replace(note=note.id))
+            keep(stored := self._export.filed(note, stored))
             if ids is not None:
                 ids.add(note.id)
-            yield self._export.result(note, stored)
+            yield note, stored
 
-    def _write(self, results: Iterable[NoteResult], earlier: EarlierResults | None = None) -> None:
+    def _write(self, done: Done, earlier: EarlierResults | None = None) -> None:
         with self.files.replaced(format=self._export.name, job=self._job) as open_file:
-            self._export.write(results, open_file, earlier)
+            self._export.write(done, open_file, earlier)
 
     def _write_over_earlier(self, done: Done, keep: _Keep) -> None:
         ids = _NoteIds()
-        self._write(self._results(done, keep, ids))
-        if gone := sum(bool(stored.note) and stored.note not in ids for stored in self.store.of_last_run()):
+        self._write(self._kept(done, keep, ids))
+        if gone := sum(bool(stored.note) and stored.note not in ids for stored in last_run_in(self.files.hidden)):
             remedy = "Give all the notes" if self._export.reducer else "--append keeps earlier results"
             message = "%s: the results of %d earlier notes are gone, since this run did not have those notes. %s."
             log.warning(message, self._name, gone, remedy)
@@ -83,18 +82,19 @@ class TableOutput:
     def _write_after_earlier(self, done: Done, keep: _Keep) -> None:
         """The new notes wait on disk, since the earlier results that they replace are known only when all are done."""
         ids, patients = _NoteIds(), FirstSeen()
-        with closing(Shelf[NoteResult]()) as waiting:
-            for result in self._results(done, keep, ids):
-                waiting.put(result.id, result)
-                patients.add(result.patient)
+        with closing(Shelf[tuple[Note, StoredRows]]()) as waiting:
+            for note, stored in done:
+                waiting.put(note.id, (note, stored))
+                ids.add(note.id)
+                patients.add(note.patient)
+            replaced = 0
+            for stored in last_run_in(self.files.hidden):
+                if stored.note in ids:
+                    replaced += 1
+                else:
+                    keep(stored)
             with self._damage_reported():
-                self._write(waiting, EarlierResults(self.earlier_paths, ids, patients))
-        replaced = 0
-        for stored in self.store.of_last_run():
-            if stored.note in ids:
-                replaced += 1
-            else:
-                keep(stored)
+                self._write(self._kept(waiting, keep), EarlierResults(self.earlier_paths, ids, patients))
         log.info("%s: appended to. %d notes that it already had were replaced.", self._name, replaced)
 
     def _check_earlier(self) -> None:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Any
 
 from rebotica.batch.notes import Failure, Note
 from rebotica.batch.relinking import relink
@@ -52,7 +53,7 @@ class Task:
         return replace(self, options=model.options, fingerprint=fingerprint), model
 
     def __call__(self, notes: Sequence[Note]) -> list[Result | Failure]:
-        model = _model(self.options, self.fingerprint)
+        model = held_model(self.options, self.fingerprint)
         if len(notes) > 1:
             with suppress(Exception):  # each note is then tried alone, to find the faulty one
                 return [*self._results(model, notes)]
@@ -102,7 +103,13 @@ def _stored_rows(document: Document) -> str:
     return json.dumps({"rows": rows, "directions": document.directions} if document.directions else rows)
 
 
-def _model(options: Options, fingerprint: str) -> Model:
+def read_stored_rows(stored: str) -> tuple[list[dict[str, Any]], list[list[Any]]]:
+    """The filled cells of each row, and the fields of each direction."""
+    content = json.loads(stored)
+    return (content["rows"], content["directions"]) if isinstance(content, dict) else (content, [])
+
+
+def held_model(options: Options, fingerprint: str) -> Model:
     """Loaded once in each process, however many threads it has."""
     with _loading:
         if fingerprint not in _held:

@@ -1,4 +1,4 @@
-"""Running a task over groups of notes on several processes, with results in the order of the notes."""
+"""Running a task over groups of notes or patients on several processes, with results in their order."""
 
 import multiprocessing
 import os
@@ -10,14 +10,21 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
-from typing import Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar
 
-from rebotica.batch.notes import Failure, Note
-from rebotica.batch.task import Result
+from rebotica.batch.notes import Failure
 
-G = TypeVar("G")
-Outcomes = list[Result | Failure]
-Work = Callable[[Sequence[Note]], Outcomes]
+
+class Named(Protocol):
+    @property
+    def origin(self) -> str:
+        """What a message calls it."""
+
+
+G, R = TypeVar("G"), TypeVar("R")
+T = TypeVar("T", bound=Named, contravariant=True)
+Outcomes = list[R | Failure]
+Work = Callable[[Sequence[T]], Outcomes[R]]
 _MOST_ON_WINDOWS = 61
 _ATTEMPTS_ALONE = 2
 
@@ -26,12 +33,12 @@ class WorkerDied(Exception):
     pass
 
 
-class Workers(Protocol):
+class Workers(Protocol[T, R]):
     @property
     def backlog(self) -> int:
         """How many groups to keep under way."""
 
-    def submit(self, notes: Sequence[Note]) -> Callable[[], Outcomes]:
+    def submit(self, items: Sequence[T]) -> Callable[[], Outcomes[R]]:
         """Start the work, and give the call that waits for it. That call raises WorkerDied if the work was lost."""
 
     def close(self) -> None: ...
@@ -43,33 +50,41 @@ def available_cores() -> int:
     )
 
 
-class ThisProcess:
+def start_workers(work: Work[T, R], count: int, scheduler: str | None) -> Workers[T, R]:
+    if scheduler:
+        from rebotica.batch.cluster import Cluster
+
+        return Cluster(work, scheduler)
+    return Processes(work, count) if count > 1 else ThisProcess(work)
+
+
+class ThisProcess(Generic[T, R]):
     backlog = 0
 
-    def __init__(self, work: Work) -> None:
+    def __init__(self, work: Work[T, R]) -> None:
         self.work = work
 
-    def submit(self, notes: Sequence[Note]) -> Callable[[], Outcomes]:
-        return partial(self.work, notes)
+    def submit(self, items: Sequence[T]) -> Callable[[], Outcomes[R]]:
+        return partial(self.work, items)
 
     def close(self) -> None:
         """There is nothing to stop."""
 
 
-class Processes:
-    def __init__(self, work: Work, count: int) -> None:
+class Processes(Generic[T, R]):
+    def __init__(self, work: Work[T, R], count: int) -> None:
         self.work, self.count, self.backlog = work, count, 3 * count
         self._pool = self._start()
 
-    def submit(self, notes: Sequence[Note]) -> Callable[[], Outcomes]:
+    def submit(self, items: Sequence[T]) -> Callable[[], Outcomes[R]]:
         try:
-            future = self._pool.submit(self.work, notes)
+            future = self._pool.submit(self.work, items)
         except BrokenProcessPool:
             self._pool.shutdown()
             self._pool = self._start()
-            future = self._pool.submit(self.work, notes)
+            future = self._pool.submit(self.work, items)
 
-        def wait() -> Outcomes:
+        def wait() -> Outcomes[R]:
             try:
                 return future.result()
             except BrokenProcessPool as error:
@@ -98,30 +113,30 @@ def _follow_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def in_order(workers: Workers, groups: Iterable[tuple[G, Sequence[Note]]]) -> Iterator[tuple[G, Outcomes]]:
+def in_order(workers: Workers[T, R], groups: Iterable[tuple[G, Sequence[T]]]) -> Iterator[tuple[G, Outcomes[R]]]:
     """Only a few groups are in memory at a time."""
-    pending: deque[tuple[G, Sequence[Note], Callable[[], Outcomes]]] = deque()
+    pending: deque[tuple[G, Sequence[T], Callable[[], Outcomes[R]]]] = deque()
 
-    def finish() -> tuple[G, Outcomes]:
-        group, notes, wait = pending.popleft()
+    def finish() -> tuple[G, Outcomes[R]]:
+        group, items, wait = pending.popleft()
         try:
             return group, wait()
         except WorkerDied:
-            return group, [alone(workers, note) for note in notes]
+            return group, [alone(workers, item) for item in items]
 
-    for group, notes in groups:
-        pending.append((group, notes, workers.submit(notes) if notes else list))
+    for group, items in groups:
+        pending.append((group, items, workers.submit(items) if items else list))
         while len(pending) > workers.backlog:
             yield finish()
     while pending:
         yield finish()
 
 
-def alone(workers: Workers, note: Note) -> Result | Failure:
-    """One death can be the fault of other work that was under way. A second is the note's own."""
+def alone(workers: Workers[T, R], item: T) -> R | Failure:
+    """One death can be the fault of other work that was under way. A second is the item's own."""
     for _ in range(_ATTEMPTS_ALONE):
         try:
-            return workers.submit([note])()[0]
+            return workers.submit([item])()[0]
         except WorkerDied:
             continue
-    return Failure(f"{note.origin}: workers died on it, perhaps for lack of memory. Split it, or use fewer --workers.")
+    return Failure(f"{item.origin}: workers died on it, perhaps for lack of memory. Split it, or use fewer --workers.")

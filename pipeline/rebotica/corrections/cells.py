@@ -23,7 +23,8 @@ def corrected(mention: Mention, cells: Mapping[str, Any], evidence: Iterable[Evi
     changes |= _ruled_out(replace(mention, **changes))
     kept = (item for item in mention.evidence if item.fact not in changes)
     given = (item for item in evidence if changes.get(item.fact))
-    new = replace(mention, **changes, evidence=(*kept, *given))
+    is_corrected = mention.is_corrected or not changes.keys().isdisjoint(("role", "status", "qualifier"))
+    new = replace(mention, **changes, evidence=(*kept, *given), is_corrected=is_corrected)
     if not GIVE_NUMBERS.isdisjoint(changes) or (mention.qualifier == _AS_NEEDED) != (new.qualifier == _AS_NEEDED):
         new = replace(new, **numbers_of(new) | {name: cells[name] for name in _NUMBERS if name in cells})
     if "role" in changes and mention.role and new.role:

@@ -1,6 +1,6 @@
 """From one patient's notes to their record."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
 from functools import cache
 from itertools import groupby
@@ -11,7 +11,7 @@ from rebotica.patients.allergies import AllergyList, alerts_of
 from rebotica.patients.drugs import DrugIdentifier
 from rebotica.patients.medications import MedicationList
 from rebotica.patients.problems import ProblemList
-from rebotica.patients.record import TABLES, DatedNote, MentionRow, PatientRecord, RecordRow
+from rebotica.patients.record import DatedNote, MentionRow, PatientRecord, RecordTables, owned_by
 from rebotica.patients.results import results_of
 
 _MEDICATION_STATES = ("current", "held", "unclear", "stopped")
@@ -25,13 +25,17 @@ class Reconciler:
         if not model.patients:
             raise ReboticaError("A record is made of facts. Load the model with facts=True.")
         self._model = model
-        self._identify = DrugIdentifier(model.patients.classes, self._atc_of_ingredient)
+        self._identify = DrugIdentifier(model.patients.classes, self.atc_of)
         self._stay_words = frozenset(model.patients.words.word_sets["stay"])
         self._finding_of = cache(self._kind_of_finding)
 
-    def __call__(self, patient: str, notes: Iterable[DatedNote], as_of: date | None = None) -> PatientRecord:
-        """The record on the day `as_of`, or else on that of the last note."""
-        ordered = in_order_of_time(note for note in notes if not as_of or note.day <= as_of)
+    def __call__(self, patient: str, notes: Sequence[DatedNote], as_of: date | None = None) -> PatientRecord:
+        day = as_of or max(note.day for note in notes)
+        return PatientRecord(patient, day.isoformat(), **owned_by(patient, self.tables_of(notes, day)))
+
+    def tables_of(self, notes: Iterable[DatedNote], as_of: date | None) -> RecordTables:
+        """The record on the day `as_of`, or else on that of the last note. No note may be later than that day."""
+        ordered = in_order_of_time(notes)
         medication, allergies, problems = (
             MedicationList(self._identify),
             AllergyList(self._identify),
@@ -42,21 +46,20 @@ class Reconciler:
             allergies.read(note)
             allergies.stop_allergens(medication.histories, note)
             problems.read(note)
-        day = as_of or (ordered[-1].day if ordered else date.min)
+        day = as_of or ordered[-1].day
         medication.advance(day)
         alerts = {key: "; ".join(said) for key, said in alerts_of(medication.histories, allergies.allergies).items()}
         drugs = [each.row(day) | {"alert": alerts.get(each)} for each in medication.histories if each.now.state]
         allergens = [each.row() | {"alert": alerts.get(each)} for each in allergies.allergies]
-        tables = {
+        return {
             "medications": sorted(drugs, key=lambda row: _MEDICATION_STATES.index(row["state"])),
             "changes": sorted(medication.changes, key=lambda row: row["date"]),
             "allergies": sorted(allergens, key=lambda row: _ALLERGY_STATES.index(row["state"])),
             "problems": problems.rows(),
             "results": results_of(ordered, self._stay_words),
         }
-        return PatientRecord(patient, day.isoformat(), **{name: _owned(patient, name, tables[name]) for name in tables})
 
-    def _atc_of_ingredient(self, name: str) -> tuple[str, ...]:
+    def atc_of(self, name: str) -> tuple[str, ...]:
         return self._model.medicines.atc_of(name) if self._model.medicines else ()
 
     def _is_disease(self, row: MentionRow) -> bool:
@@ -83,9 +86,3 @@ def in_order_of_time(notes: Iterable[DatedNote]) -> list[DatedNote]:
         are_timed = all(note.moment[10:] for note in same_day)
         ordered += sorted(same_day, key=lambda note: note.moment[11:]) if are_timed else same_day
     return ordered
-
-
-def _owned(patient: str, table: str, rows: list[RecordRow]) -> list[RecordRow]:
-    """The rows with their patient, and with their keys in the order of the table's columns."""
-    empty = dict.fromkeys(TABLES[table]) | {"patient": patient}
-    return [empty | row for row in rows]

@@ -14,6 +14,7 @@ from rebotica.document import Direction, Document
 
 MentionRow = Mapping[str, Any]  # a row of `annotate --facts`
 RecordRow = dict[str, Any]
+RecordTables = dict[str, list[RecordRow]]
 _SOURCE = ("document", "date", "start", "end", "text", "sentence")
 _OWN_COLUMNS = {
     "medications": """name ingredients atc state why alert dose route frequency intake_amount daily_amount amount_unit
@@ -90,6 +91,12 @@ class DatedNote:
         return grouped
 
 
+def owned_by(patient: str, tables: RecordTables) -> RecordTables:
+    """The rows with their patient, and with their keys in the order of the table's columns."""
+    empty = {name: dict.fromkeys(columns) | {"patient": patient} for name, columns in TABLES.items()}
+    return {name: [empty[name] | row for row in rows] for name, rows in tables.items()}
+
+
 def joined(cells: Iterable[str | None]) -> str | None:
     """Each different wording of some reasons or effects once, in the order in which they came."""
     parts = {part.lower(): part for cell in cells if cell for part in cell.split("; ")}
@@ -115,5 +122,5 @@ class PatientRecord:
     problems: list[RecordRow] = field(repr=False)
     results: list[RecordRow] = field(repr=False)
 
-    def tables(self) -> dict[str, list[RecordRow]]:
+    def tables(self) -> RecordTables:
         return {name: getattr(self, name) for name in TABLES}

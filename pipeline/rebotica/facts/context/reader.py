@@ -113,6 +113,8 @@ class _MentionInPassage:
         target = role.value or (kind if kind in ("finding", "procedure") else "other")
         status, qualifier = self._status(target)
         facts: dict[str, Any] = _NO_FACTS | {"role": role.value, "status": status.value, "qualifier": qualifier}
+        if self._cues:
+            facts["is_corrected"] = any(cue.words in (role.source, status.source) for cue in self._cues)
         evidence = self._evidence("role", role) + self._evidence("status", status)
         for relation in _RELATIONS_OF_ROLE.get(role.value, ()):
             spans = [self._passage.span(run.start, run.stop) for run in self._scores.related(relation)]

@@ -17,7 +17,7 @@ _REACH_BEFORE, _REACH_AFTER, _NEXT_TO = 6, 14, 2
 _CLAUSES_BACK = 2  # how far a pronoun may stand from its drug
 _RELATIVE_REACH = 3  # `que se lo retiro`
 _RULED_OUT, _ENDING = "ruled_out", "ending"
-OUTWEIGH_STATUS = ("kept", "ended")
+OUTWEIGH_STATUS = frozenset(["kept", "ended"])  # the model's, but never one that a person gave
 _ASIDES = ("ended", "for_now", "repeated")  # they may stand between a drug and the verb that orders it
 
 
@@ -27,6 +27,7 @@ def directions_of(clauses: Sequence[CuedClause]) -> Iterator[Direction]:
         if any(cue.kind == _RULED_OUT for cue in clause.cues["clause"]):
             yield Direction(_RULED_OUT, *clause.span)
         for drug, kinds in zip(clause.drugs, _kinds_of_drugs(clause, clauses[number + 1 : number + 2]), strict=True):
+            kinds -= OUTWEIGH_STATUS if drug.mention.is_corrected else set()
             yield from (Direction(kind, drug.mention.start, drug.mention.end) for kind in sorted(kinds))
             last_allergen = drug.mention if drug.mention.role == "allergen" else last_allergen
         yield from _of_last_drug(clause, clauses[max(number - _CLAUSES_BACK, 0) : number])

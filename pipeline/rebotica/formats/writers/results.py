@@ -33,8 +33,6 @@ class NoteResult:
     patient: str = field(default="", repr=False)
     date: str = ""
     processed: str = ""
-    directions: Sequence[Sequence[Any]] = field(default=(), repr=False)  # those of its Document, for a record
-    time: str = ""  # HH:MM or HH:MM:SS, where its table gives one
 
 
 @dataclass(frozen=True)
