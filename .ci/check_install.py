@@ -7,7 +7,7 @@ from pathlib import Path
 
 import rebotica
 from rebotica.bundled import EXAMPLES
-from rebotica.cli import app
+from rebotica.cli import app_of
 from rebotica.recipes import load_recipe
 
 
@@ -29,7 +29,7 @@ for command in (
     "report facts report.html",
     f"patients {EXAMPLES / 'pacientes.csv'} records --patient-column nhc --date-column fecha",
 ):
-    assert not app(command.split(), standalone_mode=False), command
+    assert not app_of()(command.split(), standalone_mode=False), command
 assert "\tAnnotatorNotes " in Path("annotated/urologia.ann").read_text(encoding="utf-8")
 assert load_recipe("default").recognizer.teachers
 print("The installed package works")

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from importlib.metadata import version
 from itertools import count, islice
+from operator import length_hint
 
 import pytest
 from hypothesis import given
@@ -65,6 +66,19 @@ def test_pipe_streams_and_a_result_does_not_depend_on_its_neighbours(pipeline):
     assert list(islice(pipeline.pipe(endless), 5))[4] == pipeline(NOTE, "4")
     with pytest.raises(TypeError):
         pipeline.pipe(NOTE)
+
+
+def test_pipe_reads_ahead_of_an_iterator_only_on_request(pipeline):
+    texts = iter([NOTE] * 1000)
+    assert next(pipeline.pipe(texts)) == pipeline(NOTE, "0") and length_hint(texts) == 999
+    assert next(pipeline.pipe(texts, read_ahead=True)) == pipeline(NOTE, "0") and 500 < length_hint(texts) < 900
+
+
+def test_pipe_gives_the_documents_before_a_faulty_text(pipeline):
+    documents = pipeline.pipe([NOTE, None])
+    assert next(documents) == pipeline(NOTE, "0")
+    with pytest.raises(TypeError, match="must be a str"):
+        next(documents)
 
 
 @given(st.lists(st.sampled_from(["metamizol", " ", "\r\n", "CD4", "(", ")"]) | st.text(max_size=4), max_size=12))

@@ -61,7 +61,7 @@ def test_a_note_that_kills_workers_fails_alone(cli, monkeypatch):
     annotate = Task._annotate
 
     def deadly(task, model, notes):
-        return os._exit(9) if notes[0].id == "note0001" else annotate(task, model, notes)
+        return os._exit(9) if "note0001" in [note.id for note in notes] else annotate(task, model, notes)
 
     monkeypatch.setattr(Task, "_annotate", deadly)
     assert "note0001.txt: workers died" in cli("annotate", "in", "out", *TINY, "--workers", 2, status=1).err

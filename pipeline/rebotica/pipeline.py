@@ -1,6 +1,6 @@
 """The one list of stages, which Python, the commands and the service all run."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Sized
 from dataclasses import replace
 from functools import lru_cache, partial
 
@@ -11,7 +11,7 @@ from rebotica.errors import ReboticaError
 from rebotica.manifest import CIE10
 from rebotica.model import Model
 from rebotica.options import Options
-from rebotica.stage import Fills, Stage
+from rebotica.stage import Fills, Stage, in_batches
 from rebotica.text.quantities import with_quantities
 from rebotica.text.sentences import segment
 
@@ -107,15 +107,30 @@ class Pipeline:
             raise TypeError(f"A text must be a str, not {type(text).__name__}. For several texts, use pipe().")
         return run_stages(self._model, [Document(id, text)])[0]
 
-    def pipe(self, texts: Iterable[str | tuple[str, str]] | Mapping[str, str]) -> Iterator[Document]:
-        """A document for each text or (id, text) pair, as it is asked for. A bare text's id is its position."""
+    def pipe(
+        self, texts: Iterable[str | tuple[str, str]] | Mapping[str, str], *, read_ahead: bool = False
+    ) -> Iterator[Document]:
+        """A document for each text or (id, text) pair, as it is asked for. A bare text's id is its position.
+
+        A list, a dictionary or a column is annotated some 5,000 words at a time, which is quicker. An iterator is so
+        only with `read_ahead`, since its next text may not be there yet.
+        """
         if isinstance(texts, str):
             raise TypeError("pipe() takes several texts. For one, call the pipeline itself.")
         if hasattr(texts, "columns"):
             raise TypeError("pipe() takes texts, not a table. Give frame['text'], or zip(frame['id'], frame['text']).")
         items = texts.items() if isinstance(texts, Mapping) else texts
         pairs = (item if isinstance(item, tuple) else (position, item) for position, item in enumerate(items))
+        if read_ahead or isinstance(texts, Sized):
+            return self._in_batches(pairs)
         return (self(text, str(name)) for name, text in pairs)
+
+    def _in_batches(self, pairs: Iterable[tuple[object, str]]) -> Iterator[Document]:
+        for batch in in_batches(pairs, lambda pair: len(pair[1]) if isinstance(pair[1], str) else 0):
+            if all(isinstance(text, str) for _, text in batch):
+                yield from run_stages(self._model, [Document(str(name), text) for name, text in batch])
+            else:  # the texts before the faulty one are still given
+                yield from (self(text, str(name)) for name, text in batch)
 
     def link(self, document: Document) -> Document:
         """The document with new codes, and facts if they were asked for, for the mentions that it has."""

@@ -1,10 +1,17 @@
 """What a stage is. It knows nothing of files, the command line or workers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import TypeVar
 
 from rebotica.document import Document
+
+# A batch of about 5,000 words lets the networks and the linkers work on many sentences and names at once.
+BATCH_CHARACTERS = 32_000
+BATCH_DOCUMENTS = 512
+
+T = TypeVar("T")
 
 
 class Fills(Enum):
@@ -32,3 +39,17 @@ class Stage:
     def each(cls, name: str, fills: Fills, step: Callable[[Document], Document]) -> "Stage":
         """A stage that gains nothing from seeing several documents at once."""
         return cls(name, fills, lambda documents: list(map(step, documents)))
+
+
+def in_batches(items: Iterable[T], length_of: Callable[[T], int], most: int = BATCH_DOCUMENTS) -> Iterator[list[T]]:
+    """`length_of` gives the characters of an item's text."""
+    batch: list[T] = []
+    characters = 0
+    for item in items:
+        batch.append(item)
+        characters += length_of(item)
+        if len(batch) == most or characters > BATCH_CHARACTERS:
+            yield batch
+            batch, characters = [], 0
+    if batch:
+        yield batch

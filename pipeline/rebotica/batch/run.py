@@ -27,10 +27,11 @@ from rebotica.document import FACT_COLUMNS
 from rebotica.errors import ReboticaError
 from rebotica.formats.brat.scheme import CONFIGURATION
 from rebotica.progress import track
+from rebotica.stage import BATCH_DOCUMENTS, in_batches
 
 log = logging.getLogger("rebotica")
-_GROUP_CHARACTERS = 16_000
-_GROUP_NOTES = 64
+_GROUP_NOTES = BATCH_DOCUMENTS
+_HEAVY_NOTE = 1_000_000  # characters
 # These concern one name. Any other failure to write, such as a full disk, would strike every later note too.
 _FAULTS_OF_ONE_NAME = (errno.ENAMETOOLONG, errno.EISDIR, errno.ENOTDIR, errno.EEXIST, errno.EINVAL)
 
@@ -135,9 +136,10 @@ class Run:
 
     def _finished(self, count: int, scheduler: str | None) -> Generator[_Finished, None, None]:
         """Each note whose results are all written."""
-        groups = ((group, [item.note.for_worker() for item in group if item.needs_worker]) for group in self._groups())
+        batches = in_batches(self._items(), lambda item: len(item.note.text), _GROUP_NOTES)
+        groups = ((group, [item.note.for_worker() for item in group if item.needs_worker]) for group in batches)
         first = list(islice(groups, count))
-        with closing(start_workers(self.task, len(first), scheduler)) as workers:
+        with closing(start_workers(self.task, len(first), scheduler, _is_heavy)) as workers:
             for group, outcomes in in_order(workers, chain(first, groups)):
                 computed = iter(outcomes)
                 for item in group:
@@ -158,21 +160,13 @@ class Run:
             self._repeats.keep(item.note, outcome)
         return outcome
 
-    def _groups(self) -> Iterator[list[_Item]]:
-        group: list[_Item] = []
-        characters = 0
+    def _items(self) -> Iterator[_Item]:
         for note in self.source.notes(self._own_paths):
             item = note if isinstance(note, Failure) else self._item(note)
             if isinstance(item, Failure):
                 self._report(item)
-                continue
-            group.append(item)
-            characters += len(item.note.text)
-            if len(group) == _GROUP_NOTES or characters > _GROUP_CHARACTERS:
-                yield group
-                group, characters = [], 0
-        if group:
-            yield group
+            else:
+                yield item
 
     def _item(self, note: Note) -> _Item | Failure:
         # Only brat keeps a note's cells with its result. Rows that are added above it do not make it another note.
@@ -246,6 +240,10 @@ class Run:
                     sample.count,
                     sample,
                 )
+
+
+def _is_heavy(note: Note) -> bool:
+    return len(note.text) > _HEAVY_NOTE
 
 
 def _outputs(source: Source, destination: Destination, facts: bool) -> tuple[dict[str, BratFolder], TableFiles | None]:

@@ -10,7 +10,6 @@ from functools import partial
 from typing import Any
 
 from rebotica.batch.notes import Failure, Note
-from rebotica.batch.relinking import relink
 from rebotica.batch.stage_files import Resume, format_stages, read_stage
 from rebotica.document import Document
 from rebotica.errors import ReboticaError
@@ -82,6 +81,8 @@ class Task:
         return results
 
     def _link(self, model: Model, notes: Sequence[Note]) -> list[Result]:
+        from rebotica.batch.relinking import relink
+
         results = []
         for file in relink(model, notes, self.recode):
             result = self._result(file.document, file.format_ann, {})

@@ -1,14 +1,8 @@
 """Running a task over groups of notes or patients on several processes, with results in their order."""
 
-import multiprocessing
 import os
-import signal
-import sys
-import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from typing import Generic, Protocol, TypeVar
 
@@ -50,12 +44,19 @@ def available_cores() -> int:
     )
 
 
-def start_workers(work: Work[T, R], count: int, scheduler: str | None) -> Workers[T, R]:
+def start_workers(
+    work: Work[T, R], count: int, scheduler: str | None, is_heavy: Callable[[T], bool] = lambda item: False
+) -> Workers[T, R]:
+    """A heavy item is one that might use up the memory of its process."""
     if scheduler:
         from rebotica.batch.cluster import Cluster
 
         return Cluster(work, scheduler)
-    return Processes(work, count) if count > 1 else ThisProcess(work)
+    if count > 1:
+        from rebotica.batch.processes import Processes
+
+        return Processes(work, count, is_heavy)
+    return ThisProcess(work)
 
 
 class ThisProcess(Generic[T, R]):
@@ -69,48 +70,6 @@ class ThisProcess(Generic[T, R]):
 
     def close(self) -> None:
         """There is nothing to stop."""
-
-
-class Processes(Generic[T, R]):
-    def __init__(self, work: Work[T, R], count: int) -> None:
-        self.work, self.count, self.backlog = work, count, 3 * count
-        self._pool = self._start()
-
-    def submit(self, items: Sequence[T]) -> Callable[[], Outcomes[R]]:
-        try:
-            future = self._pool.submit(self.work, items)
-        except BrokenProcessPool:
-            self._pool.shutdown()
-            self._pool = self._start()
-            future = self._pool.submit(self.work, items)
-
-        def wait() -> Outcomes[R]:
-            try:
-                return future.result()
-            except BrokenProcessPool as error:
-                raise WorkerDied from error
-
-        return wait
-
-    def close(self) -> None:
-        self._pool.shutdown(cancel_futures=True)
-
-    def _start(self) -> ProcessPoolExecutor:
-        # Forked workers share the loaded model. Only on Linux is forking safe.
-        context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-        return ProcessPoolExecutor(self.count, context, initializer=_follow_parent)
-
-
-def _follow_parent() -> None:
-    """Ctrl-C is for the parent to handle, and a parent that is killed must leave no workers behind."""
-
-    def watch() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=watch, daemon=True).start()
 
 
 def in_order(workers: Workers[T, R], groups: Iterable[tuple[G, Sequence[T]]]) -> Iterator[tuple[G, Outcomes[R]]]:

@@ -5,35 +5,48 @@ import errno
 import gc
 import io
 import logging
+import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from rebotica.bundled import RELEASE
-from rebotica.cli import annotating, converting, learning, patients, reporting, scoring, serving, training
 from rebotica.cli.printing import LogHandler
 from rebotica.errors import ReboticaError
 
 log = logging.getLogger("rebotica")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_SECONDS_BETWEEN_THREADS = 0.001
+# In the order of --help. Each command is the function of that name in its module.
+_MODULE_OF_COMMAND = {
+    "annotate": "annotating",
+    "patients": "patients",
+    **dict.fromkeys(["link", "lookup", "examples"], "annotating"),
+    "serve": "serving",
+    "evaluate": "scoring",
+    **dict.fromkeys(["report", "review"], "reporting"),
+    "learn": "learning",
+    **dict.fromkeys(["submit", "ensemble", "consistency", "convert"], "converting"),
+    **dict.fromkeys(["train", "build", "download"], "training"),
+}
 
-app = typer.Typer(
-    help="Turns Spanish clinical text into coded facts: medicines, tests, diseases, symptoms and procedures.",
-    context_settings={"help_option_names": ["-h", "--help"]},
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,  # they would print variables, which hold patients' text
-)
-for command in (
-    *(annotating.annotate, patients.patients, annotating.link, annotating.lookup, annotating.examples, serving.serve),
-    *(scoring.evaluate, reporting.report, reporting.review, learning.learn),
-    *(converting.submit, converting.ensemble, converting.consistency, converting.convert),
-    *(training.train, training.build, training.download),
-):
-    app.command()(command)
+
+def app_of(commands: Iterable[str] = tuple(_MODULE_OF_COMMAND)) -> typer.Typer:
+    app = typer.Typer(
+        help="Turns Spanish clinical text into coded facts: medicines, tests, diseases, symptoms and procedures.",
+        context_settings={"help_option_names": ["-h", "--help"]},
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,  # they would print variables, which hold patients' text
+    )
+    app.callback()(_common_options)
+    for name in commands:
+        app.command()(getattr(import_module(f"{__name__}.{_MODULE_OF_COMMAND[name]}"), name))
+    return app
 
 
 def _print_version(is_asked: bool) -> None:
@@ -42,7 +55,6 @@ def _print_version(is_asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _common_options(
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
@@ -51,15 +63,21 @@ def _common_options(
     pass
 
 
-def _collect_garbage_seldom() -> None:
-    """A model is many objects that never become garbage. Going through them at exit alone takes a tenth of a start."""
+def _tune_process() -> None:
+    # A model is many objects that never become garbage. Going through them at exit alone takes a tenth of a start.
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
+    # Threads carry groups to and from the workers, who would wait for them while this process annotates.
+    sys.setswitchinterval(_SECONDS_BETWEEN_THREADS)
+    # Finding pydantic's plugins reads every installed package's metadata, and a plugin sees all that is validated.
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     if arguments is None:  # the process is ours
-        _collect_garbage_seldom()
+        _tune_process()
+    first = (sys.argv[1:] if arguments is None else arguments)[:1]
+    app = app_of(first) if first and first[0] in _MODULE_OF_COMMAND else app_of()
     log.handlers, log.propagate = [LogHandler()], False
     log.setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):
