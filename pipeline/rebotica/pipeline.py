@@ -112,8 +112,8 @@ class Pipeline:
     ) -> Iterator[Document]:
         """A document for each text or (id, text) pair, as it is asked for. A bare text's id is its position.
 
-        A list, a dictionary or a column is annotated some 5,000 words at a time, which is quicker. An iterator is so
-        only with `read_ahead`, since its next text may not be there yet.
+        A list, a dictionary or a column is annotated in batches, which is quicker. An iterator is so only with
+        `read_ahead`, since its next text may not be there yet.
         """
         if isinstance(texts, str):
             raise TypeError("pipe() takes several texts. For one, call the pipeline itself.")

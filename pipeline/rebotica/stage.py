@@ -7,8 +7,10 @@ from typing import TypeVar
 
 from rebotica.document import Document
 
-# A batch of about 5,000 words lets the networks and the linkers work on many sentences and names at once.
-BATCH_CHARACTERS = 32_000
+# A large batch lets the networks and the linkers work on many sentences and names at once. The first are small, so
+# that results come soon and a short run has work for every core.
+_FIRST_CHARACTERS, _MOST_CHARACTERS = 16_000, 64_000
+_GROWTH = 1.1
 BATCH_DOCUMENTS = 512
 
 T = TypeVar("T")
@@ -44,12 +46,12 @@ class Stage:
 def in_batches(items: Iterable[T], length_of: Callable[[T], int], most: int = BATCH_DOCUMENTS) -> Iterator[list[T]]:
     """`length_of` gives the characters of an item's text."""
     batch: list[T] = []
-    characters = 0
+    characters, enough = 0, _FIRST_CHARACTERS
     for item in items:
         batch.append(item)
         characters += length_of(item)
-        if len(batch) == most or characters > BATCH_CHARACTERS:
+        if len(batch) == most or characters > enough:
             yield batch
-            batch, characters = [], 0
+            batch, characters, enough = [], 0, min(int(enough * _GROWTH), _MOST_CHARACTERS)
     if batch:
         yield batch

@@ -1,11 +1,8 @@
 """The command line. It parses and prints, and each command imports its work late, so that all start quickly."""
 
-import atexit
 import errno
-import gc
 import io
 import logging
-import os
 import sys
 from collections.abc import Iterable, Sequence
 from importlib import import_module
@@ -15,12 +12,11 @@ import typer
 
 from rebotica.bundled import RELEASE
 from rebotica.cli.printing import LogHandler
+from rebotica.cli.process import tune_process
 from rebotica.errors import ReboticaError
 
 log = logging.getLogger("rebotica")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
-_SECONDS_BETWEEN_THREADS = 0.001
 # In the order of --help. Each command is the function of that name in its module.
 _MODULE_OF_COMMAND = {
     "annotate": "annotating",
@@ -63,21 +59,11 @@ def _common_options(
     pass
 
 
-def _tune_process() -> None:
-    # A model is many objects that never become garbage. Going through them at exit alone takes a tenth of a start.
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    atexit.register(gc.freeze)
-    # Threads carry groups to and from the workers, who would wait for them while this process annotates.
-    sys.setswitchinterval(_SECONDS_BETWEEN_THREADS)
-    # Finding pydantic's plugins reads every installed package's metadata, and a plugin sees all that is validated.
-    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
-
-
 def main(arguments: Sequence[str] | None = None) -> None:
+    command = next(iter(sys.argv[1:] if arguments is None else arguments), "")
     if arguments is None:  # the process is ours
-        _tune_process()
-    first = (sys.argv[1:] if arguments is None else arguments)[:1]
-    app = app_of(first) if first and first[0] in _MODULE_OF_COMMAND else app_of()
+        tune_process(trains=_MODULE_OF_COMMAND.get(command) == "training")
+    app = app_of([command]) if command in _MODULE_OF_COMMAND else app_of()
     log.handlers, log.propagate = [LogHandler()], False
     log.setLevel(logging.INFO)
     if isinstance(sys.stdout, io.TextIOWrapper):

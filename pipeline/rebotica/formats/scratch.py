@@ -51,18 +51,22 @@ class Shelf(Generic[T]):
         self.size = 0  # in bytes
 
     def put(self, key: str | bytes, value: T) -> None:
-        pickled = pickle.dumps(value)
-        packed = zlib.compress(pickled, level=0 if len(pickled) < _WORTH_COMPRESSING else 1, wbits=_WINDOW_BITS)
+        packed = pickle.dumps(value)
+        if len(packed) >= _WORTH_COMPRESSING:
+            packed = zlib.compress(packed, level=1, wbits=_WINDOW_BITS)
         self._database.execute("INSERT OR REPLACE INTO shelf VALUES (?, ?)", (key, packed))
         self.size += len(packed)
 
     def get(self, key: str | bytes) -> T | None:
         found = self._database.execute("SELECT value FROM shelf WHERE key = ?", (key,)).fetchone()
-        return pickle.loads(zlib.decompress(found[0])) if found else None
+        return self._unpacked(found[0]) if found else None
 
     def __iter__(self) -> Iterator[T]:
         rows = self._database.execute("SELECT value FROM shelf ORDER BY rowid")
-        return (pickle.loads(zlib.decompress(packed)) for (packed,) in rows)
+        return (self._unpacked(packed) for (packed,) in rows)
 
     def close(self) -> None:
         self._database.close()
+
+    def _unpacked(self, packed: bytes) -> T:
+        return pickle.loads(packed if packed.startswith(pickle.PROTO) else zlib.decompress(packed))
