@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from pathlib import Path
 
+import docx
 import pandas
 import pypdfium2
 import pytest
@@ -180,6 +181,9 @@ def test_nothing_that_a_document_links_to_is_opened():
         ("html", "<ul><li>a<ul><li>b<ul><li>c</ul></ul></ul>", "- a\n- b\n- c"),
         ("html", "<table><tr><td>a<br>b<td>c<tr><td>d<td><td>e</table>", "a\nb\tc\nd\t\te"),
         ("html", "<select><option>Sintrom<option selected>Adiro</select>", "Adiro"),
+        ("html", '<style>.c3{text-decoration:line-through}</style><p>Zinc<b class="c1 c3"> y hierro</b></p>', "Zinc"),
+        ("html", "<p><input type=checkbox>DM2<input type=radio checked>HTA</p>", "☐ DM2 ☒ HTA"),
+        ("html", "<p>Alergias:<input value=AINE><input type=hidden value=zinc></p>", "Alergias: AINE"),
         ("rtf", r"Al\'e9rgico a penicilina y caf\'e9", "Alérgico a penicilina y café"),
         ("rtf", "Al\\'e9rgico\nToma zinc", "Alérgico\nToma zinc"),
         ("rtf", r"{\rtf1 Toma \strike hierro\strike0 zinc\par{\pntext\'b7\tab}Adiro}", "Toma zinc\n- Adiro"),
@@ -239,3 +243,25 @@ def test_without_the_extra_it_is_named(cli, monkeypatch):
     monkeypatch.setattr(errors.importlib.util, "find_spec", lambda name: None)
     write("in/a.txt", "Toma zinc.")
     assert "[documents]" in cli("annotate", "in", "out", "--documents", status=2).err
+
+
+def test_rtf_is_read_under_the_suffix_doc():
+    assert text_of("alta.doc", rb"{\rtf1 Al\'e9rgico\par}") == "Alérgico\n"
+
+
+def test_a_word_forms_fields_are_read_and_its_empty_boxes_are_warned_of(cli):
+    field = "<w:r><w:fldChar><w:ffData>{}</w:ffData></w:fldChar></w:r>".format
+    paragraphs = {
+        "☐DM2": field('<w:checkBox><w:default w:val="0"/></w:checkBox>') + "<w:r><w:t>DM2</w:t></w:r>",
+        "☒": field('<w:checkBox><w:default w:val="0"/><w:checked/></w:checkBox>'),
+        "AINE": field('<w:ddList><w:result w:val="1"/><w:listEntry w:val="no"/><w:listEntry w:val="AINE"/></w:ddList>'),
+        "10→20": '<w:r><w:t>10</w:t><w:sym w:font="Wingdings" w:char="F0E0"/><w:t>20</w:t></w:r>',
+        "Alergias:": "<w:r><w:t>Alergias:</w:t></w:r><w:sdt><w:sdtPr><w:showingPlcHdr/></w:sdtPr>"
+        "<w:sdtContent><w:r><w:t>Ej.: penicilina</w:t></w:r></w:sdtContent></w:sdt>",
+    }
+    document = docx.Document()
+    for content in paragraphs.values():
+        document.element.body.append(docx.oxml.parse_xml(f"<w:p {docx.oxml.ns.nsdecls('w')}>{content}</w:p>"))
+    document.save("form.docx")
+    assert "1 notes have empty tick boxes" in cli("annotate", "form.docx", "run").err
+    assert read("run/form.txt").splitlines() == list(paragraphs)

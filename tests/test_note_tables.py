@@ -3,6 +3,7 @@ import io
 import json
 import zipfile
 from datetime import date
+from decimal import Decimal
 from pathlib import Path
 
 import openpyxl
@@ -189,6 +190,7 @@ def test_a_repeated_option_or_heading_is_refused(cli):
     [
         *("04/03/2025", "4/3/25", "04-03-2025 17:30", "4.3.2025", "2025-03-04", "2025-03-04T23:30:00+01:00"),
         *("20250304", "04-MAR-25", "martes, 4 de marzo de 2025", "04/03/2025 5:30:00 p. m."),
+        *("mar 04/03/2025", "4 de març de 2025", "March 4, 2025", "4º de marzo del 2025", "20250304.0", "4/3/25 9h30"),
     ],
 )
 def test_dates_are_read_day_first(written):
@@ -270,3 +272,52 @@ def test_a_note_keeps_its_time_and_a_worker_learns_nothing_of_it():
 def test_notes_without_text_are_counted(cli):
     said = cli("annotate", write("a.csv", "id;texto\n1;Toma zinc.\nTotal; \n"), "out.csv").err
     assert "1 notes have no text: a.csv, row 3" in said
+
+
+@pytest.mark.parametrize("text", ["NULL", "#¿NOMBRE?"])
+def test_a_mark_in_the_place_of_a_note_is_no_text(cli, text):
+    assert "1 notes have no text" in cli("annotate", write("a.csv", f"id;texto\n1;{text}\n"), "out.csv").err
+
+
+def test_patients_ids_lose_what_an_exporter_has_added():
+    table = write("a.csv", 'nhc;texto\n="0042";a\n"=""0042""";b\n\'0042;c\n="";d\n')
+    assert [note.patient for note in Source(table, carried=Carried((), "nhc")).notes([])] == [*["0042"] * 3, ""]
+
+
+def test_a_warehouses_parquet_has_decimals_for_numbers_and_bytes_for_text():
+    cells = {"id": [b"1", b"2"], "nhc": [Decimal("42.0000000000")] * 2, "texto": ["Ácido".encode(), b"\xc1cido"]}
+    pandas.DataFrame(cells).to_parquet("a.parquet")
+    note, failure = Source(Path("a.parquet"), carried=Carried((), "nhc")).notes([])
+    assert (note.id, note.patient, note.text) == ("1", "42", "Ácido") and "another encoding" in failure.message
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [
+        "id;texto\n--;-----\n1;Toma zinc.\n2;Toma hierro.\n\n(2 filas afectadas)\n",
+        " id | texto\n----+------\n  1 | Toma zinc.\n  2 | Toma hierro.\n(2 rows)\n",
+        "id;texto\r\n1;Toma zinc.\r\n2;Toma hierro.\r\n\x1a",
+    ],
+)
+def test_what_a_sql_tool_prints_around_the_rows_is_no_note(printed):
+    assert notes_in(write("a.csv", printed)) == TWO
+
+
+def test_a_piece_of_a_note_that_looks_like_a_count_of_rows_is_reported():
+    assert "fewer cells" in notes_in(write("a.csv", "id;texto\n--;--\n1;Zinc\n(2 comprimidos)\n2;Hierro\n"))[1]
+
+
+@pytest.mark.parametrize("encoding", ["cp850", "mac-roman"])
+def test_excels_other_encodings_are_noticed(cli, encoding):
+    Path("a.csv").write_bytes("id;texto\n1;Alérgica a penicilina.\n".encode(encoding))
+    assert f"Give --encoding {encoding}" in cli("annotate", "a.csv", "out.csv").err
+    assert "warning" not in cli("annotate", "a.csv", "out.csv", "--encoding", encoding).err
+
+
+@pytest.mark.parametrize(("lengths", "is_warned"), [((40, 255, 255), True), ((40, 255, 300), False)])
+def test_notes_that_end_at_a_usual_limit_are_named(cli, lengths, is_warned):
+    table = write(
+        "a.csv", "id;texto\n" + "".join(f"{n};{('Toma zinc. ' * 30)[:size]}\n" for n, size in enumerate(lengths))
+    )
+    said = " ".join(cli("annotate", table, "out.csv").err.split())
+    assert ("cut these short. Check them: a.csv, row 3; a.csv, row 4" in said) == is_warned

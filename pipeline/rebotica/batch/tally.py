@@ -7,6 +7,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from rebotica.batch.notes import Note
+from rebotica.formats.notes import damage
+from rebotica.formats.notes.cells import is_empty_mark
 from rebotica.formats.notes.markup import Markup, markup_in
 
 log = logging.getLogger("rebotica")
@@ -47,6 +49,10 @@ class Tally:
     # ASCII reads alike as UTF-8 and as Windows-1252, so such a note is never the odd one out.
     accented: dict[str, Sample] = field(default_factory=lambda: defaultdict(Sample))
     garbled: Sample = field(default_factory=Sample)
+    misread: dict[str, Sample] = field(default_factory=lambda: defaultdict(Sample))  # by their likely encoding
+    with_tick_boxes: Sample = field(default_factory=Sample)
+    longest: Sample = field(default_factory=Sample)
+    greatest_length: int = 0
     without_patient: Sample = field(default_factory=Sample)
     empty: Sample = field(default_factory=Sample)
     unreadable_dates: Sample = field(default_factory=Sample)
@@ -55,8 +61,14 @@ class Tally:
     def count_faults(self, note: Note, needs_patient: bool) -> None:
         """Count what is amiss with a note that is annotated all the same."""
         self._count_encoding(note)
-        if not note.text or note.text.isspace():
+        if is_empty_mark(note.text):
             self.empty.add(note.origin)
+        if len(note.text) > self.greatest_length:
+            self.greatest_length, self.longest = len(note.text), Sample()
+        if len(note.text) == self.greatest_length:
+            self.longest.add(note.origin)
+        if damage.has_empty_tick_box(note.text):
+            self.with_tick_boxes.add(note.origin)
         if needs_patient and not note.patient:
             self.without_patient.add(note.origin)
         if note.has_unreadable_date:
@@ -71,6 +83,8 @@ class Tally:
             self.encodings[name := _ENCODING_NAMES.get(name, name)] += 1
             if name != "UTF-8" or not note.text.isascii():
                 self.accented[name].add(note.origin)
+            if name == "Windows-1252" and (likely := damage.likely_encoding(note.text)):
+                self.misread[likely].add(note.origin)
         if _GARBLED.search(note.text):
             self.garbled.add(note.origin)
 
@@ -98,6 +112,12 @@ class Tally:
     def _report_faults(self) -> None:
         if self.empty.count:
             log.warning("%d notes have no text: %s", self.empty.count, self.empty)
+        if self.greatest_length in damage.USUAL_LENGTH_LIMITS:
+            message = "No note is longer than %d characters, so the export may have cut these short. Check them: %s"
+            log.warning(message, self.greatest_length, self.longest)
+        if boxes := self.with_tick_boxes.count:
+            message = "%d notes have empty tick boxes, whose words are read as if they were ticked. Check them: %s"
+            log.warning(message, boxes, self.with_tick_boxes)
         if self.without_patient.count:
             log.warning("%d notes have no patient: %s", self.without_patient.count, self.without_patient)
         if self.unreadable_dates.count:
@@ -122,6 +142,9 @@ class Tally:
             for name, sample in self.accented.items():
                 if name != usual:
                     log.warning("Read as %s, unlike most notes, so check their accents: %s", name, sample)
+        for name, sample in self.misread.items():
+            message = "%d notes look like %s, so names with accents are missed. Give --encoding %s. They are: %s"
+            log.warning(message, sample.count, name, name, sample)
         if self.garbled.count:
             log.warning(
                 "%d notes have garbled accents, so names with accents are missed. One Windows character in a UTF-8 "

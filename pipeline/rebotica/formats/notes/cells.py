@@ -3,14 +3,18 @@
 import re
 import unicodedata
 
+from rebotica.formats.notes.words import any_of
+
 # What exporters write for an empty cell: signs alone, a word for NULL, or a spreadsheet's error such as #N/D.
 _NO_VALUE = re.compile(
-    r"[\W_]*(?:null|nulo|nil|none|nan|nat|n[./]?[ad]|s/[dn]|undefined|unknown|desconocido|sin datos)?[^\w]*"
-    r"|\\N|#[¡¿]?(?:value|valor|ref|name|nombre|num|div/0)[!?]",
+    rf"[\W_]*(?:{any_of('no_value')}|n[./]?[ad]|s/[dn])?[^\w]*|\\N|#[¡¿]?(?:{any_of('spreadsheet_errors')})[!?]",
     re.IGNORECASE,
 )
 _LONGEST_MARK = 20
-_WHOLE_NUMBER = re.compile(r"(\d+)[.,]00?")
+# Three zeros may be thousands. Spark gives a whole number of Oracle's ten.
+_WHOLE_NUMBER = re.compile(r"(\d+)[.,](?:00?|0{4,})")
+# Exporters write ="0042" or '0042 so that Excel keeps the zeros.
+_KEPT_AS_TEXT = re.compile(r'="([^"]*)"|\'(\d+)')
 
 
 def is_empty_mark(cell: str) -> bool:
@@ -20,6 +24,8 @@ def is_empty_mark(cell: str) -> bool:
 
 def patient_id(cell: str) -> str:
     """Empty if the cell names nobody."""
+    if kept := _KEPT_AS_TEXT.fullmatch(cell.strip()):
+        cell = kept[1] or kept[2] or ""
     return "" if is_empty_mark(cell) else plain_id(cell)
 
 

@@ -9,27 +9,23 @@ from itertools import islice
 from typing import NamedTuple
 
 from rebotica.formats.notes.cells import is_empty_mark
+from rebotica.formats.notes.words import WORDS, any_of
 
-_MONTHS = {
-    name: number
-    for names in (
-        "ene feb mar abr may jun jul ago sep oct nov dic",
-        "jan feb mar apr may jun jul aug set oct nov dec",
-        "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
-    )
-    for number, name in enumerate(names.split(), 1)
-} | {"sept": 9, "setiembre": 9}
-_TIME = r"(?:(?:,? |t| a las | - |:)(?P<hour>\d\d?)[:.](?P<minute>\d\d)(?:[:.](?P<second>\d\d))?(?P<rest>.{0,30}))?"
-_COMPACT_TIME = r"(?:[t ]?(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)?(?P<rest>[.+z-].{0,12})?)?"
+_MONTHS = {name: number for number, names in enumerate(WORDS["months"], 1) for name in names.split()}
+_BEFORE_TIME = rf"(?:,? |t|{any_of('before_time')}| - |:)"
+_TIME = rf"(?:{_BEFORE_TIME}(?P<hour>\d\d?)[:.h](?P<minute>\d\d)(?:[:.](?P<second>\d\d))?(?P<rest>.{{0,30}}))?"
+_COMPACT_TIME = r"(?:[t ]?(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)?(?P<rest>[.+z-].{0,12})?|\.0)?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
 _WEEKDAY = r"(?:[^\W\d]+\.?,? )?"
-_NUMBERS = re.compile(rf"(?P<day>\d\d?)[-/. ](?P<month>\d\d?)[-/. ]{_YEAR}{_TIME}")
+_MONTH_NAME = r"(?P<month>[a-zç]+)\.?"
+_GAP = rf"(?:{any_of('within_date')}|[-/. ])?"
+_NUMBERS = re.compile(rf"{_WEEKDAY}(?P<day>\d\d?)[-/. ](?P<month>\d\d?)[-/. ]{_YEAR}{_TIME}")
 _FORMS = [
     re.compile(rf"(?P<year>\d{{4}})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?){_TIME}"),
     re.compile(rf"(?P<year>(?:19|20)\d\d)(?P<month>[01]\d)(?P<day>\d\d){_COMPACT_TIME}"),
+    re.compile(rf"{_WEEKDAY}{_MONTH_NAME} (?P<day>\d\d?),? (?P<year>\d{{4}}){_TIME}"),
     _NUMBERS,
-    re.compile(rf"{_WEEKDAY}(?P<day>\d\d?)(?: de |[-/. ])?(?P<month>[a-z]+)\.?(?: del? |[-/. ])?{_YEAR}{_TIME}"),
-    re.compile(rf"{_WEEKDAY}(?P<month>[a-z]+)\.? (?P<day>\d\d?),? (?P<year>\d{{4}}){_TIME}"),
+    re.compile(rf"{_WEEKDAY}(?P<day>\d\d?)[º°]?{_GAP}{_MONTH_NAME}{_GAP}{_YEAR}{_TIME}"),
 ]
 _HALF_OF_DAY = re.compile(r"([ap])\.? ?m\b")
 # A spreadsheet counts days from its day 0, and the time of day is the fraction. Five digits run from 1927 to 2099.

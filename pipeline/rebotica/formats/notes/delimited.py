@@ -12,6 +12,9 @@ from rebotica.formats.tables import DELIMITERS, SAMPLE_LINES, stream_lines
 
 _NO_DELIMITER = "\x1f"  # for a table of one column, whose commas are the notes' own
 _RUN = re.compile(r"([A-ZÁÉÍÓÚÑ]+)|([a-záéíóúñ]+)|(\d+)")
+# sqlcmd, psql and SQL*Plus underline the header, and end with a count such as "(5 rows affected)".
+_RULE, _ROW_COUNT = re.compile(r"[-+;,|\s]*--[-+;,|\s]*"), re.compile(r"\(?\d+ [^\W\d]+(?: [^\W\d]+)?[.)]\s*")
+_DOS_END_OF_FILE = ["\x1a"]
 _MOST_SHAPES = 1000
 _FEWEST_WORDS_OF_PROSE = 3
 _BROKEN = "If it is the end of the note above, export the table with quotes around each note"
@@ -30,9 +33,23 @@ def delimited_rows(path: Path, columns: Columns, encoding: str | None) -> Iterat
             records.first_line(record)
     headings = next(filled)[1].cells or headings
     table = _Table(records, headings, columns.layout(headings, path))
-    for number, record in filled:
-        if record.cells != headings:  # files that were joined repeat their header
+    for number, record in _without_sql_frame(filled):
+        if record.cells not in (headings, _DOS_END_OF_FILE):  # files that were joined repeat their header
             yield table.row(number, record)
+
+
+def _without_sql_frame(rows: Iterator[tuple[int, CsvRecord]]) -> Iterator[tuple[int, CsvRecord]]:
+    """The rows less a rule under the header and, where there is one, less a last line that counts them."""
+    first = list(islice(rows, 1))
+    if not first or not _RULE.fullmatch(first[0][1].lines[0]):
+        yield from chain(first, rows)
+        return
+    count: list[tuple[int, CsvRecord]] = []
+    for row in rows:
+        yield from count
+        count = [row] if _ROW_COUNT.fullmatch(row[1].lines[0]) else []
+        if not count:
+            yield row
 
 
 def _find_header(sample: list[str], columns: Columns, path: Path) -> tuple[str, Header, list[str]]:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from rebotica.errors import ReboticaError
 from rebotica.formats.headers import HEADER_WITHIN, Fit, Header, find_header, next_headings, plain_heading
+from rebotica.formats.notes.words import WORDS
 
-_USUAL_IDS = ("id", "document", "documento")
-_USUAL_TEXTS = ("text", "texto", "note", "nota")
+_USUAL_IDS, _USUAL_TEXTS = WORDS["id_headings"], WORDS["text_headings"]
 _ID_OR_DATE = re.compile(r"\s*[^\s\d]{0,12}\d\S{0,40}\s*")
 
 

@@ -152,11 +152,13 @@ class _Index:
 
 def _typed_row(number: int, values: Sequence[object], layout: Layout) -> NoteRow:
     text = values[layout.text]
-    if not isinstance(text, str | None):
+    if not isinstance(text, str | bytes | None):
         return NoteRow.faulty(number, f"its text is a {type(text).__name__}. Export that column as text")
     return layout.row(number, list(map(_typed_cell, values)))
 
 
 def _typed_cell(value: object) -> str:
+    if isinstance(value, bytes):  # Hive and Impala store text so. A row with a byte that is not UTF-8 fails later.
+        return value.decode(errors="surrogateescape")
     # Unlike a spreadsheet, these formats keep every digit of a whole number.
     return str(value) if isinstance(value, int) else cell_text(value)

@@ -36,13 +36,14 @@ def require_libraries(*kinds: DocumentKind) -> None:
 
 
 def document_text(data: bytes, path: Path, encoding: str | None) -> str:
-    """The text of a file, whose suffix tells its kind."""
-    if not (kind := KINDS.get(path.suffix.lower())):
+    """The text of a file, whose suffix tells its kind. But many systems name their RTF .doc, so that Word opens it."""
+    is_rtf = data.startswith(b"{\\rtf")
+    if not (kind := RTF if is_rtf else KINDS.get(path.suffix.lower())):
         raise ReboticaError(f"{path}: {path.suffix} documents cannot be read. Save it as .docx, .rtf or .txt.")
     if not kind.is_text:
         return extract(kind, data, path)
     # RTF may hold the bytes of a picture, or end in a NUL.
-    data = data.replace(b"\0", b" ") if kind == RTF and data.startswith(b"{\\rtf") else data
+    data = data.replace(b"\0", b" ") if is_rtf else data
     return extract(kind, decode(data, path, encoding or encoding_of(data)).removeprefix("\ufeff"), path)
 
 

@@ -14,8 +14,10 @@ from inscriptis.model.tag import CustomHtmlTagHandlerMapping
 from rebotica.formats.notes.documents.lines import (
     BULLET,
     CELL_END,
+    EMPTY_BOX,
     RAISED,
     ROW_EDGE,
+    TICKED_BOX,
     UnreadableDocument,
     check_markup,
     plain_lines,
@@ -32,6 +34,9 @@ _STYLES = {
     "body": HtmlElement(display=Display.block, whitespace=WhiteSpace.normal),
 }
 _HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden|line-through", re.IGNORECASE)
+# Google Docs and some editors strike text out by a class.
+_STRIKING_CLASS = re.compile(r"\.([\w-]{1,60})\s?\{[^{}]{0,1000}?line-through")
+_UNTYPED_INPUTS = ("hidden", "password", "submit", "reset", "button", "image", "file")
 _LINE_KEEPING_STYLE = re.compile(r"white-space\s*:\s*(?:pre|break-spaces)", re.IGNORECASE)
 _LINE_TAG = re.compile(r"</?(?:br|p|div|li|tr|h\d|pre|html|body)\b", re.IGNORECASE)
 _EMBEDDED_PICTURE = re.compile(r"(?<=;base64,)[\w+/=\r\n]+", re.ASCII)
@@ -55,20 +60,32 @@ def text_of(source: str, origin: object) -> str:
 def _prepare(page: Any) -> None:
     """Keep of each element's attributes only what decides its text, since margins would only add blank space."""
     depths = {None: 0}
+    striking = {name for sheet in page.iter("style") for name in _STRIKING_CLASS.findall(sheet.text or "")}
     for element in page.iter():
         depths[element] = depths[element.getparent()] + 1
         if depths[element] > _DEEPEST:
             raise UnreadableDocument(f"its tags are nested past the limit of {_DEEPEST}. Save it again from a browser.")
         style = element.get("style", "")
         is_hidden = _HIDING_STYLE.search(style) or "hidden" in element.attrib
+        is_struck = not striking.isdisjoint(element.get("class", "").split())
         is_unchosen = element.tag == "option" and "selected" not in element.attrib
         if element.text == "m" and "Symbol" in element.get("face", style):  # or 50 µg would read as 50 mg
             element.text = "µ"
+        if element.tag == "input":
+            element.text = _filled_in(element)
         element.attrib.clear()
-        if is_hidden or is_unchosen:
+        if is_hidden or is_struck or is_unchosen:
             element.tag = "del"
         elif _LINE_KEEPING_STYLE.search(style):
             element.set("style", "white-space: pre")
+
+
+def _filled_in(field: Any) -> str:
+    """What a form's field shows."""
+    kind = field.get("type", "").lower()
+    if kind in ("checkbox", "radio"):
+        return f" {TICKED_BOX if 'checked' in field.attrib else EMPTY_BOX} "
+    return "" if kind in _UNTYPED_INPUTS else f" {field.get('value', '')} "
 
 
 def _writing(mark: str) -> Any:

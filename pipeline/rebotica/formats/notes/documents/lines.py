@@ -6,6 +6,7 @@ import unicodedata
 LARGEST_UNPACKED = 100_000_000
 LARGEST_MARKUP = 30_000_000  # without pictures. Reading it takes some twenty times as much memory.
 BULLET = "- "
+EMPTY_BOX, TICKED_BOX = "☐", "☒"
 # The readers put these marks in the text. They are noncharacters, so no note has them.
 ROW_EDGE, CELL_END, RAISED = "\ufdd0", "\ufdd1", "\ufdd2"
 # Word processors store a character of the Symbol font as this number plus its place in the font.

@@ -12,9 +12,11 @@ from docx.oxml.ns import qn
 from rebotica.formats.notes.documents.lines import (
     BULLET,
     CELL_END,
+    EMPTY_BOX,
     RAISED,
     ROW_EDGE,
     SYMBOL_FONT,
+    TICKED_BOX,
     UnreadableDocument,
     check_markup,
     check_unpacked,
@@ -34,6 +36,11 @@ _AFTER = {_PARAGRAPH: "\n", qn("w:tc"): CELL_END, qn("w:tr"): ROW_EDGE}
 _HIDING = set(map(qn, ("w:strike", "w:dstrike", "w:vanish")))
 _POSITION = qn("w:position")  # how far a run is raised, which is how LibreOffice stores some superscripts
 _OFF = ("0", "false", "off")
+_TICK_BOX, _DROP_DOWN, _CONTROL = map(qn, ("w:checkBox", "w:ddList", "w:sdt"))
+_PROMPT = f"{qn('w:sdtPr')}/{qn('w:showingPlcHdr')}"  # marks a control that nobody has filled in
+# The signs of the Wingdings font that matter in a note, by their places in it. Word turns --> into such an arrow.
+_WINGDINGS = {0x6F: EMPTY_BOX, 0xA8: EMPTY_BOX, 0x78: TICKED_BOX, 0xFD: TICKED_BOX, 0xFE: TICKED_BOX}
+_WINGDINGS |= {0xE0: "→", 0xE8: "→", 0xE1: "↑", 0xE2: "↓"}
 
 
 def text_of(data: bytes, origin: object) -> str:
@@ -70,13 +77,32 @@ def _pieces(element: Any, list_styles: set[str]) -> Iterator[str]:
     if tag == _TEXT:
         yield element.text or ""
     elif tag == _SYMBOL:
-        yield chr(SYMBOL_FONT | int(element.get(qn("w:char")), 16))
+        yield _symbol(element)
+    elif tag == _TICK_BOX:
+        yield TICKED_BOX if _setting(element, "w:checked") not in _OFF else EMPTY_BOX
+    elif tag == _DROP_DOWN:
+        entries = [entry.get(_VALUE, "") for entry in element.findall(qn("w:listEntry"))]
+        yield from entries[int(_setting(element, "w:result")) :][:1]
+    elif tag == _CONTROL and element.find(_PROMPT) is not None:
+        yield CELL_END * len(element.findall(f"*/{qn('w:tc')}"))
     elif tag == _RUN:
         yield _run_text(element, "".join(piece for child in element for piece in _pieces(child, list_styles)))
     elif tag not in _SKIPPED:
         inner = "".join(piece for child in element for piece in _pieces(child, list_styles))
         is_item = tag == _PARAGRAPH and inner.strip() and _is_list_item(element, list_styles)
         yield from (BULLET if is_item else _BEFORE.get(tag, ""), inner, _AFTER.get(tag, ""))
+
+
+def _symbol(element: Any) -> str:
+    place = int(element.get(qn("w:char")), 16) & 0xFF
+    is_wingdings = element.get(qn("w:font")) == "Wingdings"
+    return _WINGDINGS[place] if is_wingdings and place in _WINGDINGS else chr(SYMBOL_FONT | place)
+
+
+def _setting(field: Any, name: str) -> str:
+    """What a person chose in a form's field, or else its default. A setting without a value is on."""
+    found = (setting for tag in (name, "w:default") for setting in field.findall(qn(tag)))
+    return next((setting.get(_VALUE, "1") for setting in found), "0")
 
 
 def _run_text(run: Any, text: str) -> str:
