@@ -12,12 +12,13 @@ from rebotica.document import SNOMED_CT, Concept, Document, Mention
 from rebotica.errors import ReboticaError
 from rebotica.linking.clinical.features import describe
 from rebotica.linking.clinical.given import GivenTerms
-from rebotica.linking.clinical.inventory import Inventory
+from rebotica.linking.clinical.inventory import Inventory, as_stored
 from rebotica.linking.clinical.linker import ClinicalLinker
+from rebotica.linking.clinical.packed import PackedStrings, PackedTable
 from rebotica.linking.clinical.queries import SenseQuery
 from rebotica.linking.clinical.senses import spelling_of
 from rebotica.linking.clinical.storage import load_clinical_linker, seen_in_training
-from rebotica.linking.clinical.stored import Name, SenseTables, StoredConcepts
+from rebotica.linking.clinical.stored import LearntConcepts, Name, SenseTables
 from rebotica.parts import read_part
 from rebotica.terminology.codes import check_digit, fault
 from rebotica.terminology.terms import Term, Terminology
@@ -152,8 +153,8 @@ def test_a_concept_has_a_term_and_spanish_names():
 def test_a_damaged_part_is_named(tmp_path):
     folder = shutil.copytree(part_of("procedures").folder, tmp_path / "part")
     part = read_part(folder)
-    (folder / "concepts.json.gz").write_bytes(b"nothing")
-    with pytest.raises(ReboticaError, match=r"concepts\.json\.gz"):
+    (folder / "names.json.gz").write_bytes(b"nothing")
+    with pytest.raises(ReboticaError, match=r"names\.json\.gz"):
         load_clinical_linker(part, (), ())
 
 
@@ -244,12 +245,12 @@ def test_the_lists_hold_sound_codes():
 def features_of(text, *names):
     """By code: the ranker's features for a wording, among names given as (code, text)."""
     senses = shipped("diseases").senses
-    concepts = StoredConcepts(names=[Name(code, name, senses.of(name), own=1) for code, name in names])
+    concepts = as_stored(LearntConcepts(names=[Name(code, name, senses.of(name), own=1) for code, name in names]))
     found = describe(
         [SenseQuery(spelling_of(text), tuple(senses.of(text).split()))], Inventory(concepts, senses.tables)
     )
     columns = found.features.items()
-    return {name.code: {key: values[place] for key, values in columns} for place, name in enumerate(found.names)}
+    return {found.name(at).code: {key: values[at] for key, values in columns} for at in range(len(found.queries))}
 
 
 def test_the_ranker_is_told_when_only_one_side_says_without():
@@ -268,24 +269,41 @@ def test_the_ranker_is_told_what_kind_of_thing_is_left_over():
 
 def test_hiper_is_no_misspelling_of_hipo():
     names = [Name("a", name, name) for name in ("hipozorbulosina", "hiperzorbulosino")]
-    assert set(Inventory(StoredConcepts(names=names), SenseTables()).like("hiperzorbulosina")) == {
-        "hiperzorbulosina",
-        "hiperzorbulosino",
-    }
+    inventory = Inventory(as_stored(LearntConcepts(names=names)), SenseTables())
+    assert set(inventory.sense("hiperzorbulosina").like) == {"hiperzorbulosina", "hiperzorbulosino"}
 
 
 def test_an_answer_does_not_depend_on_its_batch_or_on_stored_shortcuts():
     wordings = [text for text, _ in seen_in_training(part_of("symptoms"))[::40]]
     wordings = [*wordings, *(f"{text} leve y tos" for text in wordings)]
     documents = [shipped_abbreviations().of_name(text) for text in wordings]
-    together = shipped("symptoms").link_batch(documents)
     linker = shipped("symptoms")
-    concepts = linker.inventory.stored.model_copy(update={"spellings": [], "near_spellings": None})
+    concepts = linker.inventory.stored.model_copy(update={"sure_answers": PackedTable(), "near_spellings": None})
     plain = ClinicalLinker(
         linker.senses, concepts, linker.ranker.stored, GivenTerms(), shipped_abbreviations(), ("finding", "disorder")
     )
-    assert [plain(document) for document in documents] == together
-    assert sum(bool(document.mentions[0].code) for document in together) > len(wordings) / 3
+    for runners_up in (True, False):
+        together = linker.link_batch(documents, runners_up)
+        assert [plain(document, runners_up) for document in documents] == together
+        assert sum(bool(document.mentions[0].code) for document in together) > len(wordings) / 3
+
+
+def test_a_users_terminology_outranks_a_stored_answer(tmp_path):
+    assert "neumonia" in shipped("diseases").inventory.stored.sure_answers
+    release = write_release(tmp_path / "release", {made_up_id(7000): "neumonía (trastorno)"})
+    linker, _ = load_clinical_linker(part_of("diseases"), [release], [])
+    document = shipped_abbreviations().of_name("neumonía")
+    full, bare = (linker(document, runners_up).mentions[0] for runners_up in (True, False))
+    assert bare.concept == full.concept != shipped("diseases")(document).mentions[0].concept
+
+
+def test_packed_strings_are_found_whole_or_not_at_all():
+    table = {f"clave {number}": "ñ" * number for number in range(40)} | {"": "sin clave", "β\nα": "dos\nlíneas"}
+    packed = PackedTable.of(table)
+    assert dict(packed) == table and len(packed) == len(table)
+    assert [packed.get(part) for part in ("clave", "lave 1", "ñ", "\ud800")] == [None] * 4
+    strings = PackedStrings.of([*table.values(), "a\x1eb", "c"])
+    assert list(strings) == [strings[place] for place in range(len(table) + 2)] == [*table.values(), "a b", "c"]
 
 
 @pytest.mark.parametrize(

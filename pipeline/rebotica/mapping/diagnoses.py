@@ -20,7 +20,7 @@ from rebotica.mapping.reading import SenseReader
 
 # The semantic tags of the concepts that a mention of each kind may have.
 TAGS: dict[Kind, tuple[str, ...]] = {"finding": ("disorder", "finding"), "procedure": ("procedure", "regime/therapy")}
-_CACHED_WORDINGS = 8192
+_CACHED_WORDINGS = 4096
 _LONGEST_WORDING = 300
 _CORRECTED = "corrections"
 
@@ -40,7 +40,7 @@ class Diagnoses:
         self._coder = Coder(stored, self._reader)
         self._sites = SiteReader(self._reader)
         self._broader = BroaderConcepts(stored, self._reader, self._coder)
-        self.classification = Classification(load_classification, self.codes_of, given)
+        self.classification = Classification(load_classification, self.codes_of, given, stored.subcodes)
         self._coding = lru_cache(_CACHED_WORDINGS)(self._coding_afresh)
         self._coding_of_name = lru_cache(_CACHED_WORDINGS)(self._coding_of_name_afresh)
         self._broader_code = lru_cache(_CACHED_WORDINGS)(self._broader_afresh)

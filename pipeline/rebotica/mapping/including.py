@@ -1,6 +1,10 @@
 """Finds the most specific name that includes a mention: one whose senses the mention all has, or implies."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import compress
+from operator import attrgetter
+from sys import intern
 from typing import NamedTuple
 
 from rebotica.mapping.reading import (
@@ -14,6 +18,7 @@ from rebotica.mapping.reading import (
     SensePhrase,
     SenseReader,
 )
+from rebotica.text.folding import RECENT_WORDS
 
 # What a name gains by explaining a sense of the mention. A site decides a code more often than a histology does.
 _WORTH = {BODY: 1.5, FILLER: 0.3, MODIFIER: 0.7}
@@ -22,6 +27,7 @@ _COST_OF_POSITION = 0.01
 _COST_OF_RANK = 0.15
 _MOST_PHRASES = 4
 _CHRONIC = "chronic"
+_CACHED_NAMES = 1024
 
 
 class CodedName(NamedTuple):
@@ -35,13 +41,11 @@ class CodedName(NamedTuple):
     def key(self) -> str:
         return " ".join(sorted(self.senses))
 
-    def as_line(self) -> str:
-        return f"{self.code} {self.rank} {self.key}"
 
-    @classmethod
-    def from_line(cls, line: str) -> "CodedName":
-        code, rank, *senses = line.split()
-        return cls(code, frozenset(senses), int(rank))
+@lru_cache(_CACHED_NAMES)
+def _name_of(line: str) -> CodedName:
+    *senses, rank, code = line.split()
+    return CodedName(code, frozenset(senses), int(rank))
 
 
 class Inclusion(NamedTuple):
@@ -54,31 +58,41 @@ class Inclusion(NamedTuple):
 
 
 class IncludingNames:
-    """Each name is filed under its rarest sense, as a line that is parsed when a mention first has that sense."""
+    """Each name is filed under its rarest sense, as a line of its senses, its rank and its code.
+
+    A line starts with the name's next rarest sense, and is read no further unless the mention has that one too.
+    """
 
     def __init__(self, lines_by_sense: Mapping[str, str], reader: SenseReader) -> None:
         self._lines, self._reader = lines_by_sense, reader
-        self._parsed: dict[str, list[CodedName]] = {}
+        self._filed_under = lru_cache(RECENT_WORDS)(self._filed_under_afresh)
 
     def inclusions(self, phrases: Sequence[SensePhrase]) -> list[Inclusion]:
         """The names that explain the first phrase's head, the one that explains most first."""
         phrases = phrases[:_MOST_PHRASES]
         found = [inclusion for name in self._within(phrases) if (inclusion := self._inclusion(name, phrases))]
+        if len(found) < 2:
+            return found
         # 'Enfermedad renal poliquística' would lose a diagnosis of 'enfermedad renal crónica por poliquistosis'.
         if any(inclusion.length == 1 and _CHRONIC in inclusion.name.senses for inclusion in found):
             found = [inclusion for inclusion in found if inclusion.length == 1 or _CHRONIC in inclusion.name.senses]
-        return sorted(found, key=lambda inclusion: -inclusion.worth)
+        return sorted(found, key=attrgetter("worth"), reverse=True)
 
-    def _within(self, phrases: Sequence[SensePhrase]) -> Iterator[CodedName]:
-        implied = self._reader.implied
-        stated = [sense for phrase in phrases for sense in phrase.senses]
-        senses = dict.fromkeys(stated + [other for sense in stated for other in implied.get(sense, ())])
-        present = set(senses)
-        for sense in senses:
-            if sense in self._lines:
-                if sense not in self._parsed:
-                    self._parsed[sense] = list(map(CodedName.from_line, self._lines[sense].split("\n")))
-                yield from [name for name in self._parsed[sense] if name.senses <= present]
+    def _within(self, phrases: Sequence[SensePhrase]) -> list[CodedName]:
+        senses: list[str] = []
+        for phrase in phrases:
+            senses += phrase.senses
+        for implied in filter(None, map(self._reader.implied.get, tuple(senses))):
+            senses += implied
+        present, likely = set(senses), list[str]()
+        for lines, starts in filter(None, map(self._filed_under, dict.fromkeys(senses))):
+            likely += compress(lines, map(present.__contains__, starts))
+        return [name for name in map(_name_of, likely) if name.senses <= present]
+
+    def _filed_under_afresh(self, sense: str) -> tuple[list[str], list[str]] | None:
+        """The lines, and the sense that each starts with."""
+        lines = self._lines.get(sense, "").splitlines()
+        return (lines, [intern(line.partition(" ")[0]) for line in lines]) if lines else None
 
     def _inclusion(self, name: CodedName, phrases: Sequence[SensePhrase]) -> Inclusion | None:
         """A name may run on into further phrases, if it explains the head of each."""
@@ -119,7 +133,7 @@ class IncludingNames:
             return False
         if not phrase.heads:
             return len(lacking) < len(phrase.senses)
-        return any(head.isdisjoint(lacking) for head in phrase.heads)
+        return any(map(set(lacking).isdisjoint, phrase.heads))
 
     def _is_apart(self, phrase: SensePhrase, lacking: Sequence[str], lacking_before: Sequence[str]) -> bool:
         """'Insuficiencia mitral y tricuspídea' and 'metástasis de cáncer de colon' have two names each."""

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from rebotica.linking.clinical.senses import Senses, plain_words
-from rebotica.text.folding import CACHED_WORDS
+from rebotica.text.folding import RECENT_WORDS
 
 # The kinds of sense that decide how a mention is read.
 CONJUNCTION = "conjunction"  # y, o: the next phrase stands beside this one
@@ -33,21 +33,22 @@ class SensePhrase(NamedTuple):
 
     joint: str  # the kind of word that stands before it
     senses: tuple[str, ...]
-    heads: tuple[frozenset[str], ...]
+    heads: tuple[tuple[str, ...], ...]
 
 
 class _SenseWord(NamedTuple):
     senses: tuple[str, ...]
     kind: str  # of a word that has one sense
     is_disorder: bool
+    may_part: bool  # a new phrase may start at it
     may_precede_head: bool
-    as_head: frozenset[str]  # empty for a word that is never the head
+    as_head: tuple[str, ...]  # empty for a word that is never the head
 
 
 class SenseReader:
     def __init__(self, senses: Senses, implied: Mapping[str, Sequence[str]]) -> None:
         self.senses, self.kinds, self.implied = senses, senses.tables.kinds, implied
-        self._word = lru_cache(CACHED_WORDS)(self._word_afresh)
+        self._word = lru_cache(RECENT_WORDS)(self._word_afresh)
 
     def phrases(self, text: str) -> list[SensePhrase]:
         words = self.senses.by_word(plain_words(_PUNCTUATION.sub(_AS_CONJUNCTION, text)))
@@ -55,7 +56,7 @@ class SenseReader:
         held: list[_SenseWord] = []
         joint = previous = ""
         for word in map(self._word, filter(None, words)):
-            if next_joint := _joint_before(word, held, previous):
+            if word.may_part and (next_joint := _joint_before(word, held, previous)):
                 phrases += [_phrase(joint, held)] if held else []
                 joint, held = next_joint, []
             if word.kind not in _JOINTS:
@@ -75,15 +76,18 @@ class SenseReader:
 
     def _word_afresh(self, word: str) -> _SenseWord:
         senses = tuple(word.split())
-        may_precede = all(self.kinds.get(sense) in _BEFORE_HEAD or sense.isdecimal() for sense in senses)
+        kinds = dict(zip(senses, map(self.kinds.get, senses), strict=True))
+        may_precede = all(kind in _BEFORE_HEAD or sense.isdecimal() for sense, kind in kinds.items())
         if may_precede:
-            as_head = senses if self.has_kind(senses, FILLER) else ()
-        else:
+            as_head = senses if FILLER in kinds.values() else ()
+        elif MODIFIER in kinds.values():
             # A name need not have the modifiers within a compound, such as the poli of 'poliartralgias'.
-            as_head = tuple(sense for sense in senses if self.kinds.get(sense) != MODIFIER)
-        return _SenseWord(
-            senses, self.kinds.get(word, ""), self.has_kind(senses, DISORDER), may_precede, frozenset(as_head)
-        )
+            as_head = tuple(sense for sense in senses if kinds[sense] != MODIFIER)
+        else:
+            as_head = senses
+        kind, is_disorder = self.kinds.get(word, ""), DISORDER in kinds.values()
+        may_part = is_disorder or kind in (CONJUNCTION, LINK) or word == DENIAL
+        return _SenseWord(senses, kind, is_disorder, may_part, may_precede, as_head)
 
 
 def _joint_before(word: _SenseWord, held: Sequence[_SenseWord], previous_kind: str) -> str:

@@ -11,13 +11,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from platformdirs import user_cache_path
 
 from rebotica.errors import ReboticaError
 from rebotica.formats.files import replacing
 from rebotica.terminology.index import TermIndex
 from rebotica.terminology.keys import FIRST_KEYS, Keys
-from rebotica.terminology.readers import SemanticTags, group_sources, read_source, rf2, why_useless
+from rebotica.terminology.readers import SemanticTags, group_sources, read_source, why_useless
 from rebotica.terminology.systems import is_local
 from rebotica.terminology.terms import Listed, Term, report_problems
 
@@ -60,6 +59,8 @@ def _by_origin(indexes: Sequence[TermIndex]) -> list[list[TermIndex]]:
 
 
 def _load(group: Sequence[Path], tags: SemanticTags, keys: Keys) -> TermIndex:
+    from platformdirs import user_cache_path
+
     folder = Path(os.environ.get("REBOTICA_CACHE") or user_cache_path("rebotica"))
     origin = _digest([str(path.resolve()) for path in group])
     file = folder / f"{_digest(origin, tags.names, tags.takes_drug_lists, keys.identity)}.npz"
@@ -97,6 +98,8 @@ def _unpack(index: TermIndex, name: str) -> Any:
 
 def _state(group: Sequence[Path]) -> str:
     """What changes when a source does."""
+    from rebotica.terminology.readers import rf2
+
     files = [file for path in group for file in rf2.files_on_disk(path)]
     stamps = [(str(file), (stat := file.stat()).st_size, stat.st_mtime_ns, stat.st_ctime_ns) for file in files]
     return _digest(_LAYOUT, stamps)

@@ -3,7 +3,7 @@
 A weight is "left" where the other side has no sense like it. Each feature is an array, with a value for each candidate.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -12,11 +12,11 @@ from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
 from rebotica.linking.clinical.given import Found
-from rebotica.linking.clinical.inventory import Inventory
+from rebotica.linking.clinical.inventory import Inventory, as_stored
 from rebotica.linking.clinical.name_table import KINDS, SenseLists
 from rebotica.linking.clinical.queries import SAME, Overlap, Queries, SenseQuery
 from rebotica.linking.clinical.search import NearestConcepts, best_concepts, defining_names, shortlist
-from rebotica.linking.clinical.stored import Name, SenseTables, StoredConcepts
+from rebotica.linking.clinical.stored import LearntConcepts, Name, SenseTables
 
 CONJUNCTIONS = frozenset(("y", "e", "ni", "o", "u"))
 _LONGEST_ACRONYM = 4
@@ -29,7 +29,7 @@ class Described(NamedTuple):
     """The candidates of several wordings. `queries` tells whose each is, and is in order."""
 
     queries: np.ndarray
-    names: list[Name]
+    name: Callable[[int], Name]  # of the candidate at a place
     features: Features
     opposed: Sequence[set[str]]  # by wording: the senses that exclude its own
 
@@ -42,14 +42,14 @@ def describe(each: Sequence[SenseQuery], inventory: Inventory, given: Sequence[F
     if not candidates or not len(candidates.pairs):
         return None
     comparison = _Comparison(candidates)
-    names = list(map(found.links.table.names.__getitem__, comparison.names.tolist()))
-    return Described(comparison.owners, names, comparison.features(), queries.opposed)
+    names = comparison.names
+    return Described(comparison.owners, lambda at: found.name(names.item(at)), comparison.features(), queries.opposed)
 
 
 @cache
 def feature_names() -> tuple[str, ...]:
     """Read from the features of a sample, so that no second list of them can fall out of step."""
-    inventory = Inventory(StoredConcepts(names=[Name("", "a", "a")]), SenseTables())
+    inventory = Inventory(as_stored(LearntConcepts(names=[Name("", "a", "a")])), SenseTables())
     sample = describe([SenseQuery("a", ("a",))], inventory)
     return tuple(sample.features if sample else ())
 
@@ -149,14 +149,15 @@ class _Comparison:
         }
 
     def _of_concept(self) -> Features:
-        """The concept's names taken together. Its core is the commonest of their senses."""
+        """The concept's names taken together."""
         table, candidates = self._table, self._candidates
         profiles = table.profile[self.names]
-        concept, core = self._overlap(table.of_profiles, profiles), self._overlap(table.of_cores, profiles)
+        concept = self._overlap(table.of_profiles, profiles)
         left = concept.left_of_mention(concept.by_position)
-        usual = concept.weights * table.of_profiles.shares[concept.members.places] * self._links.is_same[concept.rows]
-        core_weights = core.weights * table.of_cores.shares[core.members.places]
-        core_left = core_weights * (1 - core.likenesses)
+        weights = concept.weights * table.shares[concept.members.places]
+        usual = weights * self._links.is_same[concept.rows]
+        core_weights = weights * table.is_core[concept.members.places]
+        core_left = core_weights * (1 - concept.likenesses)
         return {
             "concept_own": np.log1p(table.profile_own[profiles]),
             "concept_other": np.log1p(table.profile_other[profiles]),
@@ -167,8 +168,8 @@ class _Comparison:
             "covered_by_concept": 1 - left.sum(axis=1) / self._weight,
             "most_left_by_concept": left.max(axis=1),
             "usual_in_concept": concept.members.sum(usual) / self._weight,
-            "core_covered": 1 - core.members.sum(core_left) / core.members.sum(core_weights),
-            "core_most_left": core.members.max(core_left),
+            "core_covered": 1 - concept.members.sum(core_left) / concept.members.sum(core_weights),
+            "core_most_left": concept.members.max(core_left),
             "further_tag": candidates.shortlist.is_further[candidates.pairs],
             "composite": table.is_composite[table.concept[self.names]],
         }

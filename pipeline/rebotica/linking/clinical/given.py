@@ -28,6 +28,7 @@ class GivenTerms:
         self._further = further
         # A user's own table says neither what kind of thing it lists nor in which system: the formulary stage reads it.
         self._searched = [index for index in self.indexes if len(index) and not index.own]
+        self.is_searched = bool(self._searched)
 
     def search_each(self, queries: Sequence[SenseQuery]) -> list[Found]:
         """Nothing at all, where the user gave no terminology to search."""

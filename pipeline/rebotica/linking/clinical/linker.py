@@ -15,7 +15,7 @@ from rebotica.linking.clinical.senses import Senses, spelling_of
 from rebotica.linking.clinical.stored import StoredConcepts, StoredRanker
 
 TRAINING = "training data"
-_CACHED_CONCEPTS = 8192
+_CACHED_CONCEPTS = 2048
 _RUNNERS_UP = 9
 
 

@@ -1,14 +1,14 @@
 """From wordings to the candidates that the ranker chooses among: the nearest names, and of those the best concepts."""
 
 from collections.abc import Callable, Sequence
-from itertools import chain
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from rebotica.linking.clinical.given import Found
 from rebotica.linking.clinical.inventory import Inventory
-from rebotica.linking.clinical.name_table import NameTable, integers, members, numbered
+from rebotica.linking.clinical.name_table import NameTable, columns_of, integers, members, numbered, runs
 from rebotica.linking.clinical.queries import Overlap, Queries, SenseLinks
 from rebotica.linking.clinical.senses import spelling_of
 from rebotica.linking.clinical.stored import Name
@@ -31,6 +31,7 @@ class Shortlist(NamedTuple):
     queries: np.ndarray
     names: np.ndarray
     is_further: np.ndarray  # listed under one of the layer's further tags
+    name: Callable[[int], Name]
     spellings: Callable[[Sequence[int]], list[str]]
 
 
@@ -50,12 +51,11 @@ def shortlist(queries: Queries, inventory: Inventory, given: Sequence[Found] = (
     links = SenseLinks(queries, inventory.table)
     owners, names = _nearest(links)
     if not any(found.equal or found.near for found in given):
-        return Shortlist(
-            links, owners, names, inventory.is_further[inventory.table.concept[names]], inventory.spellings
-        )
+        is_further = inventory.is_further[inventory.table.concept[names]]
+        return Shortlist(links, owners, names, is_further, inventory.name, inventory.spellings)
     nearest: list[list[Name]] = [[] for _ in given]
     for owner, name in zip(owners.tolist(), names.tolist(), strict=True):
-        nearest[owner].append(inventory.table.names[name])
+        nearest[owner].append(inventory.names[name])
     return _with_given(queries, inventory, nearest, given)
 
 
@@ -69,10 +69,9 @@ def best_concepts(found: Shortlist) -> NearestConcepts:
     own = table.own[found.names]
     order = np.lexsort((-own, ~_has_same_spelling(found, is_equal), -np.where(is_equal, 1, dice), found.queries))
 
-    concepts = (found.queries * len(table.concept_numbers) + table.concept[found.names])[order]
+    concepts = (found.queries * len(table) + table.concept[found.names])[order]
     grouped = concepts.argsort(kind="stable")
-    firsts = np.flatnonzero(np.diff(concepts[grouped], prepend=-1))
-    sizes = np.diff(firsts, append=len(order))
+    firsts, sizes = runs(concepts[grouped])
     pairs = order[grouped]
     votes = np.add.reduceat((is_equal * (own + table.other[found.names] / 2))[pairs], firsts)
     second_dice = dice[pairs[firsts + (sizes > 1)]] * (sizes > 1)
@@ -111,10 +110,10 @@ def _nearest(links: SenseLinks) -> tuple[np.ndarray, np.ndarray]:
     owners, senses = queries.like_owners[counts], links.like_numbers[counts]
     weights = np.minimum(queries.weights[owners, queries.like_positions[counts]], table.weights[senses])
     gains = (queries.likenesses[counts] * weights).astype(np.float32)
-    cuts = owners.searchsorted(np.arange(_SUMMED_AT_ONCE, len(queries.each), _SUMMED_AT_ONCE))
-    sums = np.zeros(min(_SUMMED_AT_ONCE, len(queries.each)) * len(table.names), np.float32)
-    chunks = zip(*(np.split(values, cuts) for values in (owners, senses, gains)), strict=True)
-    found = [_sharing_much(table, sums, *chunk) for chunk in chunks if len(chunk[0])]
+    cuts = owners.searchsorted(np.arange(0, len(queries.each) + _SUMMED_AT_ONCE, _SUMMED_AT_ONCE)).tolist()
+    sums = np.zeros(min(_SUMMED_AT_ONCE, len(queries.each)) * len(table), np.float32)
+    chunks = [slice(start, stop) for start, stop in pairwise(cuts) if start < stop]
+    found = [_sharing_much(table, sums, owners[chunk], senses[chunk], gains[chunk]) for chunk in chunks]
     if not found:
         return owners, owners
     owners, names, shared = map(np.concatenate, zip(*found, strict=True))
@@ -131,7 +130,7 @@ def _sharing_much(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each wording with a name and the weight that they share. `sums` is scratch space, and is left at zero."""
     holders = members(table.holder_starts, senses)
-    size = len(table.names)
+    size = len(table)
     cells = table.holders[holders.places] + ((owners % _SUMMED_AT_ONCE) * size)[holders.owners]
     np.add.at(sums, cells, gains[holders.owners])
     shared = sums[cells]
@@ -148,8 +147,8 @@ def _sharing_much(
 
 def _greatest(values: np.ndarray, owners: np.ndarray) -> np.ndarray:
     """For each value, the greatest of its owner's. The owners are in order."""
-    firsts = np.flatnonzero(np.diff(owners, prepend=-1))
-    return np.maximum.reduceat(values, firsts).repeat(np.diff(firsts, append=len(owners)))
+    firsts, sizes = runs(owners)
+    return np.maximum.reduceat(values, firsts).repeat(sizes)
 
 
 def ranks(owners: np.ndarray) -> np.ndarray:
@@ -169,14 +168,17 @@ def _with_given(
     codes = dict.fromkeys(name.code for _, name in pairs)
     residents = dict.fromkeys(chain.from_iterable(inventory.by_code.get(code, ()) for code in codes))
     visitors = dict.fromkeys(name for _, name in pairs if name not in residents)
-    table = NameTable(list(residents), inventory.facts, list(visitors))
-    places = numbered(table.names)
+    names = [*residents, *visitors]
+    columns, places = columns_of(names), numbered(names)
+    weights, kinds, leads = np.array(list(map(inventory.facts, columns.senses))).reshape(-1, 3).T
+    table = NameTable(columns, weights, kinds.astype(np.intp), leads, len(visitors))
     return Shortlist(
         SenseLinks(queries, table),
         integers(owner for owner, _ in pairs),
         integers(places[name] for _, name in pairs),
         np.array([name.code in given[owner].further or name.code in inventory.further_codes for owner, name in pairs]),
-        lambda chosen: [spelling_of(table.names[place].text) for place in chosen],
+        names.__getitem__,
+        lambda chosen: [spelling_of(names[place].text) for place in chosen],
     )
 
 

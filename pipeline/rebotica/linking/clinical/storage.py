@@ -10,10 +10,18 @@ from rebotica.formats.records import read_record, write_record
 from rebotica.linking.clinical import stored
 from rebotica.linking.clinical.features import feature_names
 from rebotica.linking.clinical.given import GivenTerms
+from rebotica.linking.clinical.inventory import as_stored
 from rebotica.linking.clinical.linker import ClinicalLinker
 from rebotica.linking.clinical.packed import read_packed, write_packed
 from rebotica.linking.clinical.senses import Senses
-from rebotica.linking.clinical.stored import ClinicalLayout, StoredConcepts, StoredRanker, StoredWords
+from rebotica.linking.clinical.stored import (
+    ClinicalLayout,
+    LearntConcepts,
+    StoredConcepts,
+    StoredMentions,
+    StoredRanker,
+    StoredWords,
+)
 from rebotica.parts import Part, seal_part
 from rebotica.terminology.cache import load_indexes
 from rebotica.terminology.index import TermIndex
@@ -47,9 +55,14 @@ def load_clinical_linker(
         return load_indexes(terminologies, SemanticTags(tags, takes_drug_lists=False), senses) if tags else []
 
     given = GivenTerms(*map(indexes, searched_tags(layout, semantic_tags)))
-    concepts = read_packed(part.folder / stored.CONCEPTS_FILE, StoredConcepts)
     abbreviations, tags = abbreviations or shipped_abbreviations(), layout.semantic_tags + layout.further_tags
-    return ClinicalLinker(senses, concepts, read_ranker(part), given, abbreviations, tags), given.indexes
+    return ClinicalLinker(senses, _concepts_in(part), read_ranker(part), given, abbreviations, tags), given.indexes
+
+
+def _concepts_in(part: Part) -> StoredConcepts:
+    if stored.RELEASE_2_FILE in part.record.files:
+        return as_stored(read_packed(part.folder / stored.RELEASE_2_FILE, LearntConcepts))
+    return read_packed(part.folder / stored.NAMES_FILE, StoredConcepts)
 
 
 def _senses_in(part: Part) -> Senses:
@@ -79,7 +92,8 @@ def read_ranker(part: Part) -> StoredRanker:
 
 def seen_in_training(part: Part) -> list[tuple[str, str]]:
     """The text and code of the mentions that the linker learnt from."""
-    return read_packed(part.folder / stored.CONCEPTS_FILE, StoredConcepts).mentions
+    name = stored.RELEASE_2_FILE if stored.RELEASE_2_FILE in part.record.files else stored.MENTIONS_FILE
+    return read_packed(part.folder / name, StoredMentions).mentions
 
 
 def save_clinical_linker(
@@ -87,11 +101,14 @@ def save_clinical_linker(
     layout: ClinicalLayout,
     words: StoredWords,
     concepts: StoredConcepts,
+    mentions: StoredMentions,
     ranker: StoredRanker,
     credits: Iterable[str] = (),
 ) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     write_packed(folder / stored.WORDS_FILE, words)
-    write_packed(folder / stored.CONCEPTS_FILE, concepts)
+    (folder / stored.RELEASE_2_FILE).unlink(missing_ok=True)
+    write_packed(folder / stored.NAMES_FILE, concepts)
+    write_packed(folder / stored.MENTIONS_FILE, mentions)
     write_record(folder / stored.RANKER_FILE, ranker)
     seal_part(folder, stored.KIND, layout, credits)

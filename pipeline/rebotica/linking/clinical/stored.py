@@ -4,8 +4,11 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
+from rebotica.linking.clinical.packed import Integers, PackedStrings, PackedTable
+
 KIND = "clinical-concepts"
-WORDS_FILE, CONCEPTS_FILE, RANKER_FILE = "words.json.gz", "concepts.json.gz", "ranker.json"
+WORDS_FILE, NAMES_FILE, MENTIONS_FILE, RANKER_FILE = "words.json.gz", "names.json.gz", "mentions.json.gz", "ranker.json"
+RELEASE_2_FILE = "concepts.json.gz"  # `LearntConcepts` and `StoredMentions` in one
 
 
 class ClinicalLayout(BaseModel):
@@ -42,20 +45,54 @@ class Name(NamedTuple):
     source: str = ""  # the list that has it, if one does
 
 
-class StoredConcepts(BaseModel):
+class LearntConcepts(BaseModel):
     names: list[Name] = []
     terms: dict[str, str] = {}  # a list's own term for a code
     displays: dict[str, str] = {}
     further_codes: list[str] = []  # listed under one of the layer's further tags
     without_concept: list[str] = []  # spellings that annotators found no code for
-    mentions: list[tuple[str, str]] = []  # each coded mention of the layer as it was written, and its code
     rarity: dict[str, float] = {}  # by sense: the inverse document frequency over concepts
     need: dict[str, float] = {}  # by sense: how often a concept's other names have it too
     lead: dict[str, float] = {}  # by sense: how often a name that has it begins with it
     related: dict[str, dict[str, float]] = {}  # senses that stand in for each other in names of one concept
-    # These two only save time. A model of release 2 lacks them, and they are then worked out when they are needed.
-    spellings: list[str] = []  # of each name
-    near_spellings: dict[str, dict[str, float]] | None = None  # by sense of a name: those spelt nearly like it
+
+
+class StoredMentions(BaseModel):
+    mentions: list[tuple[str, str]] = []  # each coded mention of the layer as it was written, and its code
+
+
+class NameColumns(BaseModel):
+    """Names as numbers. Concepts, senses and sources are numbered in the order in which they first occur."""
+
+    concept: Integers
+    own: Integers
+    other: Integers
+    source: Integers
+    lengths: Integers
+    keys: Integers  # the senses of all the names, end to end
+    senses: list[str]
+    sources: list[str]
+    is_composite: Integers  # by concept
+
+
+class StoredConcepts(BaseModel):
+    """`LearntConcepts` in the form that is searched."""
+
+    columns: NameColumns
+    texts: PackedStrings
+    spellings: list[str]
+    codes: PackedStrings
+    is_further: Integers  # by concept
+    terms: PackedTable
+    displays: PackedTable
+    without_concept: list[str]
+    weights: list[float]  # this and `leads` are by the senses of `columns`
+    leads: list[float]
+    other_weights: dict[str, float]
+    related: dict[str, dict[str, float]]
+    # These two only save time. Where they are lacking, they are worked out as they are needed.
+    near_spellings: PackedTable | None = None  # by sense of a name: as JSON, those spelt nearly like it
+    sure_answers: PackedTable = PackedTable()  # by spelling of a name: the place of the answer, and its confidence
 
 
 class StoredRanker(BaseModel):

@@ -30,20 +30,25 @@ def with_point(code: str) -> str:
     return f"{code[:CATEGORY]}.{code[CATEGORY:]}".rstrip(".")
 
 
+def _without_encounter(code: str) -> str:
+    return code[:_LONGEST_LISTED].rstrip("X.")
+
+
 def looks_like_code(query: str) -> bool:
     return bool(_START_OF_CODE.fullmatch(query.upper()))
 
 
 class Classification:
-    """It is read from disk only when it is first asked, which annotating seldom does."""
+    """It is read from disk only when it is first asked, which annotating never does."""
 
     def __init__(
         self,
         load: Callable[[], StoredClassification],
         code: Callable[[str], Sequence[str]],
         given: Mapping[str, Sequence[str]],
+        subcodes: Mapping[str, str],
     ) -> None:
-        self._load, self._code, self._given = load, code, given
+        self._load, self._code, self._given, self._subcodes = load, code, given, subcodes
 
     def name_of(self, code: str) -> str:
         """The user's own title, or else the Spanish name. A subcode has its category's, and its English title."""
@@ -51,7 +56,7 @@ class Classification:
         if code in self._given:
             return self._given[code][0]
         names, titles = self._stored.names, self._stored.titles
-        listed = code if code in titles else code[:_LONGEST_LISTED].rstrip("X.")
+        listed = code if code in titles else _without_encounter(code)
         if code in names or listed not in titles:
             return names.get(code, "")
         return f"{names[code[:CATEGORY]]} ({titles[listed]})"
@@ -65,7 +70,12 @@ class Classification:
         if not _LETTER_AND_DIGIT.search(text):
             return []
         codes = (with_point(found[found.lastindex or 0]) for found in _TYPED_CODE.finditer(text))
-        return [code for code in codes if self.name_of(code)]
+        return [code for code in codes if code in self._given or self._is_listed(code)]
+
+    def _is_listed(self, code: str) -> bool:
+        subcodes = self._subcodes.get(code[:CATEGORY])
+        wanted = (each[CATEGORY + 1 :] for each in (code, _without_encounter(code)))
+        return subcodes is not None and not {"", *subcodes.split()}.isdisjoint(wanted)
 
     def search(self, query: str, limit: int = 10) -> list[Cie10Entry]:
         """By a code or its start, or by words: their own code first, and then the names that have them all."""

@@ -26,7 +26,7 @@ from rebotica.mapping.reading import (
 from rebotica.text.folding import RECENT_WORDS
 
 CATEGORY = 3  # the length of a category's code
-_SHORTEST_MISSPELT = 7
+SHORTEST_MISSPELT = 7
 # The codes of tumours without a site, each with the categories of those that it may stand for.
 _UNSITED = {"C80.1": "C00-C75", "D49.9": "C00-D49", "C79.9": "C77-C79", "C68.9": "C64-C68", "D36.9": "D10-D36"}
 _OF_ANY_SITE = ("R", "B9")  # signs and germs. The codes of a scar and an erythema are the skin's.
@@ -64,7 +64,7 @@ class Coder:
         coding = self._coding(words, self._reader.phrases(text))
         if coding.codes or coding.is_normal:
             return coding
-        meant = [self._meant(word) if len(word) >= _SHORTEST_MISSPELT else word for word in words]
+        meant = [self._meant(word) if len(word) >= SHORTEST_MISSPELT else word for word in words]
         return coding if meant == words else self._coding(meant, self._reader.phrases(" ".join(meant)))
 
     def of_head(self, phrases: Sequence[SensePhrase]) -> str:
@@ -94,6 +94,8 @@ class Coder:
 
     def _companions(self, inclusions: Sequence[Inclusion]) -> list[str]:
         """The codes of the findings that no name explains, such as the pain of 'masa dolorosa'."""
+        if not any(found.unexplained for found in inclusions):
+            return []
         explained = {sense for found in inclusions for sense in found.name.senses}
         left = (sense for found in inclusions for sense in found.unexplained if sense not in explained)
         return [self._stored.companions[sense] for sense in left if sense in self._stored.companions]
@@ -151,26 +153,28 @@ class Coder:
         if phrase.joint != CONJUNCTION or {kinds.get(sense) for sense in phrase.senses} - {MODIFIER} != {BODY}:
             return phrase
         shared = [sense for sense in previous.senses if kinds.get(sense) not in (BODY, MODIFIER)]
-        return SensePhrase(phrase.joint, (*shared, *phrase.senses), (frozenset(shared),))
+        return SensePhrase(phrase.joint, (*shared, *phrase.senses), (tuple(shared),))
 
     def _with_side(self, found: Inclusion) -> list[str]:
         code = found.name.code
         stated = [side for side in SIDES if side in found.unexplained]
-        if len(stated) == 1 and code in self._stored.sides:
-            code = self._stored.sides[code].split()[SIDES.index(stated[0])]
+        if len(stated) == 1 and (of_sides := self._stored.sides.get(code)):
+            code = of_sides.split()[SIDES.index(stated[0])]
         return code.split("+")
 
     def _meant_afresh(self, word: str) -> str:
         """The one word of the listed wordings that is a single slip from this one, or else this one."""
-        if self._reader.senses.by_word([word]) != [root(stem(word))]:
+        if self._reader.senses.by_word([word])[0] != root(stem(word)):
             return word  # it has a listed sense or ending, so it is no slip
-        near = process.extract(word, self._vocabulary.get(word[0], ()), scorer=OSA.distance, score_cutoff=1, limit=2)
+        words = self._vocabulary.get((word[0], len(word)), ())
+        near = process.extract(word, words, scorer=OSA.distance, score_cutoff=1, limit=2)
         return near[0][0] if near and (len(near) == 1 or not near[0][1]) else word
 
     @cached_property
-    def _vocabulary(self) -> dict[str, list[str]]:
-        by_initial: dict[str, list[str]] = {}
-        for word in sorted(set(" ".join(self._stored.spellings).split())):
-            if len(word) >= _SHORTEST_MISSPELT - 1:
-                by_initial.setdefault(word[0], []).append(word)
-        return by_initial
+    def _vocabulary(self) -> dict[tuple[str, int], list[str]]:
+        """By the initial and the length of a word: those that it could be a slip for."""
+        alike: dict[tuple[str, int], list[str]] = {}
+        for word in self._stored.long_words.split():
+            for length in (len(word) - 1, len(word), len(word) + 1):
+                alike.setdefault((word[0], length), []).append(word)
+        return alike

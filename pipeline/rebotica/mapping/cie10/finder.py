@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
+from sys import intern
 
 from rebotica.document import Document, Mention, Token
 from rebotica.layers import Layers, in_order
@@ -12,7 +13,7 @@ from rebotica.linking.clinical.senses import spelling_of
 from rebotica.mapping.cie10.classification import Classification
 from rebotica.mapping.cie10.sites import SiteReader
 from rebotica.mapping.cie10.stored import DISEASE, SYMPTOM, FindableNames
-from rebotica.text.folding import CACHED_WORDS, FUNCTION_WORDS
+from rebotica.text.folding import FUNCTION_WORDS, RECENT_WORDS
 from rebotica.text.phrase_index import PhraseIndex, WordFilter, is_inside_word
 
 # T36.5 is a temperature, P70.4 a weight and x12.5 a multiple. A unit, or a further number, also tells a figure.
@@ -39,11 +40,13 @@ class DiagnosisFinder:
     def __init__(self, stored: FindableNames, sites: SiteReader, classification: Classification) -> None:
         self._clipped, self._sites, self._classification = stored.clipped, sites, classification
         self._general, self._not_after, self._skipped = map(set, (stored.general, stored.not_after, stored.skipped))
-        self._key = lru_cache(CACHED_WORDS)(self._key_afresh)
+        self._key = lru_cache(RECENT_WORDS)(self._key_afresh)
         self._names: PhraseIndex[str] = PhraseIndex()
-        for key, tag in stored.tags.items():
-            self._names.add_words(key.split(), tag)
-        self._first_words = WordFilter(lambda form: self._names.may_start(self._key_afresh(form)))
+        first_words = set()
+        for key, tag in stored.tags.entries():
+            self._names.add_words(words := key.split(), intern(tag))
+            first_words.add(words[0])
+        self._first_words = WordFilter(lambda form: self._key_afresh(form) in first_words)
 
     def __call__(self, document: Document, layers: Layers) -> Document:
         """A name goes to the layer of its semantic tag, and only where no finding of any layer stands."""

@@ -10,7 +10,7 @@ from rebotica.document import Document
 from rebotica.linking.clinical.senses import plain_words, spelling_of
 from rebotica.mapping.cie10.stored import Refinement
 from rebotica.mapping.reading import BODY, MODIFIER, PREPOSITION, SIDES, SenseReader
-from rebotica.text.folding import CACHED_WORDS, FUNCTION_WORDS
+from rebotica.text.folding import FUNCTION_WORDS, RECENT_WORDS
 
 # A single line break may be a wrap, but as often parts the items of a list, so a site never crosses one.
 _NEXT_WORD = re.compile(r"[^\S\r\n]+([^\W\d_]+)(?![\w:])")
@@ -30,7 +30,7 @@ class Site(NamedTuple):
 class SiteReader:
     def __init__(self, reader: SenseReader) -> None:
         self._reader = reader
-        self._role = lru_cache(CACHED_WORDS)(self._role_afresh)
+        self._role = lru_cache(RECENT_WORDS)(self._role_afresh)
 
     def after(self, document: Document, end: int) -> Site:
         site, words = Site(end), list[str]()
@@ -56,7 +56,9 @@ class SiteReader:
 def refining_words(refinements: Sequence[Refinement], code: str, sentence: str) -> str:
     """What the sentence adds to a mention with this code: the side, if it names one eye only."""
     fitting = [refinement for refinement in refinements if code.startswith(refinement.codes)]
-    spelling = f" {spelling_of(sentence)} " if fitting else ""
+    if not fitting:
+        return ""
+    spelling = f" {spelling_of(sentence)} "
     cued = [refinement.words for refinement in fitting if any(f" {cue} " in spelling for cue in refinement.cues)]
     return cued[0] if len(cued) == 1 else ""
 

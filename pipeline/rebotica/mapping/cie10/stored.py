@@ -5,6 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from rebotica.document import Kind
+from rebotica.linking.clinical.packed import PackedTable
 from rebotica.linking.clinical.stored import SenseTables
 
 KIND = "cie10"
@@ -32,7 +33,7 @@ class Refinement(BaseModel):
 class FindableNames(BaseModel):
     """The names that are a diagnosis wherever they stand. Every word is given by its `finding_key`."""
 
-    tags: dict[str, str] = {}  # by name: the semantic tag
+    tags: PackedTable = PackedTable()  # by name: the semantic tag
     general: list[str] = []  # the names that need a known site, or nothing, after them
     clipped: dict[str, str] = {}  # the full word of each clipped one
     skipped: list[str] = []  # the words that a name may have or lack
@@ -44,20 +45,22 @@ class StoredCoder(BaseModel):
 
     senses: SenseTables
     implied: dict[str, list[str]]
-    spellings: dict[str, str]  # by the spelling of a Spanish wording: its code
-    names: dict[str, str]
+    spellings: PackedTable  # by the spelling of a Spanish wording: its code
+    long_words: str  # those of the spellings that a misspelt word may stand for
+    names: PackedTable
+    subcodes: PackedTable  # by category: what follows the point in each of its codes
     general: dict[str, GeneralName]  # by the key of the name
-    sides: dict[str, str]  # by code: those of the right side, the left and both, with spaces between them
-    of_concepts: dict[str, str]  # by SNOMED CT code
-    broader_names: dict[Kind, dict[str, str]]
-    displays: dict[str, str]  # of the broader concepts
+    sides: PackedTable  # by code: those of the right side, the left and both, with spaces between them
+    of_concepts: PackedTable  # by SNOMED CT code
+    broader_names: dict[Kind, PackedTable]
+    displays: PackedTable  # of the broader concepts
     companions: dict[str, str] = {}  # by a sense that is a finding of its own wherever it stands: its code
     refinements: list[Refinement] = []
     findable: FindableNames = FindableNames()
 
 
 class StoredClassification(BaseModel):
-    """What searching needs, and the check of a code that is typed in a note."""
+    """What searching needs."""
 
     titles: dict[str, str]  # the English title of every code
     names: dict[str, str]  # the Spanish name of each chapter, block and category

@@ -1,15 +1,18 @@
-"""Readers for terminologies, as users download or write them."""
+"""Readers for terminologies, as users download or write them. Most runs have none, and import no reader."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from rebotica.errors import ReboticaError
-from rebotica.terminology.readers import lists, rf2, table, value_set
 from rebotica.terminology.terms import FORMATS, SemanticTags, Terminology
 
 
 def group_sources(paths: Sequence[Path]) -> list[list[Path]]:
     """The paths that are read together: all RF2 releases as one, since an extension builds on its edition."""
+    if not paths:
+        return []
+    from rebotica.terminology.readers import rf2
+
     paths = list(dict.fromkeys(paths))
     for path in paths:
         if not path.exists():
@@ -20,6 +23,8 @@ def group_sources(paths: Sequence[Path]) -> list[list[Path]]:
 
 def read_source(group: Sequence[Path], tags: SemanticTags, may_be_empty: bool = False) -> Terminology:
     """A source need not have concepts for every layer, so one layer's reading of it `may_be_empty`."""
+    from rebotica.terminology.readers import lists, rf2, table, value_set
+
     path = group[0]
     readers = {".json": value_set.read_value_set, ".xml": lists.read_dmd}
     if rf2.is_release(path):

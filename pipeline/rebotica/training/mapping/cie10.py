@@ -1,13 +1,14 @@
 """Builds the part `cie10`: the coder of diagnoses, the classification, and the broader concepts."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from rebotica import bundled
 from rebotica.errors import ReboticaError
+from rebotica.linking.clinical.packed import PackedTable
 from rebotica.linking.clinical.senses import Senses, spelling_of
-from rebotica.mapping.cie10.coder import Coder
+from rebotica.mapping.cie10.coder import CATEGORY, SHORTEST_MISSPELT, Coder
 from rebotica.mapping.cie10.storage import save_diagnoses
 from rebotica.mapping.cie10.stored import GeneralName, Refinement, StoredClassification, StoredCoder
 from rebotica.mapping.diagnoses import TAGS
@@ -77,16 +78,20 @@ def build(job: BuildJob) -> list[Data]:
             *agreed(listed_names(_category_wordings(classification.names), reader, rank=1)),
         ]
     )
+    spellings = {spelling_of(text): code for code, text in wordings}
+    words = sorted(set(" ".join(spellings).split()))
     stored = StoredCoder(
         senses=reader.senses.tables,
         implied={sense: list(others) for sense, others in reader.implied.items()},
-        spellings={spelling_of(text): code for code, text in wordings},
+        spellings=PackedTable.of(spellings),
+        long_words=" ".join(word for word in words if len(word) >= SHORTEST_MISSPELT - 1),
         names=lines_by_sense(names),
+        subcodes=_subcodes(tabular.titles),
         general=_general_names(reader),
-        sides=codes_of_sides(tabular.titles),
-        of_concepts={},
+        sides=PackedTable.of(codes_of_sides(tabular.titles)),
+        of_concepts=PackedTable(),
         broader_names={},
-        displays={},
+        displays=PackedTable(),
     )
     refinements = read_table(SOURCES / "refinements.tsv", RefinementRow)
     stored.refinements = [Refinement.model_validate(row.model_dump()) for row in refinements]
@@ -111,6 +116,13 @@ def read_classification(tabular: TabularList) -> StoredClassification:
     return StoredClassification(titles=tabular.titles, names=names, wordings=wordings)
 
 
+def _subcodes(codes: Iterable[str]) -> PackedTable:
+    by_category: dict[str, list[str]] = {}
+    for code in codes:
+        by_category.setdefault(code[:CATEGORY], []).append(code[CATEGORY + 1 :])
+    return PackedTable.of({category: " ".join(subcodes).strip() for category, subcodes in by_category.items()})
+
+
 def _general_names(reader: SenseReader) -> dict[str, GeneralName]:
     rows = read_table(SOURCES / "general-names.tsv", GeneralNameRow)
     entries = [(row.name, row.model_dump() | {"complicates": " ".join(reader.key(row.complicates))}) for row in rows]
@@ -131,18 +143,19 @@ def _bare_eponyms(wordings: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
 def _add_concepts(stored: StoredCoder, reader: SenseReader, data: Path) -> int:
     """The CIE-10 code of each concept of the Global Patient Set, and the names of those that may be broader ones."""
     coder, spanish = Coder(stored, reader), read_spanish_names()
-    count = 0
+    count, of_concepts, displays = 0, dict[str, str](), dict[str, str]()
     for kind, tags in TAGS.items():
         terms = dict(read_source([data / GLOBAL_PATIENT_SET], SemanticTags(tags)).terms[::-1])
         count += len(terms)
         for code, term in terms.items() if kind == "finding" else ():
             coded = (coder(text).codes for text in (*spanish.get(code, ()), term))
             if codes := next(filter(None, coded), None):
-                stored.of_concepts[code] = "+".join(codes)
+                of_concepts[code] = "+".join(codes)
         named = [(code, text) for code in sorted(terms.keys() & spanish.keys()) for text in spanish[code]]
         names = _unambiguous(named, reader)
         stored.broader_names[kind] = lines_by_sense(names)
-        stored.displays |= {name.code: spanish[name.code][0] for name in names}
+        displays |= {name.code: spanish[name.code][0] for name in names}
+    stored.of_concepts, stored.displays = PackedTable.of(of_concepts), PackedTable.of(displays)
     return count
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
+from rebotica.linking.clinical.packed import PackedTable
 from rebotica.linking.clinical.senses import plain_words
 from rebotica.mapping.cie10.finder import finding_key
 from rebotica.mapping.cie10.stored import DISEASE, SYMPTOM, FindableNames, StoredCoder
@@ -35,16 +36,18 @@ def findable_names(
     names = FindableNames(clipped=clipped, skipped=written["skipped"])
     names.not_after = sorted({_key(word, names) for word in written["not_after"]})
     never = {_key(text, names) for text in written["never"]}
+    tags: dict[str, str] = {}
     for code, text in wordings:
         key = _key(text, names)
         # An acronym is left to the inventory of abbreviations, which weighs its other senses.
-        if code.startswith(_UNMARKED) or text.isupper() or key in never or key in names.tags:
+        if code.startswith(_UNMARKED) or text.isupper() or key in never or key in tags:
             continue
         if key.count(" ") < _MOST_WORDS:
             senses = reader.key(text)
-            names.tags[key] = _tag(code, senses, reader)
+            tags[key] = _tag(code, senses, reader)
             general = stored.general.get(" ".join(sorted(senses)))
             names.general += [key] if general and general.lost_with else []
+    names.tags = PackedTable.of(tags)
     return names
 
 

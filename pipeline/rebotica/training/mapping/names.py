@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from os.path import commonprefix
 
+from rebotica.linking.clinical.packed import PackedTable
 from rebotica.mapping.cie10.coder import CATEGORY
 from rebotica.mapping.including import CodedName
 from rebotica.mapping.reading import BODY, DENIAL, FILLER, MODIFIER, SenseReader
@@ -65,9 +66,10 @@ def first_of_each(names: Iterable[CodedName]) -> list[CodedName]:
     return list(first.values())
 
 
-def lines_by_sense(names: Sequence[CodedName]) -> dict[str, str]:
+def lines_by_sense(names: Sequence[CodedName]) -> PackedTable:
     counts = Counter(sense for name in names for sense in name.senses)
     lines = defaultdict(list)
     for name in names:
-        lines[min(name.senses, key=lambda sense: (counts[sense], sense))].append(name.as_line())
-    return {sense: "\n".join(lines[sense]) for sense in sorted(lines)}
+        rarest, *others = sorted(name.senses, key=lambda sense: (counts[sense], sense))
+        lines[rarest].append(" ".join((*others, rarest, str(name.rank), name.code)))
+    return PackedTable.of({sense: "\n".join(lines[sense]) for sense in sorted(lines)})

@@ -12,7 +12,7 @@ from rebotica.abbreviations.stage import Abbreviations
 from rebotica.document import NO_CONCEPT, Document
 from rebotica.linking.clinical.inventory import USUAL_NEED
 from rebotica.linking.clinical.senses import Senses, spelling_of
-from rebotica.linking.clinical.stored import Name, StoredConcepts
+from rebotica.linking.clinical.stored import LearntConcepts, Name
 
 # Senses that seldom change the code. A corpus that says otherwise outweighs this.
 _SIDES = ("right", "left", "bilateral")
@@ -66,7 +66,7 @@ def examples_in(
 
 def learn_concepts(
     own: Sequence[Example], pooled: Sequence[Example], listed: Sequence[Name], senses: Senses
-) -> StoredConcepts:
+) -> LearntConcepts:
     checked = without_misreadings([*own, *pooled], listed, senses)
     learnt = _learnt_names(checked[: len(own)], checked[len(own) :], senses)
     names = _merged(learnt, listed)
@@ -78,7 +78,7 @@ def learn_concepts(
     rarity = _rarity(by_code.values())
     coded = {spelling_of(name.text) for name in names}
     uncodable = {spelling_of(example.text) for example in own if example.code == NO_CONCEPT}
-    return StoredConcepts(
+    return LearntConcepts(
         names=names,
         without_concept=sorted(uncodable - coded),
         rarity=rarity,

@@ -1,5 +1,6 @@
 """Training a clinical linker. Its ranker is fitted by k-fold cross-validation over the training documents."""
 
+import json
 import logging
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -15,12 +16,20 @@ from rebotica.document import NO_CONCEPT, Document
 from rebotica.linking.clinical.answers import SURE
 from rebotica.linking.clinical.features import describe
 from rebotica.linking.clinical.given import GivenTerms
-from rebotica.linking.clinical.inventory import Inventory
+from rebotica.linking.clinical.inventory import Inventory, as_stored
 from rebotica.linking.clinical.linker import ClinicalLinker
+from rebotica.linking.clinical.packed import PackedTable
 from rebotica.linking.clinical.queries import SenseQuery
 from rebotica.linking.clinical.senses import Senses, spelling_of
 from rebotica.linking.clinical.storage import read_ranker, save_clinical_linker
-from rebotica.linking.clinical.stored import ClinicalLayout, Name, StoredConcepts, StoredRanker
+from rebotica.linking.clinical.stored import (
+    ClinicalLayout,
+    LearntConcepts,
+    Name,
+    StoredConcepts,
+    StoredMentions,
+    StoredRanker,
+)
 from rebotica.parts import read_part
 from rebotica.recipes.settings import Share
 from rebotica.terminology.terms import Terminology
@@ -110,15 +119,16 @@ class ClinicalLinkerTraining:
         """Layers that share concepts are given the same `displays`."""
         own, pooled = self.examples(documents)
         concepts = self._learn([*own, *self._as_examples(own)], [*pooled, *self._as_examples(pooled)])
-        concepts.mentions = sorted({(example.written, example.code) for example in own})
+        mentions = StoredMentions(mentions=sorted({(example.written, example.code) for example in own}))
         displays = {**learn_displays([*own, *pooled], self.senses), **(displays or {})}
         codes = sorted({name.code for name in concepts.names})
         concepts.terms = {code: self.terms[code] for code in codes if code in self.terms}
         concepts.displays = {code: self._display(code, displays) or self.terms[code] for code in codes}
-        self._add_shortcuts(concepts)
         ranker = self.ranker or read_ranker(read_part(bundled.DEFAULT_MODEL / _LENDER))
         ranker = ranker.model_copy(update={"threshold": self.settings.threshold})
-        save_clinical_linker(folder, self.layout, self.words, concepts, ranker, credits)
+        save_clinical_linker(
+            folder, self.layout, self.words, self._with_shortcuts(concepts, ranker), mentions, ranker, credits
+        )
 
     def examples(self, documents: Sequence[Document]) -> tuple[list[Example], list[Example]]:
         """The coded mentions of the layer's own labels, and those of the pooled ones."""
@@ -128,7 +138,7 @@ class ClinicalLinkerTraining:
         own = [example for example in recoded if example.label in labels or not labels]
         return own, [example for example in recoded if example.label in pooled_labels]
 
-    def _learn(self, own: Sequence[Example], pooled: Sequence[Example]) -> StoredConcepts:
+    def _learn(self, own: Sequence[Example], pooled: Sequence[Example]) -> LearntConcepts:
         listed = self.listed
         if self.settings.needs_spanish_name:
             named = self.spanish_names.keys() | {example.code for example in [*own, *pooled]}
@@ -174,7 +184,7 @@ class ClinicalLinkerTraining:
         for fold in range(min(self.settings.folds, len(numbers))):
             held = set(numbers[fold :: self.settings.folds])
             kept = ([example for example in side if example.document not in held] for side in (own, pooled))
-            concepts = self._learn(next(kept), next(kept))
+            concepts = as_stored(self._learn(next(kept), next(kept)))
             yield concepts, list(dict.fromkeys(example for example in own if example.document in held))
 
     def _trials(self, concepts: StoredConcepts, held: Sequence[Example]) -> Iterator[Trials]:
@@ -184,12 +194,16 @@ class ClinicalLinkerTraining:
         if asked and (candidates := describe([query for query, _ in asked], Inventory(concepts, self.senses.tables))):
             yield Trials(candidates, [code for _, code in asked])
 
-    def _add_shortcuts(self, concepts: StoredConcepts) -> None:
-        """What every run would otherwise work out again."""
-        inventory = Inventory(concepts, self.senses.tables)
-        near = {sense: inventory.spelt_nearly_as(sense) for sense in inventory.table.sense_numbers}
-        concepts.near_spellings = {sense: others for sense, others in near.items() if others}
-        concepts.spellings = [spelling_of(name.text) for name in concepts.names]
+    def _with_shortcuts(self, learnt: LearntConcepts, ranker: StoredRanker) -> StoredConcepts:
+        """With what every run would otherwise work out again."""
+        concepts = as_stored(learnt)
+        linker = ClinicalLinker(self.senses, concepts, ranker, GivenTerms(), self.abbreviations)
+        near = {sense: linker.inventory.spelt_nearly_as(sense) for sense in concepts.columns.senses}
+        concepts.near_spellings = PackedTable.of(
+            {sense: json.dumps(others) for sense, others in near.items() if others}
+        )
+        concepts.sure_answers = linker.answers(SURE).to_store()
+        return concepts
 
 
 def _precision(outcomes: Counter[bool]) -> float:

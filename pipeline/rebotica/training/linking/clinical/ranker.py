@@ -70,7 +70,7 @@ def _as_arrays(trials: Trials) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     rows = np.zeros((count, MOST_CONCEPTS, len(feature_names())), np.float32)
     is_present, answers = np.zeros((count, MOST_CONCEPTS), bool), np.zeros(count, np.int64)
     rows[owners, places], is_present[owners, places] = as_rows(candidates.features, feature_names()), True
-    is_right = np.array([name.code for name in candidates.names], object) == np.array(trials.codes, object)[owners]
+    is_right = np.array([candidates.name(at).code == trials.codes[owner] for at, owner in enumerate(owners.tolist())])
     answers[owners[is_right]] = places[is_right] + 1
     has_candidates = is_present[:, 0]
     return rows[has_candidates], is_present[has_candidates], answers[has_candidates]
