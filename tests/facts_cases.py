@@ -59,7 +59,7 @@ def shipped_facts():
 
 def in_context(document: Document, facts=None) -> Document:
     facts = facts or shipped_facts()
-    return facts.context(facts.sections(segment(document)), lambda mention: MODEL.manifest.kind_of(mention.label))
+    return facts.context([facts.sections(segment(document))], lambda mention: MODEL.manifest.kind_of(mention.label))[0]
 
 
 def wrong_facts(marked: str, facts=None, names=("role", "status", "qualifier", "reason", "adverse_effect")) -> list:

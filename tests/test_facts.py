@@ -16,6 +16,7 @@ from rebotica.facts.context.features import COLUMN_COUNT
 from rebotica.facts.context.outcomes import OUTCOMES, ROLE_ANSWERS
 from rebotica.facts.context.scoring import Question
 from rebotica.facts.storage import load_facts
+from rebotica.text.sentences import segment
 from samples import ROOT, read
 
 
@@ -169,14 +170,19 @@ def test_other_layers_change_no_fact():
         assert in_context(alone).mentions == tuple(m for m in together if m.label in labels)
 
 
-def test_the_other_sentences_of_a_note_change_no_score():
-    """Passages of several lengths share a batch, with padding."""
+def test_the_other_sentences_and_notes_of_a_batch_change_no_score():
     scorer = shipped_facts().context.scorer
     random = np.random.default_rng(1)
-    questions = [Question(random.integers(0, 3, (length, COLUMN_COUNT)), [(1, 2, 0)]) for length in (5, 30, 12)]
+    questions = [Question(random.integers(0, 3, (length, COLUMN_COUNT)), [(1, 2, 0)]) for length in range(4, 70)]
     for question, together in zip(questions, scorer(questions), strict=True):
-        [alone] = scorer([question])
-        assert np.allclose(together[:, : alone.shape[1]], alone, atol=1e-4)
+        assert np.array_equal(together, scorer([question])[0])
+
+
+def test_notes_that_are_read_together_and_in_several_lots_keep_their_own_facts():
+    facts, lines = shipped_facts(), ["Niega {Adiro}.", "Toma {Sintrom}.", "Se suspende {Seguril}."]
+    notes = [facts.sections(segment(unmarked(f"{line}\n" * 200)[0])) for line in lines]
+    statuses = [[m.status for m in note.mentions] for note in facts.context(notes, lambda mention: "substance")]
+    assert statuses == [[status] * 200 for status in ("negated", "present", "past")]
 
 
 def test_facts_that_a_mention_came_with_are_replaced():

@@ -65,7 +65,7 @@ def _fact_stages(model: Model) -> Iterator[Stage]:
         yield Stage.each("ingredients", Fills.FACTS, model.describe)
     if model.facts:
         yield Stage.each("sections", Fills.FACTS, model.facts.sections)
-        yield Stage.each("context", Fills.FACTS, partial(model.facts.context, kind_of=model.kind_of))
+        yield Stage("context", Fills.FACTS, partial(model.facts.context, kind_of=model.kind_of))
     if model.facts and model.corrections:
         yield Stage.each("corrected facts", Fills.FACTS, model.corrections.mend_facts)
     if model.details and model.loinc:

@@ -1,7 +1,7 @@
 """Where a mention stands: its section, its clause, and the line that announces its list."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from operator import attrgetter
@@ -14,7 +14,7 @@ from rebotica.text.lines import BULLET, LINE_BREAK, find_lines
 from rebotica.text.sections import SectionFinder
 
 _START = attrgetter("start")
-_MARKED_COLONS = (":*", ":**", ":_", ":__")  # in Markdown
+_COLONS = (":", ":*", ":**", ":_", ":__")  # plain, and in Markdown
 _LONGEST_LIST = 40
 _MOST_INNER_SECTIONS = 8
 _LONGEST_ORNAMENT = 8
@@ -39,21 +39,22 @@ def place_mentions(document: Document, headings: Headings) -> Document:
     document = lay_out(document, headings)
     if not document.clauses:
         return document
-    sentences: dict[Clause, str] = {}
+    places: dict[Clause, tuple[str, Evidence]] = {}
     mentions = []
     for mention in document.mentions:
-        clause, section = clause_of(document, mention), section_at(document.sections, mention.start)
-        if clause not in sentences:
-            sentences[clause] = " ".join(document.text[clause.start : clause.end].split())
-        evidence = [Evidence("sentence", *clause)]
-        evidence += [Evidence("section", section.start, section.heading_end)] if section else []
-        mentions.append(with_facts(mention, evidence, section=section and section.kind, sentence=sentences[clause]))
+        clause = clause_of(document, mention)
+        if clause not in places:
+            places[clause] = " ".join(document.text[clause.start : clause.end].split()), Evidence("sentence", *clause)
+        sentence, of_sentence = places[clause]
+        section = section_at(document.sections, mention.start) if document.sections else None
+        evidence = [of_sentence, Evidence("section", section.start, section.heading_end)] if section else [of_sentence]
+        mentions.append(with_facts(mention, evidence, {"section": section and section.kind, "sentence": sentence}))
     return replace(document, mentions=tuple(mentions))
 
 
-def with_facts(mention: Mention, evidence: Sequence[Evidence], **facts: Any) -> Mention:
+def with_facts(mention: Mention, evidence: Sequence[Evidence], facts: Mapping[str, Any]) -> Mention:
     """The facts replace any that the mention had, with their evidence."""
-    kept = [item for item in mention.evidence if item.fact not in facts]
+    kept = [item for item in mention.evidence if item.fact not in facts] if mention.evidence else ()
     return changed(mention, evidence=(*kept, *evidence), **facts)
 
 
@@ -67,7 +68,7 @@ def section_at(sections: Sequence[Section], offset: int) -> Section | None:
 
 
 def clause_number(clauses: Sequence[Clause], offset: int) -> int:
-    return max(bisect_right(clauses, offset, key=_START) - 1, 0)
+    return (bisect_right(clauses, offset, key=_START) or 1) - 1
 
 
 def clause_of(document: Document, mention: Mention) -> Clause:
@@ -89,7 +90,7 @@ def lead_in(document: Document, number: int) -> Clause | None:
     text, clauses = document.text, document.clauses
     for earlier in range(number - 1, max(number - _LONGEST_LIST, -1), -1):
         end = clauses[earlier].end
-        if text[end - 1] == ":" or text.endswith(_MARKED_COLONS, 0, end):
+        if text[end - 1] != "." and text.endswith(_COLONS, 0, end):
             is_parted = has_heading(document, Clause(end, clauses[number].end))
             return None if is_parted or not _is_one_list(text, clauses[earlier : number + 1]) else clauses[earlier]
     return None

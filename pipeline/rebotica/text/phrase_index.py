@@ -7,7 +7,7 @@ of a named set.
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from functools import lru_cache
 from itertools import compress, count, filterfalse, product
-from operator import attrgetter
+from operator import attrgetter, itemgetter
 from typing import Generic, NamedTuple, TypeVar
 
 from rebotica.document import Document, Token
@@ -19,7 +19,7 @@ T = TypeVar("T")
 Slots = tuple[frozenset[str], ...]
 MOST_OPTIONAL_WORDS = 6
 _MOST_VERDICTS = 4 * CACHED_WORDS
-_form = attrgetter("form")
+_form, _order = attrgetter("form"), itemgetter(0)
 # These part the items of a list. Other signs may come and go: 'anti-TNF', 'amoxicilina/clavulánico'.
 _PARTING = frozenset(",;:()[]")
 # A longer name may have its dose glued to it. A shorter one is then the start of another: CD4, CD45, CD4a.
@@ -71,7 +71,7 @@ class PhraseIndex(Generic[T]):
         self._count = 0
         self._slot_keys: dict[frozenset[str], str] = {}
         self._keys_by_word: dict[str, list[str]] = {}
-        self._stem_lengths: dict[str, set[int]] = {}  # by the stems' first letter
+        self._stem_lengths: dict[str, set[int]] = {}  # by the stems' first two letters
         self._keys = lru_cache(CACHED_WORDS)(self._keys_of)
         self._first_keys = lru_cache(CACHED_WORDS)(self._first_keys_of)
 
@@ -90,6 +90,15 @@ class PhraseIndex(Generic[T]):
     def may_start(self, word: str) -> bool:
         return bool(self._first_keys(word))
 
+    def alone(self, word: str) -> tuple[T | None, bool]:
+        """The value of the phrase that is just this word, and whether a longer one starts with it.
+
+        It remembers nothing, since it is for callers that remember each word themselves.
+        """
+        keys = self._keys_of(word)
+        ending = [self._values[key] for key in keys if key in self._values]
+        return max(ending, key=_order)[1] if ending else None, not self._openings.isdisjoint(keys)
+
     def longest(self, words: Sequence[str], start: int = 0) -> tuple[int, T] | None:
         """Where the phrase stops, and its value."""
         if not self._first_keys(words[start]):
@@ -101,7 +110,7 @@ class PhraseIndex(Generic[T]):
         """The length and the value of each phrase that the words begin with, the shortest first."""
         for length, keys in enumerate(self._walk(words), 1):
             if ending := [self._values[key] for key in keys if key in self._values]:
-                yield length, max(ending, key=lambda entry: entry[0])[1]
+                yield length, max(ending, key=_order)[1]
 
     def reach(self, words: Iterable[str]) -> int:
         """How many of the words a phrase could run through, for a caller that also knows misspelt ones."""
@@ -126,15 +135,18 @@ class PhraseIndex(Generic[T]):
             for word in slot:
                 self._keys_by_word.setdefault(word, []).append(key)
                 if len(word) > 1 and word[-1] == "*":
-                    self._stem_lengths.setdefault(word[0], set()).add(len(word) - 1)
+                    self._stem_lengths.setdefault(word[:-1][:2], set()).add(len(word) - 1)
         return self._slot_keys[slot]
 
     def _keys_of(self, word: str) -> tuple[str, ...]:
         if not self._keys_by_word:
             return (word,)
-        lengths = self._stem_lengths.get(word[:1], ())
-        stems = [word[:length] + "*" for length in lengths if length <= len(word)]
-        return (word, *(key for form in (word, *stems) for key in self._keys_by_word.get(form, ())))
+        keys = (word, *self._keys_by_word.get(word, ()))
+        for beginning in (word[:1], word[:2]) if len(word) > 1 else (word,):
+            for length in self._stem_lengths.get(beginning, ()):
+                if length <= len(word) and (of_stem := self._keys_by_word.get(word[:length] + "*")):
+                    keys += tuple(of_stem)
+        return keys
 
     def _first_keys_of(self, word: str) -> tuple[str, ...]:
         return tuple(key for key in self._keys(word) if key in self._values or key in self._openings)

@@ -1,8 +1,12 @@
 """A passage as the network's input. Training and annotation share this code."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from enum import IntEnum
-from typing import NamedTuple
+from functools import lru_cache
+from itertools import compress, count
+from operator import attrgetter
+from struct import Struct
 
 import numpy as np
 
@@ -11,10 +15,10 @@ from rebotica.facts.context.words import (
     AFFIX_BUCKETS,
     EMBEDDED_WORDS,
     SHAPES,
-    ClassedPhrase,
     ContextVocabulary,
     WordClasses,
 )
+from rebotica.text.folding import CACHED_WORDS, fold
 
 
 class NameMark(IntEnum):
@@ -29,12 +33,31 @@ class NameMark(IntEnum):
 VECTOR, WORD, PREFIX, SHORT_SUFFIX, LONG_SUFFIX, SHAPE, CLASS, NAME, PLACE, SECTION = range(10)
 COLUMN_COUNT = SECTION + 1
 _LEAD_IN, _CLAUSE, _NEXT_CLAUSE = range(1, 4)
+_ROW = Struct(f"{COLUMN_COUNT}H")
+_FORM = attrgetter("form")
 
 
-class Encoded(NamedTuple):
+@dataclass(slots=True)
+class Encoded:
+    """`stops` has, by its first word, the stop of each phrase of several words."""
+
     table: np.ndarray
     words: Sequence[str]  # folded
-    phrases: Sequence[ClassedPhrase]
+    classes: Sequence[int]
+    stops: Mapping[int, int]
+    tells: Sequence[frozenset[str]]  # by class
+    _telling: dict[str, list[range]] = field(default_factory=dict)
+
+    def telling(self, fact: str) -> list[range]:
+        """The phrases that may be the evidence for a role, a status or a qualifier."""
+        if fact not in self._telling:
+            phrases: list[range] = []
+            wanted = {number for number in set(self.classes) if fact in self.tells[number]}
+            for first in compress(count(), map(wanted.__contains__, self.classes)) if wanted else ():
+                if not phrases or first >= phrases[-1].stop:
+                    phrases.append(range(first, self.stops.get(first, first + 1)))
+            self._telling[fact] = phrases
+        return self._telling[fact]
 
 
 class PassageEncoder:
@@ -43,6 +66,7 @@ class PassageEncoder:
     def __init__(self, vocabulary: ContextVocabulary, classes: WordClasses, section_kinds: Iterable[str]) -> None:
         self.vocabulary, self.classes = vocabulary, classes
         self._sections: dict[str | None, int] = {kind: number for number, kind in enumerate(section_kinds, 1)}
+        self._word = lru_cache(CACHED_WORDS)(self._word_of)
 
     def column_sizes(self) -> list[int]:
         """How many values each column after the first may take."""
@@ -58,23 +82,28 @@ class PassageEncoder:
         ]
 
     def encode(self, passage: Passage) -> Encoded:
-        words, numbers = zip(*[self.vocabulary.spelling(token.form) for token in passage.tokens], strict=True)
-        table = np.zeros((len(words), COLUMN_COUNT), np.int64)
-        table[:, :CLASS] = np.frombuffer(b"".join(numbers), np.int64).reshape(-1, CLASS)
-        phrases = self.classes.find(words)
-        classes = [0] * len(words)
-        for first, stop, number, _ in phrases:
-            classes[first:stop] = [number] * (stop - first)
-        table[:, CLASS] = classes
-        own = passage.own
-        table[:, PLACE] = [_LEAD_IN] * own.start + [_CLAUSE] * len(own) + [_NEXT_CLAUSE] * (len(words) - own.stop)
-        table[:, SECTION] = self._sections.get(passage.section, 0)
-        return Encoded(table, words, phrases)
+        words, rows, lone_classes, *flags = zip(*map(self._word, map(_FORM, passage.tokens)), strict=True)
+        table = np.frombuffer(bytearray().join(rows), np.uint16).reshape(-1, COLUMN_COUNT)
+        classes, stops = list(lone_classes), {}
+        for first, stop, number in self.classes.longer_phrases(words, *flags):
+            classes[first:stop], stops[first] = [number] * (stop - first), stop
+            table[first:stop, CLASS] = number
+        table[: passage.own.start, PLACE], table[passage.own.stop :, PLACE] = _LEAD_IN, _NEXT_CLAUSE
+        if passage.section:
+            table[:, SECTION] = self._sections.get(passage.section, 0)
+        return Encoded(table, words, classes, stops, self.classes.tells)
+
+    def _word_of(self, form: str) -> tuple[str, bytes, int, bool, bool]:
+        """The folded word, the row that it has by itself in a clause, and what `WordClasses.of_word` says of it."""
+        word = fold(form)
+        classed = self.classes.of_word(word)
+        row = _ROW.pack(*self.vocabulary.numbers_of(form), classed[0], 0, _CLAUSE, 0)
+        return form if word == form else word, row, *classed
 
 
 def without_next_clause(table: np.ndarray, own: range) -> np.ndarray:
     """The table in which other mentions than substances are read."""
-    return table[[*range(own.stop), -1]] if own.stop + 1 < len(table) else table
+    return np.concatenate([table[: own.stop], table[-1:]]) if own.stop + 1 < len(table) else table
 
 
 def with_names(table: np.ndarray, names: Iterable[tuple[range, NameMark]]) -> np.ndarray:

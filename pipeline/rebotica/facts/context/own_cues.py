@@ -71,25 +71,18 @@ class OwnCues:
 
     def placed_in(self, encoded: Encoded, own: range) -> list[PlacedCue]:
         """The cues of a clause and of its lead-in. A longer phrase of the model's own at the same place hides one."""
-        known_stops = {phrase.first: phrase.stop for phrase in encoded.phrases}
         found = [
             (first, stop, row)
             for first, stop, row in self._matches(encoded.words[: own.stop])
-            if row.meaning in (*STATUSES, *ROLES) and known_stops.get(first, 0) <= stop
+            if row.meaning in (*STATUSES, *ROLES) and encoded.stops.get(first, 0) <= stop
         ]
         if not found:
             return []
-        class_names = self._class_names(encoded)
+        class_names = [self._classes.names[number] for number in encoded.classes]
         steps = [self._steps.of(*pair) for pair in zip(encoded.words[: own.stop], class_names, strict=False)]
         for first, stop, _ in found:
             steps[first:stop] = [ScopeStep.END] * (stop - first)
         return [self._placed(first, stop, row, steps, class_names) for first, stop, row in found]
-
-    def _class_names(self, encoded: Encoded) -> list[str]:
-        names = [""] * len(encoded.words)
-        for first, stop, number, _ in encoded.phrases:
-            names[first:stop] = [self._classes.names[number]] * (stop - first)
-        return names
 
     def _placed(
         self, first: int, stop: int, row: CueRow, steps: Sequence[ScopeStep], classes: Sequence[str]

@@ -14,7 +14,7 @@ from rebotica.text.lines import BULLET
 _START, _END = attrgetter("start"), attrgetter("end")
 _MOST_OF_LEAD_IN = 14
 _MOST_OF_NEXT_CLAUSE, _WORDS_TO_NEXT_NAME = 5, 8
-_FIGURE = re.compile(r"(?<!\d)\d++(?:[-/.,'’]\d++)+")
+_FIGURE = re.compile(r"\d(?<!\d\d)\d*+(?:[-/.,'’]\d++)+")
 _DIGITS = re.compile(r"\d+")
 # It stands at both ends of a passage, so that the network knows where they are.
 EDGE = Token(0, 0, "¶")

@@ -1,8 +1,9 @@
 """The stage that gives each mention its role, status and qualifier, and each drug its reason and adverse effect."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import repeat
+from functools import cached_property
+from itertools import chain, islice, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from rebotica.facts.context.outcomes import KIND_NUMBERS, RELATIONS
 from rebotica.facts.context.own_cues import OwnCues, PlacedCue, governing
 from rebotica.facts.context.passages import Asked, Passage, passages_of
 from rebotica.facts.context.scoring import ContextScorer, Question
-from rebotica.facts.context.verdicts import SURELY_PRESENT, MentionScores, Thresholds, Verdict
+from rebotica.facts.context.verdicts import SURELY_PRESENT, MentionScores, Thresholds, Verdict, is_present
 from rebotica.facts.context.words import YEAR_SHAPES
 from rebotica.facts.headings import Headings
 from rebotica.facts.places import section_at, with_facts
@@ -25,11 +26,27 @@ _OF_PLAIN_STATEMENTS = frozenset(["present", "as_needed", "finished", "medicatio
 # A substance gets these only where a word or a heading tells them. Without one, they are nearly always wrong.
 _NEED_EVIDENCE = frozenset(["allergen", "negated", "other_person"])
 _NO_FACTS = dict.fromkeys(["role", "status", "qualifier", *RELATIONS])
+_SIMPLY_PRESENT = _NO_FACTS | {"status": "present"}
+_READINGS_AT_ONCE = 512  # so that a long note needs little memory
+
+
+class _Note(NamedTuple):
+    """`kinds` are those of the mentions, and `read` gathers the mentions with their facts, by number."""
+
+    document: Document
+    kinds: Sequence[Kind]
+    read: dict[int, Mention]
+
+    def with_facts(self) -> Document:
+        numbered = enumerate(self.document.mentions)
+        mentions = [self.read.get(number) or with_facts(mention, (), _NO_FACTS) for number, mention in numbered]
+        return replace(self.document, mentions=tuple(mentions))
 
 
 class _Reading(NamedTuple):
     """One pass over a passage, for its substances or for its other mentions. Without a question, they are present."""
 
+    note: _Note
     passage: Passage
     encoded: Encoded
     cues: Sequence[PlacedCue]
@@ -47,43 +64,61 @@ class ContextReader:
     headings: Headings
     own: OwnCues | None
 
-    def __call__(self, document: Document, kind_of: Callable[[Mention], Kind]) -> Document:
-        kinds = list(map(kind_of, document.mentions))
-        readings = list(self._readings(self.own.as_read(document) if self.own else document, kinds))
-        answers = iter(self.scorer([reading.question for reading in readings if reading.question]))
-        read = {}
-        for reading in readings:
-            rows = next(answers) if reading.question else repeat(SURELY_PRESENT)
-            length = len(reading.question.table) if reading.question else 0
-            for (number, positions), row in zip(reading.asked, rows, strict=False):
-                scores = MentionScores(row, positions, reading.encoded, length, self.thresholds)
-                site = _MentionInPassage(document, document.mentions[number], reading, scores, self.headings)
-                read[number] = site.with_facts(kinds[number], self.own)
-        mentions = (read.get(n) or with_facts(mention, [], **_NO_FACTS) for n, mention in enumerate(document.mentions))
-        return replace(document, mentions=tuple(mentions))
+    def __call__(self, documents: Sequence[Document], kind_of: Callable[[Mention], Kind]) -> list[Document]:
+        notes = [_Note(document, list(map(kind_of, document.mentions)), {}) for document in documents]
+        readings = chain.from_iterable(map(self._readings, notes))
+        while lot := list(islice(readings, _READINGS_AT_ONCE)):
+            answers = iter(self.scorer([reading.question for reading in lot if reading.question]))
+            for reading in lot:
+                self._decide(reading, next(answers) if reading.question else repeat(SURELY_PRESENT))
+        return [note.with_facts() for note in notes]
 
-    def _readings(self, document: Document, kinds: Sequence[Kind]) -> Iterator[_Reading]:
-        for passage, asked in passages_of(document, kinds):
+    def _decide(self, reading: _Reading, rows: Iterable[np.ndarray]) -> None:
+        document, kinds, read = reading.note
+        length = len(reading.question.table) if reading.question else 0
+        for (number, positions), row in zip(reading.asked, rows, strict=False):
+            mention, kind = document.mentions[number], kinds[number]
+            if not reading.cues and self._is_simply_present(document, mention, kind, row):
+                read[number] = with_facts(mention, (), _SIMPLY_PRESENT)
+            else:
+                scores = MentionScores(row, positions, reading.encoded, length, self.thresholds)
+                site = _MentionInPassage(document, mention, reading, scores, self.headings)
+                read[number] = site.with_facts(kind, self.own)
+
+    def _is_simply_present(self, document: Document, mention: Mention, kind: Kind, row: np.ndarray) -> bool:
+        """Most findings and procedures are, and need no evidence. One that is part of a heading may affirm nothing."""
+        if kind in ("substance", "measurement") or not is_present(row, self.thresholds):
+            return False
+        section = section_at(document.sections, mention.start) if document.sections else None
+        return not section or mention.end > section.heading_end
+
+    def _readings(self, note: _Note) -> Iterator[_Reading]:
+        document, kinds, _ = note
+        for passage, asked in passages_of(self.own.as_read(document) if self.own else document, kinds):
             encoded = self.encoder.encode(passage)
             cues = self.own.placed_in(encoded, passage.own) if self.own else []
             if substances := [each for each in asked if kinds[each.number] == "substance"]:
                 names = [(positions, _name_mark(document.mentions[number])) for number, positions in substances]
                 question = _question(with_names(encoded.table, names), substances, kinds)
-                yield _Reading(passage, encoded, cues, substances, question)
+                yield _Reading(note, passage, encoded, cues, substances, question)
             if others := [each for each in asked if kinds[each.number] != "substance"]:
-                table = without_next_clause(encoded.table, passage.own)
-                is_plain = self._is_plain(passage, encoded)
-                yield _Reading(passage, encoded, cues, others, None if is_plain else _question(table, others, kinds))
+                table = None if self._is_plain(passage, encoded) else without_next_clause(encoded.table, passage.own)
+                asking = None if table is None else _question(table, others, kinds)
+                yield _Reading(note, passage, encoded, cues, others, asking)
+
+    @cached_property
+    def _plain_classes(self) -> set[int]:
+        return {number for number, told in enumerate(self.encoder.classes.tells) if told <= _OF_PLAIN_STATEMENTS}
 
     def _is_plain(self, passage: Passage, encoded: Encoded) -> bool:
         """Whether no word, year or heading could make a finding or procedure anything but present.
 
         There the network is more often wrong than right when it says otherwise, and a quarter of its work is saved.
         """
-        told = [phrase.tells for phrase in encoded.phrases if phrase.first < passage.own.stop]
-        told += [self.headings.kinds[passage.section].tells] if passage.section else []
-        return all(map(_OF_PLAIN_STATEMENTS.issuperset, told)) and YEAR_SHAPES.isdisjoint(
-            encoded.table[:, SHAPE].tolist()
+        return (
+            self._plain_classes.issuperset(encoded.classes[: passage.own.stop])
+            and (not passage.section or self.headings.kinds[passage.section].tells <= _OF_PLAIN_STATEMENTS)
+            and YEAR_SHAPES.isdisjoint(encoded.table[: passage.own.stop, SHAPE].tolist())
         )
 
 
@@ -120,7 +155,7 @@ class _MentionInPassage:
             spans = [self._passage.span(run.start, run.stop) for run in self._scores.related(relation)]
             facts[relation] = "; ".join(" ".join(self._text[start:end].split()) for start, end in spans) or None
             evidence += [Evidence(relation, *span) for span in spans]
-        return with_facts(self._mention, evidence, **facts)
+        return with_facts(self._mention, evidence, facts)
 
     def _role(self, own: OwnCues | None) -> Verdict:
         if cue := governing(self._cues, self._positions, ROLES, None):

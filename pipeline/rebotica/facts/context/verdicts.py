@@ -47,6 +47,11 @@ class Verdict(NamedTuple):
     source: range | None = None
 
 
+def is_present(row: np.ndarray | Sequence[float], least: Thresholds) -> bool:
+    """Whether a row of the network's output leaves no other status a chance."""
+    return float(row[_PRESENT]) > max(least.status, 0.5)
+
+
 class MentionScores:
     """A row of the network's output, for the mention at `positions` of a passage of which it read `length` tokens."""
 
@@ -58,8 +63,9 @@ class MentionScores:
         return self._row[_ROLES_END + column :: _TOKEN_COLUMNS][: self._length].tolist()
 
     def role(self) -> Verdict:
-        chance, number = max((chance, number) for number, chance in enumerate(self._chances[len(OUTCOMES) :]))
-        role = ROLE_ANSWERS[number]
+        chances = self._chances[len(OUTCOMES) :]
+        chance = max(chances)
+        role = ROLE_ANSWERS[chances.index(chance)]
         if role is None or chance < self._least.role:
             return Verdict(None)
         return Verdict(role, self._cue(role, self._length if role == "allergen" else _NEAR))
@@ -67,7 +73,7 @@ class MentionScores:
     def status(self, shows_presence: bool) -> tuple[Verdict, str | None]:
         """The status, and its qualifier. Plain presence needs no evidence, and gets some only with `shows_presence`."""
         chances = self._chances
-        if chances[_PRESENT] > max(self._least.status, 0.5):
+        if is_present(chances, self._least):
             return Verdict("present", self._cue("present", _NEAR) if shows_presence else None), None
         totals = [(sum(map(chances.__getitem__, numbers)), status, numbers) for status, numbers in _OUTCOMES_OF_STATUS]
         total, status, numbers = max(totals)
@@ -84,11 +90,11 @@ class MentionScores:
 
     def _tells_an_end(self) -> bool:
         """`Sin heparina por ahora` denies the drug, and no word of it says that the drug was ever taken."""
-        return any(not _ENDS.isdisjoint(phrase.tells) for phrase in self._encoded.phrases)
+        return any(map(self._encoded.telling, _ENDS))
 
     def _cue(self, fact: str, reach: int) -> range | None:
         """The phrase that tells this fact and that the network attended to most."""
-        telling = [range(first, stop) for first, stop, _, tells in self._encoded.phrases if fact in tells]
+        telling = self._encoded.telling(fact)
         return self._most_attended([at for at in telling if self._distance(at) <= reach]) if telling else None
 
     def most_attended_word(self) -> range | None:

@@ -1,18 +1,18 @@
 """What the network knows of a word: its vector, its affixes, its shape, and the class of the phrase that it is in."""
 
 import zlib
-from array import array
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from functools import lru_cache
+from itertools import compress, count
+from operator import and_
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, RootModel
 
 from rebotica.facts.headings import listed
 from rebotica.recognizers.words.features import word_key
-from rebotica.text.folding import CACHED_WORDS, fold
 from rebotica.text.phrase_index import PhraseIndex, spellings
 
 T = TypeVar("T")
@@ -36,15 +36,6 @@ class WordClass(BaseModel):
 StoredClasses = RootModel[dict[str, WordClass]]
 
 
-class ClassedPhrase(NamedTuple):
-    """The words `first:stop`, which are of the class with this number. Classes are counted from 1."""
-
-    first: int
-    stop: int
-    number: int
-    tells: frozenset[str]
-
-
 class WordClasses:
     def __init__(self, classes: Mapping[str, WordClass]) -> None:
         self.names = ["", *classes]
@@ -56,26 +47,24 @@ class WordClasses:
                 self._index.add(slots, number)
                 if len(slots) > 1:
                     self._second_words.add(slots[1:2], True)
-        self._entry = lru_cache(CACHED_WORDS)(self._entry_of)
 
-    def _entry_of(self, word: str) -> tuple[int, bool, bool]:
+    def of_word(self, word: str) -> tuple[int, bool, bool]:
         """The class of the word alone, and whether it is the first or the second word of any longer phrase."""
-        found = self._index.longest([word])
-        return found[1] if found else 0, self._index.reach([word, ""]) > 1, self._second_words.may_start(word)
+        number, is_first = self._index.alone(word)
+        return number or 0, is_first, bool(self._second_words.alone(word)[0])
 
-    def find(self, words: Sequence[str]) -> list[ClassedPhrase]:
-        """As `phrases_in` does, but the index is asked only where a phrase of several words may stand."""
-        entries = [*map(self._entry, words), (0, False, False)]
-        phrases, stop = [], 0
-        for first, (number, is_opening, _) in enumerate(entries):
-            if first < stop:
-                continue
-            if is_opening and entries[first + 1][2] and (found := self._index.longest(words, first)):
+    def longer_phrases(
+        self, words: Sequence[str], are_first: Sequence[bool], are_second: Sequence[bool]
+    ) -> Iterator[tuple[int, int, int]]:
+        """The first word, the stop and the class of each phrase of several words. The flags are `of_word`'s."""
+        stop = 0
+        for first in compress(count(), map(and_, are_first, are_second[1:])):
+            if first >= stop and (found := self._index.longest(words, first)) and found[0] > first + 1:
                 stop = found[0]
-                phrases.append(ClassedPhrase(first, *found, self.tells[found[1]]))
-            elif number:
-                phrases.append(ClassedPhrase(first, first + 1, number, self.tells[number]))
-        return phrases
+                yield first, *found
+
+    def names_in(self, words: Sequence[str]) -> list[str]:
+        return [self.names[number] for _, _, number in phrases_in(self._index, words)]
 
 
 def phrases_in(index: PhraseIndex[T], words: Sequence[str]) -> Iterator[tuple[int, int, T]]:
@@ -87,39 +76,36 @@ def phrases_in(index: PhraseIndex[T], words: Sequence[str]) -> Iterator[tuple[in
             yield first, stop, value
 
 
-class Spelling(NamedTuple):
-    """`numbers` are the word's row among the vectors, its own embedding, three affixes and its shape."""
-
-    folded: str
-    numbers: bytes  # as 64-bit integers, which join into a table faster than tuples do
-
-
 class ContextVocabulary:
     """Words, the commonest first, and their vectors in whole steps. The first row of `vectors` is an unknown word's."""
 
     def __init__(self, words: Sequence[str], vectors: np.ndarray) -> None:
-        self.words, self.vectors = words, vectors
-        self._rows = {word: row for row, word in enumerate(words, 1)}
-        self.spelling = lru_cache(CACHED_WORDS)(self._spelling)
+        self.vectors = vectors
+        # A dictionary of the words would take twelve times the memory of their sorted hashes.
+        hashes = np.fromiter(map(hash, words), np.int64, len(words))
+        order = hashes.argsort()
+        self._hashes, self._rows = hashes[order].data, (order + 1).astype(np.uint16).data
 
     @classmethod
     def read(cls, path: Path) -> "ContextVocabulary":
         with np.load(path) as arrays:
             return cls(arrays["words"].tobytes().decode().split("\n"), arrays["vectors"])
 
-    def write(self, path: Path) -> None:
-        np.savez(path, words=np.frombuffer("\n".join(self.words).encode(), np.uint8), vectors=self.vectors)
-
-    def _spelling(self, form: str) -> Spelling:
+    def numbers_of(self, form: str) -> tuple[int, ...]:
+        """The word's row among the vectors, its own embedding, three affixes and its shape."""
         key = word_key(form)
-        row = self._rows.get(key, 0)
-        affixes = (_bucket(affix) for affix in (f"{key[:5]}-", f"-{key[-2:]}", f"-{key[-4:]}"))
-        numbers = array("q", [row, row if row < EMBEDDED_WORDS else 0, *affixes, _shape(form)])
-        return Spelling(fold(form), numbers.tobytes())
+        place = bisect_right(self._hashes, hash(key)) - 1
+        row = self._rows[place] if self._hashes[place] == hash(key) else 0
+        own = row if row < EMBEDDED_WORDS else 0
+        return row, own, _bucket(key[:5] + "-"), _bucket("-" + key[-2:]), _bucket("-" + key[-4:]), _shape(form)
+
+
+def write_vocabulary(path: Path, words: Sequence[str], vectors: np.ndarray) -> None:
+    np.savez(path, words=np.frombuffer("\n".join(words).encode(), np.uint8), vectors=vectors)
 
 
 def _bucket(affix: str) -> int:
-    return 1 + zlib.crc32(affix.encode(errors="replace")) % (AFFIX_BUCKETS - 1)
+    return 1 + zlib.crc32(affix.encode("utf-8", "replace")) % (AFFIX_BUCKETS - 1)
 
 
 def _shape(form: str) -> int:

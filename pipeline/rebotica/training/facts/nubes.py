@@ -95,7 +95,7 @@ def nubes_note(sentence: ScopedSentence, kinds: Sequence[Kind], classes: WordCla
 
 
 def _classes_in(text: str, classes: WordClasses) -> set[str]:
-    return {classes.names[phrase.number] for phrase in classes.find(words_of(text))}
+    return set(classes.names_in(words_of(text)))
 
 
 def _inside_scope(scope: NubesScope, kind: Kind, cue: set[str]) -> frozenset[str]:

@@ -16,7 +16,7 @@ from rebotica import bundled
 from rebotica.facts import storage
 from rebotica.facts.context.features import COLUMN_COUNT, PassageEncoder
 from rebotica.facts.context.scoring import Question, batch_of
-from rebotica.facts.context.words import VECTOR_STEP, ContextVocabulary
+from rebotica.facts.context.words import VECTOR_STEP, write_vocabulary
 from rebotica.facts.headings import Headings
 from rebotica.formats.corpus import read_corpus, read_texts
 from rebotica.manifest import FACTS
@@ -76,7 +76,7 @@ def build(job: BuildJob) -> list[Data]:
     labelled = list(read_case_labels(SOURCES / "case-labels.tsv", job.data))
     nubes = list(nubes_notes(job))
     material = Material([*written, *labelled], Patterns(SOURCES / "patterns"), corpus_names(job.data), nubes)
-    learn_vocabulary(job, material).write(job.out / storage.VOCABULARY)
+    write_vocabulary(job.out / storage.VOCABULARY, *learn_vocabulary(job, material))
     train_network(job.out, material, Schedule())
     seal_facts(job.out)
     return [
@@ -107,7 +107,7 @@ def corpus_names(data: Path) -> list[Piece]:
     return names
 
 
-def learn_vocabulary(job: BuildJob, material: Material) -> ContextVocabulary:
+def learn_vocabulary(job: BuildJob, material: Material) -> tuple[list[str], np.ndarray]:
     """The words that the examples use most come first, so that they get embeddings of their own."""
     documents = (document for folder in _UNLABELLED_TEXT for document in read_texts(job.data / folder))
     lines = [_forms(line) for document in documents for line in document.text.splitlines() if line.strip()]
@@ -117,7 +117,7 @@ def learn_vocabulary(job: BuildJob, material: Material) -> ContextVocabulary:
     words = list(dict.fromkeys([*(word for word, count in counts.most_common() if count > 1), *known]))[:_MOST_WORDS]
     rows = {word: row for row, word in enumerate(known, 1)}
     table = vectors[[0, *(rows.get(word, 0) for word in words)]]
-    return ContextVocabulary(words, np.rint(table / VECTOR_STEP).clip(-127, 127).astype(np.int8))
+    return words, np.rint(table / VECTOR_STEP).clip(-127, 127).astype(np.int8)
 
 
 def _forms(text: str) -> list[str]:
@@ -145,7 +145,7 @@ def train_network(folder: Path, material: Material, schedule: Schedule) -> Statu
 
 def export_network(network: StatusNetwork, vectors: np.ndarray, folder: Path) -> None:
     """The sample has two lengths, so that the trace includes the handling of padding."""
-    sample = [Question(np.zeros((length, COLUMN_COUNT), np.int64), [(1, 1, 0)]) for length in (5, 3)]
+    sample = [Question(np.zeros((length, COLUMN_COUNT), np.int64), [(1, 1, 0)]) for length in (8, 3)]
     export(network, batch_of(sample, vectors), folder / storage.NETWORK, quantize=True, operators=["Gather"])
 
 

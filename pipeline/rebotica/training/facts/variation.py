@@ -59,7 +59,7 @@ class Names:
     def class_of(self, name: str) -> str | None:
         """None for a name that itself bears on its status, as `exfumador` does."""
         if name not in self._class_of:
-            found = [self._classes.names[phrase.number] for phrase in self._classes.find(words_of(name))]
+            found = self._classes.names_in(words_of(name))
             name_class = "+".join(each for each in _NAME_CLASSES if each in found)
             self._class_of[name] = name_class if _TELLING_CLASSES.isdisjoint(found) else None
         return self._class_of[name]
