@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The training runs behind the figures in docs/. Usage: benchmarks/experiments.sh DATA EXPERIMENT...
-# docs/benchmarks.md describes the DATA folder. Models and runs go to runs/, and a stopped experiment goes on.
+# docs/rebuilding.md describes the DATA folder. Models and runs go to runs/, and a stopped experiment goes on.
 set -euo pipefail
 data=$1
 corpus=$data/pharmaconer

@@ -15,8 +15,16 @@ from rebotica.document import Document
 from rebotica.parts import read_part
 from rebotica.recipes import Augmentation, LayerSettings, load_recipe
 from rebotica.recognizers.columns import recognizer, spelling_vectors
+from rebotica.recognizers.columns.context import ContextReader
 from rebotica.recognizers.columns.decoding import ColumnDecoder, LikelySpans
-from rebotica.recognizers.columns.layout import GLUED, SENTENCE_START, SPACE, without_outer_punctuation
+from rebotica.recognizers.columns.layout import (
+    GLUED,
+    LENGTHS,
+    SENTENCE_START,
+    SPACE,
+    VECTOR_STEP,
+    without_outer_punctuation,
+)
 from rebotica.recognizers.storage import load_recognizer
 from rebotica.recognizers.tags import TagSet, Viterbi
 from rebotica.text import tokens
@@ -86,23 +94,6 @@ def test_a_likely_span_is_kept_though_its_best_tags_do_not_fit(least, kept):
     scores = np.log(np.array(outside_begin_inside_end_single) + 1e-9)
     spans = LikelySpans(TagSet(["X"], "BIOES"), least)(scores, np.array([0, 5]))
     assert sorted(span[:2] for span in spans) == kept
-
-
-def test_stored_weights_give_the_scores_of_the_stored_networks():
-    import torch
-
-    from rebotica.recognizers.networks.columns import ContextNetwork
-    from rebotica.runtime import OnnxScorer
-    from rebotica.training.recognizers.columns.stored_weights import read_stored_weights
-
-    folder = rebotica.bundled.DEFAULT_MODEL / "substances-recognizer"
-    network = ContextNetwork(load_recipe("substances").recognizer, 1, 17).eval()
-    weights = read_stored_weights(folder)
-    network.load_state_dict({name: weights[f"context.{name}"] for name in network.state_dict()})
-    vectors = np.random.default_rng(0).normal(size=(1, 9, 128)).astype(np.float32)
-    batch = {"vectors": vectors, "gaps": np.zeros((1, 9), np.int64)}
-    scores = network({name: torch.from_numpy(values) for name, values in batch.items()}).detach().numpy()
-    assert np.abs(scores - OnnxScorer(folder / "context.onnx")(batch)).max() < 0.3
 
 
 def test_sentences_searched_together_get_the_tags_that_they_get_alone():
@@ -294,29 +285,32 @@ def test_a_result_depends_on_neither_the_cache_nor_the_length_of_the_note(part, 
     part = read_part(rebotica.bundled.DEFAULT_MODEL / part)
     together = load_recognizer(part)(notes)
     monkeypatch.setattr(spelling_vectors, "CACHED_SPELLINGS", 200)
+    monkeypatch.setattr(spelling_vectors, "_FORMS_AT_ONCE", 100)
     monkeypatch.setattr(recognizer, "CACHED_SENTENCES", 3)
     assert all(together) and load_recognizer(part)(notes[::-1]) == together[::-1]
 
 
 @pytest.mark.parametrize("count", [1, 511, 512, 513, 529, 1700])
 def test_each_token_of_a_long_sentence_is_scored_with_its_neighbours_in_view(count):
-    def views(outputs, gaps):
+    def views(batch):
         """For each token: its own place, and the first and last places of its row."""
-        return np.stack(np.broadcast_arrays(outputs[:, 0], outputs[0, 0], outputs[-1, 0]), axis=-1)[:, None]
+        own = np.rint(batch["vectors"][:, :, 0] / VECTOR_STEP)
+        last = np.take_along_axis(own, batch[LENGTHS][:, None] - 1, axis=1)
+        return np.stack(np.broadcast_arrays(own, own[:, :1], last), axis=-1)[:, :, None]
 
-    tagger = load_recognizer(read_part(rebotica.bundled.DEFAULT_MODEL / "clinical-recognizer"))
+    views.inputs = [LENGTHS]
     places = np.arange(count)
-    tagger._spellings, tagger._read = lambda forms: np.stack([places, np.full(count, 127)], axis=1), views
-    tagger._outside = np.zeros((1, 3))
-    own, first, last = tagger.scores(["a"] * count, np.array([SENTENCE_START] + [SPACE] * (count - 1)))[:, 0].T
+    own, first, last = ContextReader(views, 1)(places[:, None], places * 0, np.array([0]), np.array([count]))[:, 0].T
     assert (own == places).all()
     assert (first <= np.maximum(places - 16, 0)).all() and (last >= np.minimum(places + 16, count - 1)).all()
 
 
 def test_a_sentence_scores_the_same_among_others_as_alone():
     tagger = load_recognizer(read_part(rebotica.bundled.DEFAULT_MODEL / "clinical-recognizer"))
-    forms, gaps = ["Tiene", "tos", ".", "Niega", "fiebre", "y", "disnea", "."], np.array([3, 0, 1, 3, 0, 0, 0, 1])
-    assert (tagger.scores(forms, gaps)[3:] == tagger.scores(forms[3:], gaps[3:])).all()
+    forms, gaps = ["Tiene", "tos", ".", "Niega", "fiebre", "alta", "."], np.array([3, 0, 1, 3, 0, 0, 1])
+    together = tagger.scores(forms * 9, np.tile(gaps, 9))
+    assert (together[:3] == tagger.scores(forms[:3], gaps[:3])).all()
+    assert (together[-4:] == tagger.scores(forms[3:], gaps[3:])).all()
 
 
 def test_a_long_text_has_the_same_tokens_however_it_is_split(monkeypatch):

@@ -24,7 +24,7 @@ class OnnxScorer:
             self._session = onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors have no common base
             raise ReboticaError(f"{path}: missing, or not an ONNX network. Copy the model folder again.") from error
-        self._inputs = [entry.name for entry in self._session.get_inputs()]
+        self.inputs = [entry.name for entry in self._session.get_inputs()]
 
     def __call__(self, batch: Mapping[str, np.ndarray]) -> np.ndarray:
-        return self._session.run(None, {name: batch[name] for name in self._inputs})[0]
+        return self._session.run(None, {name: batch[name] for name in self.inputs})[0]

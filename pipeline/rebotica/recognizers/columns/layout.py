@@ -10,6 +10,8 @@ from rebotica.recognizers.tags import TagSet
 
 KIND = "column-tagger"
 SPELLING_NETWORK, CONTEXT_NETWORK, WORD_TABLES = "spelling.onnx", "context.onnx", "words.npz"
+# The context network's input for the lengths of padded rows. Release 2's networks lack it.
+LENGTHS = "lengths"
 # What stands before a token. A line break counts as a space, so wrapping a text changes nothing. Stored networks
 # have rows for other gaps too, which are never used.
 SPACE, GLUED, SENTENCE_START = 0, 1, 3

@@ -1,29 +1,27 @@
 """Running a column tagger. It reads each sentence by itself, so the rest of a note and its batch change nothing."""
 
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, islice
 from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from rebotica.document import Document, Mention, Sentence, Token
+from rebotica.document import Document, Mention, Token
 from rebotica.parts import Part
 from rebotica.recognizers.columns import layout
+from rebotica.recognizers.columns.context import ContextReader
 from rebotica.recognizers.columns.decoding import SentenceDecoder
 from rebotica.recognizers.columns.spelling_vectors import SpellingVectors
 from rebotica.recognizers.columns.spellings import WordTables
 from rebotica.recognizers.spans import Span, to_mentions
-from rebotica.recognizers.tags import OUTSIDE
 from rebotica.runtime import OnnxScorer
 
 CACHED_SENTENCES = 1 << 13
-_SENTENCES_AT_ONCE = 64
-# A longer stretch is read in rows of this many tokens, each with a margin of context on both sides.
-_ROW, _MARGIN = 512, 16
+_LONGEST_CACHED = 128  # in tokens
+_SENTENCES_AT_ONCE = 256
 # A word is a hint of a mention if it has this share of the chance that makes a sentence worth reading.
 _HINT_SHARE = 0.25
-_SURELY_OUTSIDE = 30.0
 _FORM, _GLUED = attrgetter("form"), attrgetter("glued")
 
 
@@ -46,33 +44,23 @@ class ColumnRecognizer:
         self.layout = part.settings(layout.ColumnLayout)
         tables = WordTables.read(part.folder / layout.WORD_TABLES)
         self._spellings = SpellingVectors(tables, OnnxScorer(part.folder / layout.SPELLING_NETWORK))
-        self._context = OnnxScorer(part.folder / layout.CONTEXT_NETWORK)
+        self._context = ContextReader(OnnxScorer(part.folder / layout.CONTEXT_NETWORK), self._spellings.vector_size)
         self._decode = SentenceDecoder(self.layout)
         self._known: dict[_Wording, tuple[Span, ...]] = {}
-        self._outside = np.zeros_like(self._read(self._spellings([layout.FULL_STOP]), np.zeros(1, np.int64))[0])
-        self._outside[:, OUTSIDE] = _SURELY_OUTSIDE
 
     def __call__(self, documents: Sequence[Document]) -> list[tuple[Mention, ...]]:
-        return [to_mentions(document, self._spans(document)) for document in documents]
+        spans: list[list[Span]] = [[] for _ in documents]
+        sentences = _sentences(documents)
+        while some := list(islice(sentences, _SENTENCES_AT_ONCE)):
+            found = self._spans_by_wording({wording for _, _, wording in some})
+            for number, first, wording in some:
+                spans[number] += [span.shifted(first) for span in found[wording]]
+        return list(map(to_mentions, documents, spans))
 
     def scores(self, forms: Sequence[str], gaps: np.ndarray) -> np.ndarray:
         """Tokens by columns by tags, for sentences that stand one after another, each with its full stop."""
         outputs = self._spellings(forms)
-        scores = np.tile(self._outside, (len(forms), 1, 1))
-        for first, stop in self._worth_reading(outputs[:, -1], gaps):
-            for row in range(first, stop, _ROW):
-                start, end = max(row - _MARGIN, first), min(row + _ROW + _MARGIN, stop)
-                scores[row:end] = self._read(outputs[start:end], gaps[start:end])[row - start :]
-        return scores
-
-    def _spans(self, document: Document) -> Iterator[Span]:
-        tokens = document.tokens
-        for done in range(0, len(document.sentences), _SENTENCES_AT_ONCE):
-            some = document.sentences[done : done + _SENTENCES_AT_ONCE]
-            trimmed = (layout.without_outer_punctuation(tokens, sentence) for sentence in some)
-            wordings = {first: _Wording.of(tokens[first:stop]) for first, stop in trimmed if first < stop}
-            found = self._spans_by_wording(set(wordings.values()))
-            yield from (span.shifted(first) for first, wording in wordings.items() for span in found[wording])
+        return self._context(outputs[:, :-1], gaps, *self._worth_reading(outputs[:, -1], gaps))
 
     def _spans_by_wording(self, wordings: set[_Wording]) -> dict[_Wording, tuple[Span, ...]]:
         found = {wording: spans for wording in wordings if (spans := self._known.get(wording)) is not None}
@@ -83,33 +71,34 @@ class ColumnRecognizer:
             found.update(zip(new, self._decode(self.scores(forms, gaps), edges), strict=True))
             if len(self._known) > CACHED_SENTENCES:
                 self._known.clear()
-            self._known.update((wording, found[wording]) for wording in new if len(wording.gaps) <= _ROW)
+            self._known.update((wording, found[wording]) for wording in new if len(wording.gaps) <= _LONGEST_CACHED)
         return found
 
-    def _worth_reading(self, hints: np.ndarray, gaps: np.ndarray) -> list[Sentence]:
+    def _worth_reading(self, hints: np.ndarray, gaps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The sentences whose words, one by one, make a mention likely enough; or their parts near such words."""
         firsts = np.flatnonzero(gaps == layout.SENTENCE_START)
         stops = np.append(firsts[1:], len(gaps))
         expected = np.logaddexp(0, hints * layout.HINT_STEP)
         is_read = -np.expm1(-np.add.reduceat(expected, firsts)) >= self.layout.skip_below
-        sentences = list(map(Sentence, firsts[is_read].tolist(), stops[is_read].tolist()))
         if not self.layout.reach:
-            return sentences
-        is_hint = expected >= self.layout.skip_below * _HINT_SHARE
-        return [part for sentence in sentences for part in _near_hints(sentence, is_hint, self.layout.reach)]
-
-    def _read(self, outputs: np.ndarray, gaps: np.ndarray) -> np.ndarray:
-        """One row at a time, since the network's int8 scales depend on all that it is given."""
-        vectors = outputs[None, :, :-1] * np.float32(layout.VECTOR_STEP)
-        return self._context({"vectors": vectors, "gaps": gaps[None]})[0]
+            return firsts[is_read], stops[is_read]
+        is_hint = np.repeat(is_read, stops - firsts) & (expected >= self.layout.skip_below * _HINT_SHARE)
+        return _near(np.flatnonzero(is_hint), firsts, stops, self.layout.reach)
 
 
-def _near_hints(sentence: Sentence, is_hint: np.ndarray, reach: int) -> list[Sentence]:
-    """The stretches of a sentence that lie within `reach` tokens of a hint."""
-    parts: list[Sentence] = []
-    for place in (is_hint[sentence.first : sentence.stop].nonzero()[0] + sentence.first).tolist():
-        first, stop = max(place - reach, sentence.first), min(place + reach + 1, sentence.stop)
-        if parts and first <= parts[-1].stop + reach:
-            first = parts.pop().first
-        parts.append(Sentence(first, stop))
-    return parts
+def _sentences(documents: Sequence[Document]) -> Iterator[tuple[int, int, _Wording]]:
+    """Each sentence's wording, after the number of its document and of its first token."""
+    for number, document in enumerate(documents):
+        for sentence in document.sentences:
+            first, stop = layout.without_outer_punctuation(document.tokens, sentence)
+            if first < stop:
+                yield number, first, _Wording.of(document.tokens[first:stop])
+
+
+def _near(hints: np.ndarray, firsts: np.ndarray, stops: np.ndarray, reach: int) -> tuple[np.ndarray, np.ndarray]:
+    """The stretches of the sentences that lie within `reach` tokens of a hint. Those that nearly touch are joined."""
+    sentences = firsts.searchsorted(hints, side="right") - 1
+    starts, ends = np.maximum(hints - reach, firsts[sentences]), np.minimum(hints + reach + 1, stops[sentences])
+    opens = np.ones(len(hints), bool)
+    opens[1:] = (sentences[1:] != sentences[:-1]) | (starts[1:] > ends[:-1] + reach)
+    return starts[opens], ends[np.roll(opens, -1)]

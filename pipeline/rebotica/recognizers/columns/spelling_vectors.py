@@ -21,7 +21,8 @@ class SpellingVectors:
     def __init__(self, tables: WordTables, network: OnnxScorer) -> None:
         self._tables, self._network = tables, network
         self._rows: dict[str, int] = {}
-        self._outputs = np.empty((CACHED_SPELLINGS, self._compute([""]).shape[1]), np.int8)
+        self.vector_size = self._compute([""]).shape[1] - 1
+        self._outputs = np.empty((CACHED_SPELLINGS, self.vector_size + 1), np.int8)
         self._lock = threading.Lock()
 
     def __call__(self, forms: Sequence[str]) -> np.ndarray:

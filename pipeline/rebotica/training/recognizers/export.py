@@ -15,6 +15,8 @@ from torch import Tensor, nn
 
 from rebotica.formats.files import replacing
 
+_SEQUENCE_LENS = 4  # its place among the inputs of an LSTM node
+
 
 class _Positional(nn.Module):
     def __init__(self, model: nn.Module, names: list[str]) -> None:
@@ -32,8 +34,12 @@ def export(
     path: Path,
     quantize: bool,
     operators: Sequence[str] = ("MatMul", "LSTM", "Gather"),
+    lengths: str = "",
 ) -> None:
-    """`sample` must hold rows of different lengths, so that the trace includes the handling of padding."""
+    """`sample` must hold rows of different lengths, so that the trace includes the handling of padding.
+
+    A model that takes no padding may instead get a further input, named by `lengths`, for its LSTMs to stop at.
+    """
     home = next(model.parameters()).device
     axes = {name: {axis: f"{name}_{axis}" for axis in range(min(array.ndim, 2))} for name, array in sample.items()}
     buffer = io.BytesIO()
@@ -51,10 +57,19 @@ def export(
         )
     model.to(home)
     graph = onnx.load_from_string(buffer.getvalue())
+    if lengths:
+        _stop_at(lengths, graph.graph)
     if quantize:
         graph = _quantized(graph, operators)
     with replacing(path) as partial:
         partial.write_bytes(graph.SerializeToString())
+
+
+def _stop_at(lengths: str, graph: onnx.GraphProto) -> None:
+    graph.input.append(onnx.helper.make_tensor_value_info(lengths, onnx.TensorProto.INT32, ["rows"]))
+    for node in graph.node:
+        if node.op_type == "LSTM":
+            node.input[_SEQUENCE_LENS] = lengths
 
 
 def _quantized(graph: onnx.ModelProto, operators: Sequence[str]) -> onnx.ModelProto:

@@ -52,14 +52,14 @@ def tagger_trainer(
 def save_tagger(trainer: ColumnTrainer, tables: WordTables, folder: Path) -> None:
     network, settings = trainer.network, trainer.settings
     assert isinstance(network, ColumnNetwork)
-    # Only its tables are rounded: int8 arithmetic would make a spelling's vector depend on those read with it.
+    # Only tables are rounded: int8 arithmetic would make each row's result depend on the rows read with it.
     sample = tables.features(["a", "bb", "ccc"])
     spelling = copy.deepcopy(network.spelling)
     if isinstance(spelling.general, GeneralWords):
         spelling.general = spelling.general.as_table()
     export(spelling, sample, folder / layout.SPELLING_NETWORK, settings.quantize, operators=["Gather"])
     sample = {"vectors": np.zeros((1, 5, settings.spelling_size), np.float32), "gaps": np.zeros((1, 5), np.int64)}
-    export(network.context, sample, folder / layout.CONTEXT_NETWORK, settings.quantize, operators=["MatMul", "LSTM"])
+    export(network.context, sample, folder / layout.CONTEXT_NETWORK, quantize=False, lengths=layout.LENGTHS)
     tables.write(folder / layout.WORD_TABLES)
     # The export is rounded to int8, so the float weights are kept for further training.
     loop.save_weights(network.state_dict(), weights_of(folder))

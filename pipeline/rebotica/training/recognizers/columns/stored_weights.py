@@ -55,8 +55,10 @@ def _spelling_weights(arrays: dict[str, np.ndarray]) -> Weights:
 def _context_weights(graph: onnx.GraphProto, arrays: dict[str, np.ndarray]) -> Weights:
     yield from _named(arrays)
     yield "output.weight", _unnamed_matrices(arrays)[-1]
-    for depth, node in enumerate(node for node in graph.node if node.op_type == "DynamicQuantizeLSTM"):
+    for depth, node in enumerate(node for node in graph.node if node.op_type.endswith("LSTM")):
         inputs, states, biases = (arrays[name.removesuffix("_quantized")] for name in node.input[1:4])
+        if node.op_type == "LSTM":  # release 2's int8 form holds the matrices transposed
+            inputs, states = inputs.swapaxes(1, 2), states.swapaxes(1, 2)
         for direction, suffix in enumerate(("l0", "l0_reverse")):
             own = (inputs[direction].T, states[direction].T, *np.split(biases[direction], 2))
             for name, values in zip(("weight_ih", "weight_hh", "bias_ih", "bias_hh"), own, strict=True):
