@@ -119,7 +119,8 @@ def test_the_python_examples():
 def test_a_guide_gives_the_rows_that_it_shows(cli, name):
     page = read(ROOT / "docs" / name)
     follow(page, cli)
-    assert (tables := SHOWN_ROWS.findall(page))
+    tables = SHOWN_ROWS.findall(page)
+    assert tables
     for sheet, file, table in tables:
         if sheet:
             frame = pandas.read_excel("records.xlsx", sheet, dtype=str)
