@@ -304,6 +304,14 @@ def test_mentions_are_found_by_class_and_code_and_saved_with_their_context(page,
 
 
 @pytest.mark.slow
+def test_a_blood_pressure_is_shown_as_a_pair_and_saved_with_both_codes(page, records):
+    page.goto(f"{records}#tab=cases")
+    search(page, "TA")
+    expect(page.locator("#case .mentions")).to_contain_text("130/80")
+    assert [(row["value"], row["loinc"]) for row in saved_rows(page)] == [("130", "8480-6"), ("80", "8462-4")]
+
+
+@pytest.mark.slow
 def test_markup_and_formulas_stay_text(page, cli):
     formula = MARKUP[MARKUP.index("=1") :]
     write_case("run/=<b>a", MARKUP, [mention_in(MARKUP, formula, "<i>", '"><u>1')])

@@ -1,1 +1,1 @@
-"""Scores, error analysis and reports."""
+"""Scores and error analysis."""

@@ -15,7 +15,7 @@ from rebotica.formats.corpus import track_folder
 from rebotica.formats.files import name_in, read_text, walk
 
 log = logging.getLogger("rebotica")
-_MARK = "\ufeff"
+_BYTE_ORDER_MARK = "\ufeff"
 # The characters that a copy may have and another lack.
 _OPTIONAL = re.compile("\r(?=\n)|^\ufeff")
 
@@ -31,10 +31,10 @@ def aligned(gold: Cases, run: Cases, gold_path: Path, run_path: Path) -> Cases:
         if _plain(texts[0]).rstrip() != _plain(texts[-1]).rstrip():
             other_words.append(name)
             continue
-        of_gold, of_run = _counted_in(gold[name].mentions, texts[0]), _counted_in(run[name].mentions, texts[-1])
+        of_gold, of_run = _copy_that_fits(gold[name].mentions, texts[0]), _copy_that_fits(run[name].mentions, texts[-1])
         if of_gold != of_run or texts[0].rstrip() != texts[-1].rstrip():
             other_ends.append(name)
-            move = _mover(of_run, of_gold)
+            move = _offset_converter(of_run, of_gold)
             mentions = [replace(m, start=move(m.start), end=move(m.end - 1) + 1) for m in run[name].mentions]
             moved[name] = Case(mentions, run[name].codes)
     if other_ends:
@@ -70,18 +70,18 @@ def _plain(text: str) -> str:
     return _OPTIONAL.sub("", text).replace("\r", "\n")
 
 
-def _counted_in(mentions: Sequence[Mention], text: str) -> str:
+def _copy_that_fits(mentions: Sequence[Mention], text: str) -> str:
     """The copy that the offsets fit best. A tool may have converted the .txt file, and not the .ann file."""
     if all(brat.fits(mention, text) for mention in mentions):
         return text
-    bodies = (text.removeprefix(_MARK), _plain(text), _plain(text).replace("\n", "\r\n"))
-    copies = [text, *(mark + body for mark in ("", _MARK) for body in bodies)]
+    bodies = (text.removeprefix(_BYTE_ORDER_MARK), _plain(text), _plain(text).replace("\n", "\r\n"))
+    copies = [text, *(mark + body for mark in ("", _BYTE_ORDER_MARK) for body in bodies)]
     fitting = [sum(brat.fits(mention, copy) for mention in mentions) for copy in copies]
-    # A few slips, such as PharmaCoNER has, are no sign of another copy.
+    # Another copy must fit every mention, since PharmaCoNER itself has a few offsets that are wrong.
     return copies[fitting.index(len(mentions))] if len(mentions) in fitting else text
 
 
-def _mover(source: str, target: str) -> Callable[[int], int]:
+def _offset_converter(source: str, target: str) -> Callable[[int], int]:
     """From the offset of a character in one copy to its offset in the other."""
     dropped = [found.start() for found in _OPTIONAL.finditer(source)]
     inserted = [found.start() - earlier for earlier, found in enumerate(_OPTIONAL.finditer(target))]

@@ -41,7 +41,7 @@ def read_indexing(path: Path) -> dict[str, Case]:
 
 
 def with_plain_codes(cases: Cases, path: Path) -> Cases:
-    """A composite in one order, and a code without what a spreadsheet has added. What one has ruined is reported."""
+    """Puts each composite code in one order, and reads 372877000.0 as 372877000. A ruined code is reported."""
     holders = {code: name for name, case in reversed(list(cases.items())) for code in case.codes}
     restored = {code: tidied for code in holders if (tidied := _restored(code)) != code}
     if restored:
@@ -80,9 +80,7 @@ def with_gold_mentions(gold: Cases, path: Path, mentions: Path | None) -> Cases:
     if mentions is None and any(case.mentions for case in gold.values()):
         return gold
     folder = track_folder(path, 2).resolve()
-    beside = folder.with_name(
-        folder.name.removesuffix("-codes").replace("subtrack2", "subtrack1").replace("sk2", "sk1")
-    )
+    beside = folder.with_name(re.sub(r"(subtrack|subtask)2", r"\g<1>1", folder.name.removesuffix("-codes")))
     if mentions is None and not (beside.is_dir() and any(walk(beside, ".ann"))):
         log.warning("%s: no brat files lie beside it, so codes of UNCLEAR mentions count. Give --gold-mentions.", path)
         return gold

@@ -48,7 +48,7 @@ class Scope:
         return kept
 
     def shared_with(self, gold: Cases, run: Cases, path: Path) -> Cases:
-        """The run without the layers that the gold standard lacks. Bare codes are the task's, and so of substances."""
+        """The run without the layers that the gold standard lacks. Gold codes without mentions count as substances."""
         of_run = self.layers_in(run)
         of_gold = self.layers_in(gold) or {SUBSTANCES}
         if not of_run or not any(case.mentions or case.codes for case in gold.values()):

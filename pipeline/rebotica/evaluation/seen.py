@@ -11,7 +11,7 @@ from rebotica.linking.terms import stored
 from rebotica.manifest import open_model
 from rebotica.parts import Part
 
-# Given the layers that are scored, so that no other layer's linker is read.
+# It takes the layers that are scored, so that no other layer's linker has to be read.
 Seen = Callable[[Collection[str]], frozenset[str]]
 
 

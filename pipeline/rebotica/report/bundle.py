@@ -17,11 +17,12 @@ from rebotica.report.catalogue import Form, RunCatalogue
 from rebotica.report.comparison import GoldError
 
 Json = dict[str, Any]
-_IN_BRIEF = ("status", "role", "qualifier")
+_FOR_FILTERS = ("status", "role", "qualifier")
 # The script has these in a mention's form, or cuts them from the text.
-_NOT_IN_DETAILS = (*_IN_BRIEF, *Form._fields, "sentence")
+_NOT_IN_DETAILS = (*_FOR_FILTERS, *Form._fields, "sentence")
 _DETAILED = [name for name in facts.COLUMNS if name not in _NOT_IN_DETAILS]
-_OF_ONE_ROW = [column.name for column in FACTS if column.source in ("words", "number")]
+# The two rows of a blood pressure each have their own LOINC code.
+_OF_ONE_ROW = [*(column.name for column in FACTS if column.source in ("words", "number")), "loinc"]
 
 
 class _PageMention(NamedTuple):
@@ -61,7 +62,7 @@ class Bundle:
         ordered = sorted([*entries.values(), *ghosts], key=_position)
         rows = [self._row(entry) for entry in ordered]
         about |= {"finished": case.marks.finished, "unplaced": len(case.written) - len(case.mentions) or None}
-        self.cases.append({"id": case.id, "mentions": rows} | _filled(about))
+        self.cases.append({"id": case.id, "mentions": rows} | _without_empty(about))
         self.texts.append(case.text)
         self.details.append([entry.details for entry in ordered])
 
@@ -95,11 +96,11 @@ class Bundle:
         return {code: self.catalogue.about(code) for code in codes}
 
     def _record(self, record: PatientRecord) -> Json:
-        """Each row leads to its sentence, so it need not repeat it."""
+        """The rows leave out their sentences, since the page has the notes."""
         for row in (*record.medications, *record.allergies):
             row["atc_of_parts"] = self.catalogue.groups.atc_of_parts((row.get("name") or row["allergen"]).split("+"))
         tables = {
-            name: [_filled(row | {"patient": None, "sentence": None}) for row in rows]
+            name: [_without_empty(row | {"patient": None, "sentence": None}) for row in rows]
             for name, rows in record.tables().items()
         }
         return {"id": record.patient, "date": record.date} | tables
@@ -114,9 +115,10 @@ class Bundle:
     def _mark_errors(
         self, case: RunCase, entries: Mapping[str, _PageMention], errors: Sequence[GoldError]
     ) -> list[_PageMention]:
-        """Each error is on exactly one entry, so that the page counts as `evaluate` does.
+        """Puts each error on exactly one entry, so that the page counts as `evaluate` does.
 
-        That is the run's mention where there is a free one, and otherwise a ghost, which is no mention of the run.
+        An error goes on the run's mention, unless there is none or it has an error already. It then gets an entry of
+        its own, called a ghost, and those are returned.
         """
         unmarked = {_place(case.written[key]): entry for key, entry in entries.items()}
         ghosts = []
@@ -142,7 +144,7 @@ class Bundle:
 
 
 def _entry(mention: Mention, form: Form, reviewed: str | None, more: Json) -> _PageMention:
-    brief = _cells(mention, _IN_BRIEF) | _filled({"reviewed": reviewed})
+    brief = _cells(mention, _FOR_FILTERS) | _without_empty({"reviewed": reviewed})
     details = {
         "facts": _cells(mention, _DETAILED),
         "series": [_cells(row, _OF_ONE_ROW) for row in mention.series],
@@ -152,14 +154,14 @@ def _entry(mention: Mention, form: Form, reviewed: str | None, more: Json) -> _P
         ],
         "fragments": mention.fragments,
     }
-    return _PageMention(mention, form, brief, _filled(details | more))
+    return _PageMention(mention, form, brief, _without_empty(details | more))
 
 
 def _cells(mention: Mention, names: Iterable[str]) -> Json:
     return {name: value for name in names if (value := getattr(mention, name)) is not None}
 
 
-def _filled(fields: Mapping[str, Any]) -> Json:
+def _without_empty(fields: Mapping[str, Any]) -> Json:
     """The number 0 is a value: it may be a result, or an offset."""
     return {name: value for name, value in fields.items() if value or type(value) in (int, float)}
 

@@ -15,16 +15,16 @@ from rebotica.manifest import open_model
 from rebotica.model import Model
 from rebotica.options import Options
 from rebotica.pipeline import run_stages
+from rebotica.report.case_facts import CaseFacts, facts_of
 from rebotica.report.cases import RunCase
 from rebotica.report.groups import Groups
-from rebotica.report.reading import CaseFacts, facts_of
 from rebotica.stage import Fills
 from rebotica.text.folding import fold
 
 _MOST_SYNONYMS = 20
 _LONGEST_NAME = 300
 _LEAST_OFFERED = 0.005  # a lower confidence would be shown as 0.00
-_ROLES_OF_MEDICINES = ("medication", "allergen")  # potassium that is measured has no ATC code
+_ROLES_OF_MEDICINES = ("medication", "allergen")  # so that potassium in a blood test gets no ATC code
 
 
 class WhyNoCode(StrEnum):
@@ -35,7 +35,7 @@ class WhyNoCode(StrEnum):
 
 
 class Form(NamedTuple):
-    """All that is alike in mentions with the same type, spelling and code."""
+    """What mentions with the same type, spelling and code share. The page stores it once for all of them."""
 
     label: str
     text: str
@@ -74,11 +74,11 @@ class RunCatalogue:
         self.fact_model = copy(self.model)  # facts need no runners-up, whose search takes most of a linker's time
         self.fact_model.layers = replace(self.model.layers, runners_up=False)
         self.about = cache(self._about)
-        self._alone = cache(self._read_alone)
+        self._linked_alone = cache(self._link_alone)
         self._latest: dict[str, ShownCase] = {}
 
     def form_of(self, mention: Mention) -> Form:
-        return self._alone(mention.label, mention.text, mention.code or "").form
+        return self._linked_alone(mention.label, mention.text, mention.code or "").form
 
     def shown(self, case: RunCase) -> ShownCase:
         known = self._latest.get(case.id)
@@ -124,12 +124,12 @@ class RunCatalogue:
     def _forms_of(self, case: RunCase) -> list[Form]:
         mentions = tuple(replace(m, layer=self.model.layers.of(m.label).name) for m in case.mentions.values())
         document = Document(case.id, case.text, mentions=mentions)
-        readings = [self._alone(m.label, m.text, m.code or "") for m in mentions]
-        if not all(reading.agrees for reading in readings):
+        found = [self._linked_alone(m.label, m.text, m.code or "") for m in mentions]
+        if not all(each.agrees for each in found):
             ordered = in_order(mentions)
             linked = dict(zip(ordered, self._linked(replace(document, mentions=ordered)), strict=True))
-            readings = [_reading(mention, linked[mention]) for mention in mentions]
-        return [reading.form for reading in readings]
+            found = [_linked_form(mention, linked[mention]) for mention in mentions]
+        return [each.form for each in found]
 
     def _with_mappings(self, form: Form, mention: Mention) -> Form:
         if mention.role in _ROLES_OF_MEDICINES:
@@ -137,16 +137,16 @@ class RunCatalogue:
             return form._replace(ingredients=mention.ingredients, atc=mention.atc, atc_of_parts=parts)
         return form._replace(cie10=mention.cie10) if mention.cie10 else form
 
-    def _read_alone(self, label: str, text: str, code: str) -> _LinkedForm:
+    def _link_alone(self, label: str, text: str, code: str) -> _LinkedForm:
         layer = self.model.layers.of(label)
         mention = Mention(0, len(text), label, text, Concept(code) if code else None, layer=layer.name)
         if not text.strip() or len(text) > _LONGEST_NAME:
-            return _LinkedForm(_reading(mention, replace(mention, concept=None)).form, True)
+            return _LinkedForm(_linked_form(mention, replace(mention, concept=None)).form, True)
         alone = Document("", text, mentions=(mention,))
-        # Without runners-up a known spelling needs no search, and mostly that gives the run's code.
+        # The quick way skips the search for runners-up. It will do if it gives the code that the file has.
         if code and (linked := layer.linker(alone, False).mentions[0]).code == code:
-            return _reading(mention, linked)
-        return _reading(mention, self._linked(alone)[0])
+            return _linked_form(mention, linked)
+        return _linked_form(mention, self._linked(alone)[0])
 
     def _linked(self, document: Document) -> tuple[Mention, ...]:
         return run_stages(self.model, [document], given=[Fills.MENTIONS, Fills.FACTS])[0].mentions
@@ -165,17 +165,17 @@ def _is_worth_offering(concept: Concept) -> bool:
     return concept.code != NO_CONCEPT and (concept.confidence is None or concept.confidence >= _LEAST_OFFERED)
 
 
-def _reading(written: Mention, linked: Mention) -> _LinkedForm:
+def _linked_form(written: Mention, linked: Mention) -> _LinkedForm:
     code = written.code or ""
     ranked = [concept for concept in (linked.concept, *linked.candidates) if concept]
     wanted = (concept for concept in ranked if (concept.code == code if code else concept.code != NO_CONCEPT))
     scored = next(wanted, Concept(""))
-    why = _why(written.label, code, linked.code)
+    why = _why_no_code(written.label, code, linked.code)
     form = Form(written.label, written.text, code, scored.confidence, why, closest="" if code else scored.code)
     return _LinkedForm(form, linked.code == written.code)
 
 
-def _why(label: str, code: str, linked_code: str | None) -> WhyNoCode | None:
+def _why_no_code(label: str, code: str, linked_code: str | None) -> WhyNoCode | None:
     if code:
         return WhyNoCode.NO_CONCEPT if code == NO_CONCEPT else None
     if label == UNSCORED_LABEL:

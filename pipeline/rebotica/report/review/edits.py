@@ -10,9 +10,9 @@ from rebotica.corrections.cells import GIVE_NUMBERS
 from rebotica.document import Mention
 from rebotica.errors import ReboticaError
 from rebotica.formats.brat import facts
+from rebotica.report.case_facts import with_gaps_filled
 from rebotica.report.cases import CaseFiles, RunCase, parse_case
 from rebotica.report.catalogue import RunCatalogue
-from rebotica.report.reading import filled_in
 from rebotica.report.review.ann_file import AnnFile
 from rebotica.report.review.typed_cells import checked_cells, with_cells
 
@@ -92,7 +92,7 @@ class _Editor:
             self._read_facts_anew(key)
 
     def _accept(self, keys: Sequence[str]) -> None:
-        """A reviewed mention is as its file says, so the file must say all that the page showed."""
+        """The model adds no fact to a reviewed mention, so all that the page showed is written to the file."""
         for key in keys:
             self._store(key, self.mentions[key])
         self.file.accept_unreviewed(keys)
@@ -158,7 +158,7 @@ class _Editor:
         contents = self.file.text.encode(), self.file.content().encode()
         case = parse_case(self._files, *contents, self._catalogue.model.name_of)
         self._filed[key] = case.mentions[key]
-        self._store(key, filled_in(self._catalogue.fact_model, case)[key])
+        self._store(key, with_gaps_filled(self._catalogue.fact_model, case)[key])
 
     def _finish(self, is_finished: bool) -> None:
         if is_finished:

@@ -36,7 +36,7 @@ def checked_cells(
 
 
 def with_cells(mention: Mention, cells: Mapping[str, Any], row: int, text: str) -> Mention:
-    """Row 0 is the mention's own. The number after its last row adds one, and a further row that is emptied goes."""
+    """Row 0 is the mention, and later rows are its series. One past the end adds a row, and an emptied row goes."""
     evidence = [item for name, words in cells.items() for item in _evidence(name, words, mention, text)]
     roles = [roles[0] for name, words in cells.items() if words and (roles := facts.COLUMNS[name].roles)]
     if roles and not mention.role and "role" not in cells:  # only a medication has a dose

@@ -1,4 +1,4 @@
-// The chosen cases, a page at a time. The page follows the open case.
+// The list of chosen cases. It is paged, and turns to the page that has the open case.
 import { addressOf, view } from "./address.js";
 import { settings } from "./data.js";
 import { byId, changeDetector, fill, isPlainClick, make, reveal } from "./dom.js";

@@ -11,7 +11,7 @@ export const types = new Map(settings.types.map((type) => [type.name, type]));
 export const hueOf = (label) => types.get(label)?.hue ?? 0;
 // `revision` rises whenever a case is replaced.
 export const run = { cases: [], byId: new Map(), forms: new Map(), concepts: new Map(), cie10: new Map(), revision: 0 };
-const OF_ONE_ROW = settings.facts.filter(({ source }) => source === "words" || source === "number");
+const OF_ONE_ROW = settings.facts.filter(({ name, source }) => ["words", "number"].includes(source) || name === "loinc");
 const WITHOUT_DETAILS = Object.fromEntries(OF_ONE_ROW.map(({ name }) => [name, undefined]));
 let recordsById = null;
 let notesByPatient = null;

@@ -2,7 +2,7 @@
 import { run, settings } from "./data.js";
 import { fold } from "./text.js";
 
-const ATC = /^[A-Z]\d\d([A-Z]([A-Z](\d\d)?)?)?$/;
+const ATC = /^[A-DGHJLMNPRSV]\d\d([A-Z]([A-Z](\d\d)?)?)?$/;
 const CIE10 = /^[A-Z]\d[\dAB](\.[\dA-Z]{0,4}|-[A-Z]\d[\dA-Z])?$/;
 const CATEGORY = 3;
 

@@ -130,7 +130,7 @@ function factsPart(mention) {
         name in facts && [factName(name), `${figure(facts[name])} ${unitOf(facts.amount_unit?.replace(/\/d$/, ""))}`],
     ),
     ...(mention.details.series ?? []).map((cells) => [
-      "Then",
+      cells.loinc === facts.loinc ? "Then" : "And",
       [factsLine({ details: { facts: cells } }), cells.when].filter(Boolean).join(" · "),
     ]),
   ].filter(Boolean);

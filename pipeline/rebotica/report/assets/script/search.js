@@ -52,7 +52,7 @@ class Search {
 
   matchingForms(folded) {
     const forms = [...run.forms.values()];
-    // A synonym counts only whole: a match in part of one, which the page does not show, would baffle.
+    // A synonym must match whole. The page does not show it, so a partial match could not be explained.
     const isNamed = (concept) => this.isIn(concept.name) || concept.synonyms.some((name) => fold(name) === folded);
     const concepts = new Set([...run.concepts.values()].filter(isNamed));
     const spelt = new Set(forms.filter((form) => this.isIn(form.text)));

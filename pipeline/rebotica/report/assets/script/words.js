@@ -69,5 +69,14 @@ export const ERRORS = {
 export function factsLine({ details }) {
   const line = (cells) =>
     [cells.dose, cells.route, cells.frequency, cells.duration, resultOf(cells)].filter(Boolean).join(" · ");
-  return [details.facts ?? {}, ...(details.series ?? [])].map(line).filter(Boolean).join(" → ");
+  const rows = [details.facts ?? {}, ...(details.series ?? [])];
+  const [first, second] = rows;
+  // A blood pressure is two tests at one time, and not a change from one value to the next.
+  const isPair = first.loinc && second?.loinc && first.loinc !== second.loinc && first.amount_unit === second.amount_unit;
+  const joint = (place) => (place === 0 ? "" : isPair && place % 2 ? "/" : " → ");
+  return rows
+    .map(line)
+    .filter(Boolean)
+    .map((words, place) => joint(place) + words)
+    .join("");
 }

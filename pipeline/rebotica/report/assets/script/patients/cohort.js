@@ -43,8 +43,8 @@ function searchedConditions(words) {
 }
 
 export const openPatient = () => records().get(view.patient) ?? (view.patient ? null : chosenPatients()[0]);
-export const signed = (condition) => (condition.not ? "not " : "") + conditionInWords(condition);
-export const cohortInWords = () => criteria().map((criterion) => criterion.map(signed).join(" or "));
+const signedInWords = (condition) => (condition.not ? "not " : "") + conditionInWords(condition);
+export const cohortInWords = () => criteria().map((criterion) => criterion.map(signedInWords).join(" or "));
 
 // What a patient was chosen for.
 export function matchesIn(record) {

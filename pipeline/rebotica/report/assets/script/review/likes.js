@@ -45,7 +45,7 @@ function editFor(other, edit, decided) {
       other.form.code === decided.form.code && other.status === decided.status && other.role === decided.role;
     return isAlike && !other.reviewed && own;
   }
-  // A dose or a reason is of one place. A CIE-10 code goes with the words.
+  // A dose or a reason belongs to one sentence, so only a CIE-10 code is copied to like mentions.
   if (edit.action === "facts")
     return Object.keys(edit.cells).join() === "cie10" && other.form.cie10 !== edit.cells.cie10 && own;
   if (edit.action === "code") return other.form.code !== edit.value && own;

@@ -10,7 +10,7 @@ from rebotica.patients.record import DatedNote
 from rebotica.pipeline import stages_of
 from rebotica.report.cases import RunCase
 
-_PLACING_STAGE = "sections"
+_SECTIONS_STAGE = "sections"
 
 
 class CaseFacts(NamedTuple):
@@ -21,7 +21,7 @@ class CaseFacts(NamedTuple):
 
 
 def facts_of(model: Model, case: RunCase) -> CaseFacts:
-    """A patient's note is read as `rebotica patients` reads it. Any other keeps the gaps that its file has."""
+    """A patient's note is read as `rebotica patients` reads it. Any other gets no fact that its file lacks."""
     if case.header and case.has_place_in_record:
         file = _reworked(model, case, Trust.STATED)
         moment = "T".join(filter(None, [case.header.date, case.header.time]))
@@ -30,10 +30,10 @@ def facts_of(model: Model, case: RunCase) -> CaseFacts:
         without_records = copy(model)
         without_records.patients = None
         return CaseFacts(_reworked(without_records, case, Trust.EVERYTHING).mentions)
-    return CaseFacts(_placed(model, case))
+    return CaseFacts(_with_sections(model, case))
 
 
-def filled_in(model: Model, case: RunCase) -> dict[str, Mention]:
+def with_gaps_filled(model: Model, case: RunCase) -> dict[str, Mention]:
     """The mentions with the model's own facts where the file has none."""
     return _reworked(model, case, Trust.STATED).mentions
 
@@ -43,8 +43,8 @@ def _reworked(model: Model, case: RunCase, trust: Trust) -> Relinked:
     return rework(model, [file])[0]
 
 
-def _placed(model: Model, case: RunCase) -> dict[str, Mention]:
+def _with_sections(model: Model, case: RunCase) -> dict[str, Mention]:
     """A run without facts gets only its sentences and sections, which keeps a large one quick."""
     document = Document(case.id, case.text, mentions=tuple(case.mentions.values()))
-    (placed,) = next(stage for stage in stages_of(model) if stage.name == _PLACING_STAGE).run([document])
+    (placed,) = next(stage for stage in stages_of(model) if stage.name == _SECTIONS_STAGE).run([document])
     return dict(zip(case.mentions, placed.mentions, strict=True))
