@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from pathlib import Path
@@ -9,11 +10,14 @@ from hypothesis import settings
 import rebotica
 from rebotica.cli import main
 from samples import write_corpus
+from shared_parts import shared_parts  # noqa: F401
 
 settings.register_profile("quick", max_examples=100, derandomize=True, database=None, deadline=None)
 settings.load_profile("quick")
 # A shell's background jobs ignore Ctrl-C, and would hand that on to the processes that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# With torch and many models in memory, frequent collections take a tenth of the time.
+gc.set_threshold(50_000)
 
 
 class Outcome(NamedTuple):

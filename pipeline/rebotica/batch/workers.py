@@ -15,7 +15,8 @@ class Named(Protocol):
         """What a message calls it."""
 
 
-G, R = TypeVar("G"), TypeVar("R")
+G = TypeVar("G")
+R = TypeVar("R")
 T = TypeVar("T", bound=Named, contravariant=True)
 Outcomes = list[R | Failure]
 Work = Callable[[Sequence[T]], Outcomes[R]]
