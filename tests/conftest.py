@@ -18,6 +18,13 @@ settings.load_profile("quick")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 # With torch and many models in memory, frequent collections take a tenth of the time.
 gc.set_threshold(50_000)
+# These take longest. Begun first, they leave no core waiting for another at the end.
+_LONGEST_FILES = ("training", "offline", "review", "cluster", "report", "resuming", "service")
+
+
+def pytest_collection_modifyitems(items):
+    ranks = {f"test_{name}": rank for rank, name in enumerate(_LONGEST_FILES)}
+    items.sort(key=lambda item: ranks.get(item.path.stem, len(ranks)))
 
 
 class Outcome(NamedTuple):

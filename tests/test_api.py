@@ -27,6 +27,12 @@ def test_the_version_is_the_packages(cli):
     assert cli("--version").out == f"rebotica {version('rebotica')}\n"
 
 
+@pytest.mark.parametrize("command", [[], ["annotate"]])
+def test_help_shows_no_value_for_a_flag_and_no_python_type(cli, command):
+    shown = cli(*command, "--help").out
+    assert "Usage" in shown and "bool" not in shown and "list[" not in shown
+
+
 def test_pipe_takes_a_dict_by_its_values_and_refuses_a_frame(pipeline):
     import pandas
 

@@ -232,7 +232,7 @@ def test_cells_with_markup_are_counted_until_it_is_named(cli):
     pandas.DataFrame({"texto": cells}).to_csv("notes.csv", index=False)
     command = ("annotate", "notes.csv", "-", "--format", "jsonl", "--facts")
     said = cli(*command).err
-    for words in ("2 notes look like HTML", "--markup html", "1 notes look like RTF", "1 notes hold a literal \\n"):
+    for words in ("2 notes look like HTML", "--markup html", "1 note looks like RTF", "1 note holds a literal \\n"):
         assert words in said
     outcome = cli(*command, "--markup", "html")
     assert facts_by_note(outcome.out)["1"] == [["penicilina", "allergen", "present", None]]
@@ -263,5 +263,5 @@ def test_a_word_forms_fields_are_read_and_its_empty_boxes_are_warned_of(cli):
     for content in paragraphs.values():
         document.element.body.append(docx.oxml.parse_xml(f"<w:p {docx.oxml.ns.nsdecls('w')}>{content}</w:p>"))
     document.save("form.docx")
-    assert "1 notes have empty tick boxes" in cli("annotate", "form.docx", "run").err
+    assert "1 note has empty tick boxes" in cli("annotate", "form.docx", "run").err
     assert read("run/form.txt").splitlines() == list(paragraphs)

@@ -271,12 +271,12 @@ def test_a_note_keeps_its_time_and_a_worker_learns_nothing_of_it():
 
 def test_notes_without_text_are_counted(cli):
     said = cli("annotate", write("a.csv", "id;texto\n1;Toma zinc.\nTotal; \n"), "out.csv").err
-    assert "1 notes have no text: a.csv, row 3" in said
+    assert "1 note has no text: a.csv, row 3" in said
 
 
 @pytest.mark.parametrize("text", ["NULL", "#¿NOMBRE?"])
 def test_a_mark_in_the_place_of_a_note_is_no_text(cli, text):
-    assert "1 notes have no text" in cli("annotate", write("a.csv", f"id;texto\n1;{text}\n"), "out.csv").err
+    assert "1 note has no text" in cli("annotate", write("a.csv", f"id;texto\n1;{text}\n"), "out.csv").err
 
 
 def test_patients_ids_lose_what_an_exporter_has_added():

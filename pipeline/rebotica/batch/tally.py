@@ -34,6 +34,9 @@ class Sample:
         more = self.count - len(self.names)
         return "; ".join(self.names) + (f"; and {more} more" if more else "")
 
+    def notes(self, verb_of_one: str = "has", verb_of_many: str = "have") -> str:
+        return f"1 note {verb_of_one}" if self.count == 1 else f"{self.count} notes {verb_of_many}"
+
 
 @dataclass
 class Tally:
@@ -111,26 +114,27 @@ class Tally:
 
     def _report_faults(self) -> None:
         if self.empty.count:
-            log.warning("%d notes have no text: %s", self.empty.count, self.empty)
+            log.warning("%s no text: %s", self.empty.notes(), self.empty)
         if self.greatest_length in damage.USUAL_LENGTH_LIMITS:
             message = "No note is longer than %d characters, so the export may have cut these short. Check them: %s"
             log.warning(message, self.greatest_length, self.longest)
-        if boxes := self.with_tick_boxes.count:
-            message = "%d notes have empty tick boxes, whose words are read as if they were ticked. Check them: %s"
-            log.warning(message, boxes, self.with_tick_boxes)
+        if self.with_tick_boxes.count:
+            message = "%s empty tick boxes, whose words are read as if they were ticked. Check them: %s"
+            log.warning(message, self.with_tick_boxes.notes(), self.with_tick_boxes)
         if self.without_patient.count:
-            log.warning("%d notes have no patient: %s", self.without_patient.count, self.without_patient)
+            log.warning("%s no patient: %s", self.without_patient.notes(), self.without_patient)
         if self.unreadable_dates.count:
             log.error(
-                "%d notes have a date that cannot be read, so their results have none. Write 31/01/2025 or "
+                "%s a date that cannot be read, so the results have none. Write 31/01/2025 or "
                 "2025-01-31, or give --date-order month-first. They are: %s",
-                self.unreadable_dates.count,
+                self.unreadable_dates.notes(),
                 self.unreadable_dates,
             )
         for markup, sample in self.with_markup.items():
-            looks = "hold a literal \\n" if markup == Markup.ESCAPED else f"look like {markup.upper()}"
-            message = "%d notes %s, so their facts may be wrong. Give --markup %s. They are: %s"
-            log.warning(message, sample.count, looks, markup, sample)
+            is_escaped = markup == Markup.ESCAPED
+            notes = sample.notes("holds", "hold") if is_escaped else sample.notes("looks like", "look like")
+            message = "%s %s, so the facts may be wrong. Give --markup %s. They are: %s"
+            log.warning(message, notes, "a literal \\n" if is_escaped else markup.upper(), markup, sample)
 
     def _report_encodings(self) -> None:
         if self.encodings:
@@ -143,12 +147,12 @@ class Tally:
                 if name != usual:
                     log.warning("Read as %s, unlike most notes, so check their accents: %s", name, sample)
         for name, sample in self.misread.items():
-            message = "%d notes look like %s, so names with accents are missed. Give --encoding %s. They are: %s"
-            log.warning(message, sample.count, name, name, sample)
+            message = "%s like %s, so names with accents are missed. Give --encoding %s. They are: %s"
+            log.warning(message, sample.notes("looks", "look"), name, name, sample)
         if self.garbled.count:
             log.warning(
-                "%d notes have garbled accents, so names with accents are missed. One Windows character in a UTF-8 "
+                "%s garbled accents, so names with accents are missed. One Windows character in a UTF-8 "
                 "file does that: save them again as UTF-8. They are: %s",
-                self.garbled.count,
+                self.garbled.notes(),
                 self.garbled,
             )

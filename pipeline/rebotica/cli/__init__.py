@@ -6,9 +6,10 @@ import logging
 import sys
 from collections.abc import Iterable, Sequence
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
 from rebotica.bundled import RELEASE
 from rebotica.cli.printing import LogHandler
@@ -31,8 +32,29 @@ _MODULE_OF_COMMAND = {
 }
 
 
+def _with_plain_values(options: list[Any]) -> list[Any]:
+    """Typer's help would show `--facts <bool>`, as if a flag took a value, and `--cues <list[Path]>`."""
+    for option in options:
+        if getattr(option, "is_flag", False):
+            option.metavar = ""
+        elif option.multiple and not option.metavar:
+            option.metavar = f"<{option.name.rpartition('_')[2]}>"
+    return options
+
+
+class _Command(TyperCommand):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_plain_values(super().get_params(ctx))
+
+
+class _Group(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_plain_values(super().get_params(ctx))
+
+
 def app_of(commands: Iterable[str] = tuple(_MODULE_OF_COMMAND)) -> typer.Typer:
     app = typer.Typer(
+        cls=_Group,
         help="Turns Spanish clinical text into coded facts: medicines, tests, diseases, symptoms and procedures.",
         context_settings={"help_option_names": ["-h", "--help"]},
         no_args_is_help=True,
@@ -41,7 +63,7 @@ def app_of(commands: Iterable[str] = tuple(_MODULE_OF_COMMAND)) -> typer.Typer:
     )
     app.callback()(_common_options)
     for name in commands:
-        app.command()(getattr(import_module(f"{__name__}.{_MODULE_OF_COMMAND[name]}"), name))
+        app.command(cls=_Command)(getattr(import_module(f"{__name__}.{_MODULE_OF_COMMAND[name]}"), name))
     return app
 
 

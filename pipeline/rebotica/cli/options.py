@@ -9,7 +9,7 @@ from rebotica.errors import ReboticaError
 from rebotica.formats.notes.dates import DateOrder
 from rebotica.formats.notes.markup import Markup
 
-Model = Annotated[Path | None, Option(help="A folder that 'train' wrote, in place of the default model.")]
+Model = Annotated[Path | None, Option(help="A folder that 'train' or 'learn' wrote, in place of the default model.")]
 Terminology = Annotated[
     list[Path] | None,
     Option(help="An RF2 release, the Global Patient Set, DrugCentral, dm+d or a table of codes and terms. Repeatable."),

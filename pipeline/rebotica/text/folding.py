@@ -4,6 +4,8 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from rebotica.text import boundaries
+
 INVISIBLE = "\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
 COMBINING = "\u0300-\u036f"
 # Enough for the common words. Each worker has its own caches, which larger ones would swell for thousands of notes.
@@ -12,9 +14,7 @@ RECENT_WORDS = 1 << 12  # enough for a cache that stands behind a larger one
 _INVISIBLE = re.compile(f"[{INVISIBLE}]")
 _COMBINING = re.compile(f"[{COMBINING}]")
 
-FUNCTION_WORDS = frozenset(
-    re.findall(r"\w+", "a al con de del e el en la las lo los ni o para por que se sin su sus u un una y")
-)
+FUNCTION_WORDS = boundaries.FUNCTION_WORDS
 
 _GREEK = str.maketrans({"α": "alfa", "β": "beta", "γ": "gamma", "δ": "delta", "κ": "kappa", "λ": "lambda"})
 _SHARED_SPELLING = [
