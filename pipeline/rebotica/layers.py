@@ -52,7 +52,7 @@ class Layers:
             owners = {label: layer.name for layer in sharing for label in layer.labels}
             for kept, mentions in zip(found, recognizer(documents), strict=True):
                 kept += [changed(m, layer=owners[m.label]) for m in mentions if m.label in owners]
-        return [replace(document, mentions=in_order(kept)) for document, kept in zip(documents, found, strict=True)]
+        return [_with_mentions(document, in_order(kept)) for document, kept in zip(documents, found, strict=True)]
 
     def link(self, documents: Sequence[Document]) -> list[Document]:
         """Each linker sees the mentions of its own layer alone."""
@@ -67,7 +67,7 @@ class Layers:
             for number, linked in zip(numbers, self._linked(layer.linker, own), strict=True):
                 for place, mention in zip(places[number], linked.mentions, strict=True):
                     mentions[number][place] = mention
-        return [replace(document, mentions=tuple(each)) for document, each in zip(documents, mentions, strict=True)]
+        return [_with_mentions(document, tuple(each)) for document, each in zip(documents, mentions, strict=True)]
 
     def _linked(self, linker: Linker, documents: Sequence[Document]) -> list[Document]:
         if link_batch := getattr(linker, "link_batch", None):
@@ -80,6 +80,11 @@ class Layers:
     def of_kind(self, kind: Kind) -> Layer:
         """The first layer with mentions of that kind, or else the first of all."""
         return next((layer for layer in self.chosen if kind in map(self.kind_of, layer.labels)), self.chosen[0])
+
+
+def _with_mentions(document: Document, mentions: tuple[Mention, ...]) -> Document:
+    """Most short notes have none, and need no copy."""
+    return replace(document, mentions=mentions) if mentions or document.mentions else document
 
 
 def in_order(mentions: Sequence[Mention]) -> tuple[Mention, ...]:

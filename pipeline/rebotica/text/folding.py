@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from operator import itemgetter
 
 from rebotica.text import boundaries
 
@@ -17,22 +18,11 @@ _COMBINING = re.compile(f"[{COMBINING}]")
 FUNCTION_WORDS = boundaries.FUNCTION_WORDS
 
 _GREEK = str.maketrans({"α": "alfa", "β": "beta", "γ": "gamma", "δ": "delta", "κ": "kappa", "λ": "lambda"})
-_SHARED_SPELLING = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in (
-        ("ph", "f"),
-        ("h", ""),
-        ("y", "i"),
-        ("qu|k|z", "c"),
-        ("[ao]e(?=..)", "e"),
-        ("^es(?=[ctpf])", "s"),
-        ("m(?=[fmpb])", "n"),
-        (r"(.)\1", r"\1"),
-        ("(?<=...)ium$", "io"),
-        ("(?<=....)s$", ""),
-        ("(?<=....)[aeo]$", ""),
-    )
-]
+_SHARED_LETTERS = (("ph", "f"), ("h", ""), ("y", "i"), ("qu", "c"), ("k", "c"), ("z", "c"))
+_DIPHTHONG = re.compile("[ao]e(?=..)")
+_M_BEFORE_LABIAL = re.compile("m(?=[fmpb])")
+_DOUBLE_LETTER = re.compile(r"(.)\1")
+_LATIN_OPENINGS = ("esc", "est", "esp", "esf")
 
 
 def clean(text: str) -> str:
@@ -56,9 +46,23 @@ def fold(word: str) -> str:
 @lru_cache(RECENT_WORDS)
 def cognate(word: str) -> str:
     """A spelling that Spanish and English cognates and plurals mostly share: hidroclorotiazida, hydrochlorothiazide."""
-    word = fold(word).translate(_GREEK)
+    word = fold(word)
+    if not word.isascii():
+        word = word.translate(_GREEK)
     # In a short word, usually an acronym, every letter counts.
-    if len(word) > 4 and word.isalpha():
-        for pattern, replacement in _SHARED_SPELLING:
-            word = pattern.sub(replacement, word)
-    return word
+    if len(word) <= 4 or not word.isalpha():
+        return word
+    for letters, shared in _SHARED_LETTERS:
+        word = word.replace(letters, shared)
+    word = _DIPHTHONG.sub("e", word)
+    if word.startswith(_LATIN_OPENINGS):
+        word = word[1:]
+    return _without_ending(_DOUBLE_LETTER.sub(itemgetter(1), _M_BEFORE_LABIAL.sub("n", word)))
+
+
+def _without_ending(word: str) -> str:
+    if len(word) > 5 and word.endswith("ium"):
+        word = word[:-2] + "o"
+    if len(word) > 4:
+        word = word.removesuffix("s")
+    return word[:-1] if len(word) > 4 and word[-1] in "aeo" else word

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -128,7 +128,8 @@ class AnnWriter:
         return key
 
     def span(self, mention: Mention, note: str = "") -> str:
-        key = self.add("T", f"{mention.label} {_span(self.text, mention)}")
+        span = _span(self.text, mention.fragments or [(mention.start, mention.end)], mention.text)
+        key = self.add("T", f"{mention.label} {span}")
         if note:
             self.note(key, note)
         return key
@@ -143,8 +144,9 @@ class AnnWriter:
             if fact in only and (value := getattr(mention, fact)):
                 self.add("A", f"{name} {key} {value}")
                 told.add(fact)
-        for fact in facts.RELATION_OF if mention.evidence else ():
-            if fact in only and self._tie(key, fact, mention):
+        with_words = {evidence.fact for evidence in mention.evidence}
+        for fact in facts.RELATION_OF if with_words else ():
+            if fact in with_words and fact in only and self._tie(key, fact, mention):
                 told.add(fact)
         for fact in facts.READ_FACTS:
             if fact in only and fact not in told and getattr(mention, fact):
@@ -170,7 +172,8 @@ class AnnWriter:
             return self.mentions[start, end]
         place = (facts.SPAN_LABELS[fact], start, end)
         if place not in self.spans:
-            self.spans[place] = self.span(Mention(start, end, place[0], self.quotes.get((start, end), "")))
+            span = _span(self.text, [(start, end)], self.quotes.get((start, end), ""))
+            self.spans[place] = self.add("T", f"{place[0]} {span}")
         return self.spans[place]
 
 
@@ -196,9 +199,10 @@ def with_mentions(annotations: Annotations, text: str | None, added: Iterable[Me
     return str(writer)
 
 
-def _span(text: str | None, mention: Mention) -> str:
+def _span(text: str | None, fragments: Sequence[tuple[int, int]], quoted: str) -> str:
     """Offsets and text. A brat line cannot hold a line break, so a mention that has one becomes fragments."""
-    fragments, quoted = mention.fragments or ((mention.start, mention.end),), mention.text
+    if text is not None and len(fragments) == 1 and (whole := _UNBROKEN.fullmatch(text, *fragments[0])):
+        return f"{whole.start()} {whole.end()}\t{whole[0]}"
     if text is not None and (pieces := list(_pieces(text, fragments))):
         fragments, quoted = tuple(piece.span() for piece in pieces), " ".join(piece[0] for piece in pieces)
     return ";".join(f"{start} {end}" for start, end in fragments) + f"\t{quoted}"
