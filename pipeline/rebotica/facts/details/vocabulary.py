@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from rebotica.text.folded import words_of
-from rebotica.text.folding import CACHED_WORDS
+from rebotica.text.folding import RECENT_WORDS
 from rebotica.text.phrase_index import PhraseIndex, spellings
 from rebotica.text.quantities import DoseSchedule
 from rebotica.text.quantities.words import WordFile, entries
@@ -55,13 +55,12 @@ class DetailVocabulary:
                 for slots in spellings(phrase, word_sets) if kind != "arrow" else [(frozenset([phrase]),)]:
                     self.phrases.add(slots, kind)
         self.own = _own_index(own)
-        self.lone = lru_cache(CACHED_WORDS)(self._lone)
+        self.lone = lru_cache(RECENT_WORDS)(self._lone)
 
     def _lone(self, word: str) -> tuple[str, bool]:
         """The kind of a word or sign by itself, and whether a longer phrase may start with it."""
-        found = self.phrases.longest([word])
-        kind = found[1] if found else _KIND_OF_SIGN.get(word) or ("word" if word[0].isalnum() else "sign")
-        return kind, self.phrases.reach([word, ""]) > 1
+        kind, may_go_on = self.phrases.alone(word)
+        return kind or _KIND_OF_SIGN.get(word) or ("word" if word[0].isalnum() else "sign"), may_go_on
 
 
 def _own_index(phrases: Sequence[tuple[str, str, float | None]]) -> PhraseIndex[OwnPhrase] | None:
