@@ -185,6 +185,25 @@ def test_notes_that_are_read_together_and_in_several_lots_keep_their_own_facts()
     assert statuses == [[status] * 200 for status in ("negated", "present", "past")]
 
 
+@pytest.mark.parametrize(
+    ("marked", "statuses"),
+    [
+        ("Antecedentes:\n☐ {Diabetes|disease}\n☒ {HTA|disease}\n☐ Alergia a {penicilina}", [None, "present", None]),
+        ("Toma: [ ] {Sintrom} [X] {Adiro}", [None, "present"]),
+        ("{Diabetes|disease} ☐ {HTA|disease} ☑", [None, "present"]),
+        ("{Diabetes|disease}: ☐ Sí ☒ No", [None]),
+        ("{Diabetes|disease}: No ☒ Sí ☐", [None]),
+    ],
+)
+def test_what_a_form_leaves_unticked_has_no_status(marked, statuses):
+    assert [mention.status for mention in in_context(unmarked(marked)[0]).mentions] == statuses
+
+
+def test_a_line_that_announces_other_drugs_says_nothing_of_the_drug_before_it():
+    marked = "{Amlodipino} 5 mg al día.\nSuspendido hasta que su médico de cabecera vea la analítica: {Dianben|held}"
+    assert wrong_facts(marked) == []
+
+
 def test_facts_that_a_mention_came_with_are_replaced():
     once = in_context(unmarked("Toma {enalapril} 5 mg.")[0])
     stale = replace(once.mentions[0], status="past", qualifier="held", reason="tos")

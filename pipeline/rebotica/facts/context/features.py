@@ -30,7 +30,7 @@ class NameMark(IntEnum):
 
 
 # The columns of a passage's table, which has a row for each token.
-VECTOR, WORD, PREFIX, SHORT_SUFFIX, LONG_SUFFIX, SHAPE, CLASS, NAME, PLACE, SECTION = range(10)
+VECTOR, WORD, *AFFIXES, SHAPE, CLASS, NAME, PLACE, SECTION = range(10)
 COLUMN_COUNT = SECTION + 1
 _LEAD_IN, _CLAUSE, _NEXT_CLAUSE = range(1, 4)
 _ROW = Struct(f"{COLUMN_COUNT}H")
@@ -73,7 +73,7 @@ class PassageEncoder:
         marks, places = 2 * len(NameMark) + 1, _NEXT_CLAUSE + 1
         return [
             EMBEDDED_WORDS,
-            *[AFFIX_BUCKETS] * 3,
+            *[AFFIX_BUCKETS] * len(AFFIXES),
             SHAPES,
             len(self.classes.names),
             marks,

@@ -78,8 +78,12 @@ def _sequel(document: Document, clause: Clause, substance_starts: Sequence[int])
         return ()
     opening = _tokens_of(document, following)[:_WORDS_TO_NEXT_NAME]
     end = opening[-1].end if opening else following.start
-    names_another = bisect_left(substance_starts, following.start) < bisect_left(substance_starts, end)
-    return () if names_another else opening[:_MOST_OF_NEXT_CLAUSE]
+    later = bisect_left(substance_starts, following.start)
+    next_name = substance_starts[later] if later < len(substance_starts) else len(document.text)
+    # `Se suspende hasta nueva orden:` speaks of the names that it announces.
+    announces = next_name < following.end and document.text[following.start : next_name].rstrip().endswith(":")
+    is_anothers = next_name < end or announces or document.text[following.end - 1] == ":"
+    return () if is_anothers else opening[:_MOST_OF_NEXT_CLAUSE]
 
 
 def _tokens_of(document: Document, clause: Clause) -> list[Token]:

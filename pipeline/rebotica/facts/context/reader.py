@@ -14,6 +14,7 @@ from rebotica.facts.context.outcomes import KIND_NUMBERS, RELATIONS
 from rebotica.facts.context.own_cues import OwnCues, PlacedCue, governing
 from rebotica.facts.context.passages import Asked, Passage, passages_of
 from rebotica.facts.context.scoring import ContextScorer, Question
+from rebotica.facts.context.tick_boxes import TickBoxes
 from rebotica.facts.context.verdicts import SURELY_PRESENT, MentionScores, Thresholds, Verdict, is_present
 from rebotica.facts.context.words import YEAR_SHAPES
 from rebotica.facts.headings import Headings
@@ -26,6 +27,7 @@ _OF_PLAIN_STATEMENTS = frozenset(["present", "as_needed", "finished", "medicatio
 # A substance gets these only where a word or a heading tells them. Without one, they are nearly always wrong.
 _NEED_EVIDENCE = frozenset(["allergen", "negated", "other_person"])
 _NO_FACTS = dict.fromkeys(["role", "status", "qualifier", *RELATIONS])
+_UNSAID = dict.fromkeys(["status", "qualifier"])
 _SIMPLY_PRESENT = _NO_FACTS | {"status": "present"}
 _READINGS_AT_ONCE = 512  # so that a long note needs little memory
 
@@ -35,11 +37,14 @@ class _Note(NamedTuple):
 
     document: Document
     kinds: Sequence[Kind]
+    boxes: TickBoxes
     read: dict[int, Mention]
 
     def with_facts(self) -> Document:
         numbered = enumerate(self.document.mentions)
         mentions = [self.read.get(number) or with_facts(mention, (), _NO_FACTS) for number, mention in numbered]
+        if self.boxes:
+            mentions = [with_facts(m, (), _UNSAID) if self.boxes.leave_unsaid(m) else m for m in mentions]
         return replace(self.document, mentions=tuple(mentions))
 
 
@@ -65,7 +70,7 @@ class ContextReader:
     own: OwnCues | None
 
     def __call__(self, documents: Sequence[Document], kind_of: Callable[[Mention], Kind]) -> list[Document]:
-        notes = [_Note(document, list(map(kind_of, document.mentions)), {}) for document in documents]
+        notes = [_Note(each, list(map(kind_of, each.mentions)), TickBoxes(each), {}) for each in documents]
         readings = chain.from_iterable(map(self._readings, notes))
         while lot := list(islice(readings, _READINGS_AT_ONCE)):
             answers = iter(self.scorer([reading.question for reading in lot if reading.question]))
@@ -74,7 +79,7 @@ class ContextReader:
         return [note.with_facts() for note in notes]
 
     def _decide(self, reading: _Reading, rows: Iterable[np.ndarray]) -> None:
-        document, kinds, read = reading.note
+        document, kinds, _, read = reading.note
         length = len(reading.question.table) if reading.question else 0
         for (number, positions), row in zip(reading.asked, rows, strict=False):
             mention, kind = document.mentions[number], kinds[number]
@@ -93,7 +98,8 @@ class ContextReader:
         return not section or mention.end > section.heading_end
 
     def _readings(self, note: _Note) -> Iterator[_Reading]:
-        document, kinds, _ = note
+        document, kinds, boxes, _ = note
+        document = boxes.hidden(document) if boxes else document
         for passage, asked in passages_of(self.own.as_read(document) if self.own else document, kinds):
             encoded = self.encoder.encode(passage)
             cues = self.own.placed_in(encoded, passage.own) if self.own else []

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from rebotica.document import Mention
-from rebotica.facts.details.intakes import LARGEST_COUNT, Intakes, intakes_of
+from rebotica.facts.details.intakes import LARGEST_COUNT, Intakes, intakes_of, is_count
 from rebotica.facts.details.pieces import NotePiece, Span
 from rebotica.facts.details.rows import DetailRow
 from rebotica.facts.details.steps import Step, counts_units, sort_of
@@ -39,7 +39,8 @@ class DosageReader:
                 step.former_frequencies = _lasting_frequencies(steps[len(rows) - 1])
             if not step.first("frequency"):
                 step.details += step.former_frequencies
-            dose, route = _dose(step, dose), step.first("route") or route
+            is_recounted = dose is not None and all(_only_counts(each, dose) for each in steps[: len(rows) + 1])
+            dose, route = dose if is_recounted else _dose(step, dose), step.first("route") or route
             dose = None if dose and self._is_lone_count(step, dose) else dose
             rows.append(self._row(step, dose, route, unit))
             unit = rows[-1].numbers.get("amount_unit") if dose and dose.use == "dose" else unit
@@ -185,6 +186,12 @@ def _with_its_count(step: Step, said: Sequence[NotePiece], dose: NotePiece | Non
         return said[0]
     has_later_count = any(said[0].end <= piece.start < said[-1].start for piece in step.of_kind("amount"))
     return count if count.use == "bare" or (count.use == "form" and has_later_count) else said[0]
+
+
+def _only_counts(step: Step, dose: NotePiece) -> bool:
+    """Whether a step has counts of a strength, and no other amount: both steps of `5 mg, 2 al día y luego 1 al día`."""
+    others = [piece for piece in step.of_kind("amount") if piece is not dose]
+    return bool(others) and dose.use == "dose" and all(is_count(piece, dose) for piece in others)
 
 
 def _dose(step: Step, former: NotePiece | None) -> NotePiece | None:

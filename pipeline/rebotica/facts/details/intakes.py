@@ -24,8 +24,8 @@ class Intakes(NamedTuple):
 
 def is_count(piece: NotePiece, dose: NotePiece) -> bool:
     """Whether an amount counts units of the dose, as the 2 of `5 mg 2 al día` does."""
-    is_small = piece.use == "bare" and (piece.amount or 0) <= LARGEST_COUNT
-    return piece is not dose and (piece.use == "form" or (is_small and piece.start > dose.start))
+    may_count = sort_of(piece) == "count" or (piece.use == "bare" and (piece.amount or 0) <= LARGEST_COUNT)
+    return piece is not dose and (piece.use == "form" or (may_count and piece.start > dose.start))
 
 
 def intakes_of(step: Step, dose: NotePiece, schedule: DoseSchedule | None) -> Intakes:
@@ -128,7 +128,8 @@ def _size(step: Step, dose: NotePiece, schedule: DoseSchedule | None) -> float |
     doses = [piece for piece in doses if sort_of(piece) == "dose" and _in_unit_of(dose, piece, 1) is not None]
     if doses:  # `Sintrom 4 mg: 2 mg al día`
         frequency = step.first("frequency")
-        is_taken = len(doses) == 1 and not counts and frequency is not None and frequency.start >= doses[0].end
+        is_between = frequency is not None and dose.start < doses[0].start < frequency.start
+        is_taken = len(doses) == 1 and not counts and is_between
         return _in_unit_of(dose, doses[0], doses[0].amount) if is_taken else None
     if not counts or (schedule and not set(schedule.intakes) <= {0, 1}):
         return dose.amount

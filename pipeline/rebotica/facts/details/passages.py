@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from rebotica.document import Document, Mention
+from rebotica.document import Document
 from rebotica.facts.details.pieces import DOSAGE, NotePiece, PieceCutter, Span
 from rebotica.facts.places import clause_number
 from rebotica.text.lines import BULLET
@@ -39,11 +39,10 @@ def clause_runs(document: Document, numbers: Sequence[int]) -> Iterator[ClauseRu
 
 
 def cut_passage(
-    document: Document, run: ClauseRun, limit: int, cutter: PieceCutter
+    document: Document, run: ClauseRun, spans: Sequence[Span], limit: int, cutter: PieceCutter
 ) -> tuple[list[NotePiece], list[int]]:
-    """Its pieces, and the place among them of each mention. The next run's first substance starts at `limit`."""
-    mentions = [document.mentions[number] for number in run.held]
-    names, owners = _apart(mentions)
+    """Its pieces, and the place among them of each name of `spans`. The next run's first name starts at `limit`."""
+    names, owners = _apart(spans)
     start = min(document.clauses[run.first].start, names[0][0])
     if names[0][0] - start > _REACH_BEFORE:
         start = document.text.rfind(" ", start, names[0][0] - _REACH_BEFORE) + 1 or start
@@ -58,15 +57,15 @@ def cut_passage(
     return pieces, [places[owner] for owner in owners]
 
 
-def _apart(mentions: Sequence[Mention]) -> tuple[list[Span], list[int]]:
+def _apart(spans: Sequence[Span]) -> tuple[list[Span], list[int]]:
     """Mentions that overlap share a name."""
     names: list[Span] = []
     owners = []
-    for mention in mentions:
-        if names and mention.start < names[-1][1]:
-            names[-1] = names[-1][0], max(mention.end, names[-1][1])
+    for start, end in spans:
+        if names and start < names[-1][1]:
+            names[-1] = names[-1][0], max(end, names[-1][1])
         else:
-            names.append((mention.start, mention.end))
+            names.append((start, end))
         owners.append(len(names) - 1)
     return names, owners
 

@@ -4,13 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from rebotica.facts.details.pieces import DOSAGE, SEPARATORS, NotePiece, frequency_piece, piece_at
+from rebotica.facts.details.steps import sort_of
 from rebotica.facts.details.vocabulary import DetailVocabulary
-from rebotica.text.quantities import DoseSchedule, Quantity
+from rebotica.text.quantities import DoseSchedule, Quantity, Unit
 
 _MOST_WORDS_BEFORE_DETAILS = 5
 _MOST_WORDS_AFTER_DETAILS = 2
 _LONGEST_PRODUCT = 10
 _LONGEST_POSOLOGY = 120
+_REACH_OF_PRONOUN = 16
+_LONGEST_PAIR = 3  # the second name of `A 5 mg y B 10 mg diarios` is this far from the first
 _FIGURED = ("intakes", "regular", "divided")
 _UNKNOWN = frozenset(["word", "result", "link", "condition", "goal"])
 _OPENS_ITEM = frozenset(["nothing", "and", "comma", "time", "change", "filler", "then", "break"])
@@ -45,6 +48,11 @@ def _next_name(pieces: Sequence[NotePiece], at: int) -> int | None:
     return at + 3 if kinds == ["amount", "open", "name", "close"] else None
 
 
+def _says_daily(piece: NotePiece) -> bool:
+    """`diarios` may be said of two drugs, but the `/día` of `10 mg/día` belongs to its amount."""
+    return piece.schedule is not None and piece.form == "period" and piece.schedule.days == 1 and piece.text[0] != "/"
+
+
 @dataclass
 class _Walk:
     """What has been met on the way from a name. `kept` has the details, and all that stands between them."""
@@ -68,7 +76,7 @@ class Posologies:
         pieces = self._pieces
         first, last = names_of_one_product(pieces, at)
         inside = [piece for piece in pieces[at + 1 : last] if piece.kind in DOSAGE]
-        own = [*self._before(first), *inside, *self._after(last)]
+        own = [*(self._count_of_name(first) or self._before(first)), *inside, *self._after(last)]
         if first < at and not any(piece.kind == "amount" for piece in own):
             own = [*(piece for piece in pieces[first:at] if piece.kind in DOSAGE), *own]
         return own
@@ -89,7 +97,10 @@ class Posologies:
         is_regimen = joiners <= self._words["in_addition"]
         is_pair = not has_dose and route.startswith(self._starts["spelt_route"]) and "," not in joiners
         is_shared = is_alike and (is_regimen or is_pair) and not route.startswith(self._starts["own_route"])
-        return found if is_shared else self.heading()
+        if is_shared:
+            return found
+        is_dosed_pair = has_dose and is_alike and joiners <= self._words["paired"] and last - at <= _LONGEST_PAIR
+        return [piece for piece in found if is_dosed_pair and _says_daily(piece)] or self.heading()
 
     def shared_duration(self, at: int) -> list[NotePiece]:
         """`A 1 g/8 h y B 575 mg/8 h, ambos una semana`."""
@@ -139,7 +150,8 @@ class Posologies:
     def _run_ending_at(self, place: int) -> tuple[list[NotePiece], int]:
         found: list[NotePiece] = []
         while (piece := piece_at(self._pieces, place)).kind in DOSAGE or (found and piece.kind == "filler"):
-            if piece.kind in DOSAGE and piece.use not in ("bare", "level", "body") and not self._is_vague(piece):
+            is_detail = piece.kind in DOSAGE and not self._is_vague(piece) and not self._has_gone_by(place)
+            if is_detail and piece.use not in ("bare", "level", "body"):
                 found.insert(0, piece)
             place -= 1
         return found, place
@@ -153,9 +165,11 @@ class Posologies:
         return found[-1:] if len(found) > 1 and found[-1].kind == "amount" else []
 
     def _after(self, at: int) -> list[NotePiece]:
-        walk = _Walk()
+        walk, resumed = _Walk(), 0
         for place in range(at + 1, min(at + _LONGEST_POSOLOGY, len(self._pieces))):
-            piece = self._as_count(place) if self._pieces[place].text in self._numbers else self._pieces[place]
+            piece = self._as_meant(place)
+            if place < resumed:
+                continue
             if piece.kind == "name":
                 if not self._passes_name(place, walk):
                     theirs = self._before(place)
@@ -163,8 +177,29 @@ class Posologies:
             elif piece.kind in DOSAGE:
                 self._take_detail(piece, place, walk)
             elif not self._passes_word(piece, place, walk):
-                break
+                if not (resumed := self._change_by_pronoun(place)):
+                    break
+                walk = _Walk(walk.kept, walk.details)
         return walk.kept
+
+    def _change_by_pronoun(self, at: int) -> int:
+        """The place of the verb in `…, pero con boca seca; la bajamos a 10 mg`, if no other name comes first."""
+        for place, piece in enumerate(self._pieces[at + 1 : at + _REACH_OF_PRONOUN], at + 1):
+            if piece.kind in ("name", "amount"):
+                break
+            if piece.kind == "change" and piece_at(self._pieces, place + 1).text in self._words["to"]:
+                has_pronoun = not self._words["pronoun"].isdisjoint([self._pieces[place - 1].text, *piece.text.split()])
+                return place if has_pronoun and piece_at(self._pieces, place + 2).use in ("dose", "form") else 0
+        return 0
+
+    def _as_meant(self, place: int) -> NotePiece:
+        """In `…, que a la semana pasará a 50 mg` the week tells when, and is no schedule."""
+        piece = self._pieces[place]
+        if piece.kind == "frequency" and piece.form == "period" and piece_at(self._pieces, place + 1).kind == "change":
+            earlier = self._pieces[place - 1]
+            if earlier.kind in SEPARATORS or earlier.text in self._words["which"]:
+                return replace(piece, kind="then", quantity=None)
+        return self._as_count(place) if piece.text in self._numbers else piece
 
     def _passes_name(self, place: int, walk: _Walk) -> bool:
         if self._is_among_other_names(place) and walk.depth >= 0:
@@ -240,22 +275,53 @@ class Posologies:
         return next(openings, None) == "open" and next(closings, None) == "close"
 
     def _as_count(self, place: int) -> NotePiece:
-        """The `una` of `una por la noche` counts tablets, and so does a `medio` that ends its phrase."""
-        piece, following = self._pieces[place], piece_at(self._pieces, place + 1)
-        number = self._numbers[piece.text]
-        if following.kind != "frequency" and not (number < 1 and following.kind in ("nothing", "comma", "and")):
-            return piece
-        quantity = Quantity("amount", piece.start, piece.end, (number,), figures_end=piece.end)
+        """The `una` of `una por la noche` counts tablets, and so does a `medio` or an `a uno` that ends its phrase."""
+        piece, following = self._pieces[place], self._following(place)
+        may_end = self._numbers[piece.text] < 1 or self._pieces[place - 1].text in self._words["to"]
+        is_count = following.kind == "frequency" or (may_end and following.kind in ("nothing", "comma", "and"))
+        return self._counting(piece) if is_count else piece
+
+    def _count_of_name(self, at: int) -> list[NotePiece]:
+        """`medio Orfidal 1 mg`. A whole number in figures may number the items of a list."""
+        count = piece_at(self._pieces, at - 1)
+        if piece_at(self._pieces, at + 1).use not in ("dose", "bare"):
+            return []
+        count = self._counting(count) if self._numbers.get(count.text, 1) != 1 else count
+        if not count.quantity or count.use != "bare" or sort_of(count) != "count":
+            return []
+        return [replace(count, quantity=replace(count.quantity, unit=Unit(None, "form")))]
+
+    def _following(self, place: int) -> NotePiece:
+        """What a number goes with, past the `juntas` of `dos juntas por la noche`."""
+        is_together = piece_at(self._pieces, place + 1).text in self._words["together"]
+        return piece_at(self._pieces, place + 1 + is_together)
+
+    def _counting(self, piece: NotePiece) -> NotePiece:
+        quantity = Quantity("amount", piece.start, piece.end, (self._numbers[piece.text],), figures_end=piece.end)
         return replace(piece, kind="amount", quantity=quantity)
 
     def _is_vague(self, piece: NotePiece) -> bool:
         return piece.text in self._words["vague_schedule"]
 
+    def _has_gone_by(self, place: int) -> bool:
+        """`lleva 3 semanas con A` and `diabetes de diez años con A` say nothing of how long A is to be taken."""
+        if self._pieces[place].kind != "duration":
+            return False
+        if any(piece.text in self._words["elapsed"] for piece in self._pieces[max(place - 2, 0) : place]):
+            return True
+        owner = piece_at(self._pieces, place - 2)
+        is_anothers = owner.kind in ("word", "sign") and owner.text not in self._words["course"]
+        has_with = piece_at(self._pieces, place + 1).text in self._words["with"]
+        return is_anothers and has_with and self._pieces[place - 1].text in self._words["of"]
+
     def _is_stray(self, piece: NotePiece, place: int, walk: _Walk) -> bool:
         """A figure without a dose's unit, or a vague word, counts only right beside the name or the other details."""
         earlier, is_apart = self._pieces[place - 1], walk.after_separator or walk.unknown > 0
         if self._is_vague(piece):
-            return earlier.kind in ("word", "link") or (not walk.details and (is_apart or piece.form == "period"))
+            follows_word = earlier.kind in ("word", "link") or (walk.unknown > 0 and earlier.text in self._words["of"])
+            return follows_word or (not walk.details and (is_apart or piece.form == "period"))
+        if piece.kind == "duration":
+            return self._has_gone_by(place)
         if piece.use == "body":
             return not piece.quantity or not piece.quantity.unit or piece.quantity.unit.ucum != "L/min" or is_apart
         is_unsure_figure = piece.use in ("bare", "either", "level")
@@ -275,7 +341,7 @@ class Posologies:
         return walk.depth > 0 and next(before, self._pieces[place]).kind == "word"
 
     def _is_stray_number(self, piece: NotePiece, place: int, walk: _Walk) -> bool:
-        earlier, following = self._pieces[place - 1], piece_at(self._pieces, place + 1)
+        earlier, following = self._pieces[place - 1], self._following(place)
         is_citation = earlier.kind == "name" and earlier.end == piece.start and len(piece.text) != 3
         is_year = piece.quantity is not None and piece.quantity.is_year and piece.text != "2000"
         if is_citation or is_year or earlier.text == "x" or following.text in self._words["counted"]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from rebotica.document import Document, Kind, Mention
 from rebotica.facts.details.dosage import DosageReader
 from rebotica.facts.details.passages import ClauseRun, clause_runs, cut_passage
-from rebotica.facts.details.pieces import NotePiece, PieceCutter, frequency_piece, piece_at
+from rebotica.facts.details.pieces import NotePiece, PieceCutter, Span, frequency_piece, piece_at
 from rebotica.facts.details.posology import Posologies
 from rebotica.facts.details.results import FirstResults
 from rebotica.facts.details.rows import DetailRow, with_details
@@ -69,7 +69,7 @@ class _NoteDetails:
         document, substances = self._document, []
         for number, mention in enumerate(document.mentions):
             kind = self._details.kind_of(mention)
-            if kind == "substance":
+            if kind == "substance" and not self._names_a_moment(mention):
                 substances.append(number)
                 continue
             clause = clause_number(document.clauses, mention.start)
@@ -81,11 +81,26 @@ class _NoteDetails:
         for run, limit in zip(runs, limits, strict=False):
             yield from self._rows_of_run(run, limit)
 
+    def _names_a_moment(self, mention: Mention) -> bool:
+        """A meal that was taken for a substance is still part of the schedule before it."""
+        return not mention.ingredients and mention.text.lower() in self._quantities.grammar.moments
+
+    def _name_of(self, mention: Mention) -> Span:
+        """Without a strength that the mention took in, as in `candesartán 16`, unless a dose follows."""
+        name, _, last = mention.text.rpartition(" ")
+        if name and last.isdecimal() and mention.role == "medication" and not mention.fragments:
+            following = self._quantities.after(mention.end)
+            is_sold = self._details.strengths.usual_unit(mention.ingredients, float(last), may_be_count=True)
+            if is_sold and not (following and following.kind == "amount" and following.is_dose):
+                return mention.start, mention.start + len(name)
+        return mention.start, mention.end
+
     def _rows_of_run(self, run: ClauseRun, limit: int) -> Iterator[tuple[int, list[DetailRow]]]:
         document = self._document
         mentions = [document.mentions[number] for number in run.held]
         is_read = any(m.role == "medication" or _has_result(m) for m in mentions)
-        pieces, places = cut_passage(document, run, limit, self._cutter) if is_read else ([], [0] * len(mentions))
+        names = list(map(self._name_of, mentions))
+        pieces, places = cut_passage(document, run, names, limit, self._cutter) if is_read else ([], [0] * len(names))
         results = FirstResults(pieces, self._vocabulary)
         for number, mention, at in zip(run.held, mentions, places, strict=True):
             clause = run.first if run.first == run.last else clause_number(document.clauses, mention.start)

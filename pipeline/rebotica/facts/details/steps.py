@@ -95,6 +95,8 @@ class StepReader:
         if piece.kind in ("amount", "frequency") and _is_not_yet_so(step, piece, kinds, leads_to, rest):
             return False
         step.is_unsure |= "stray" in kinds and piece.kind in ("amount", "frequency")
+        is_added = "and" in kinds and sort_of(piece) == "dose" and not step.first("frequency")  # 100 mg + 50 mg
+        step.is_unsure |= is_added and step.has_sort("dose") and not step.has_ended and "then" not in kinds
         is_update = sort_of(piece) == "dose" and bool(kinds & _BORDERS) and any(map(_is_now, between))
         self._is_changed |= is_update
         if self._opens_step(piece, kinds):
@@ -107,7 +109,8 @@ class StepReader:
     def _take_first(self, piece: NotePiece, between: Sequence[NotePiece]) -> bool:
         """`aumentar en 2 UI` gives no dose, and `levotiroxina de 88 a 112 mcg` is a change."""
         lead = between[-1].text if between and piece.kind == "amount" else ""
-        if self._is_changed and lead in self._words["by"]:
+        is_increment = lead in self._words["by"] and self._words["stays"].isdisjoint(each.text for each in between)
+        if self._is_changed and is_increment:
             return False
         is_from_to = piece.quantity is not None and piece.quantity.joint in self._words["to"]
         self._is_changed |= is_from_to and len(between) == 1 and lead in self._words["of"]

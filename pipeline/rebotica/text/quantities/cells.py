@@ -3,7 +3,6 @@
 from calendar import monthrange
 from datetime import date, timedelta
 from functools import lru_cache
-from math import isinf
 from typing import NamedTuple
 
 from rebotica.text.folded import Folded
@@ -14,6 +13,7 @@ from rebotica.text.quantities.values import DoseSchedule, Length, Quantity, Time
 _MONTHS_IN = {"mo": 1, "a": 12}
 _DAYS_AHEAD = 45  # a date without a year that lies further ahead of the note is last year's
 _LONGEST_DAYS = 150 * 365
+_DAYS_TO_SAME_DAY = 31
 
 
 class PartialDate(NamedTuple):
@@ -46,11 +46,6 @@ def length_of(duration: str | None) -> Length | None:
     return length if length and length.days < _LONGEST_DAYS else None
 
 
-def is_indefinite(duration: str | None) -> bool:
-    length = _length(duration)
-    return length is not None and isinf(length.count)
-
-
 def end_of(cell: str | None, start: date) -> date | None:
     """The day by which a course has ended, from a `duration` such as `7 días` or a `when` such as `hasta el 12/03`."""
     if length := length_of(cell):
@@ -68,7 +63,7 @@ def date_of(when: str | None, note_date: date) -> PartialDate | None:
         unit = time.away.unit
         return PartialDate(day.year, day.month if unit != "a" else None, day.day if unit not in _MONTHS_IN else None)
     if not time or not (time.year or time.month):
-        return None
+        return _next_such_day(time, note_date) if time and time.bound == "until" else None
     found = PartialDate(time.year or _nearest_year(time, note_date), time.month, time.day)
     is_real = (found.month or 1) <= 12 and (found.day or 1) <= monthrange(found.year, found.month or 1)[1]
     return found if is_real else None
@@ -117,6 +112,15 @@ def _length(cell: str | None) -> Length | None:
 def _time(cell: str | None) -> Time | None:
     times = (quantity.as_time for quantity in _quantities(cell))
     return next(filter(None, times), None) or shipped_grammar().column_times.get(Folded(cell or "").text)
+
+
+def _next_such_day(time: Time, note_date: date) -> PartialDate | None:
+    """The end that `hasta el lunes` or `hasta el día 16` gives."""
+    for ahead in range(time.day is None, _DAYS_TO_SAME_DAY):
+        day = note_date + timedelta(days=ahead)
+        if day.day == time.day or day.weekday() == time.weekday:
+            return PartialDate(day.year, day.month, day.day)
+    return None
 
 
 def _nearest_year(time: Time, note_date: date) -> int:

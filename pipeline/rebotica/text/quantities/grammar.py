@@ -123,7 +123,7 @@ class Grammar:
             "form_unit": units["form"],
             "dose_unit": [*units["quantity"], *units["volume"], *units["form"]],
             "upper_unit": [word for kind, listed in units.items() if kind != "per" for word in listed],
-            "lower_unit": [*units["quantity"], *units["volume"], *units["per"], "kg", "kilo"],
+            "lower_unit": [*units["quantity"], *units["volume"], *units["per"], *entries(words.words["body_weight"])],
         }
 
     def _compile(self, pattern: str) -> re.Pattern[str]:

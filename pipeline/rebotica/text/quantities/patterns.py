@@ -29,13 +29,13 @@ _NUMBERS = {
 _AMOUNTS = {
     "bound": r"(?:(?P<bound>[<>] =?|[≤≥]|<comparator>) )?",
     # The further figures of 24/26 or 1-2, which must not start a schedule or a date. `u` is `or` only before 8.
-    "joint": r"\s?[-/+]\s?|\s+(?!u\s+[^8o])<or>\s+",
+    "joint": r"\s?[-/+]\s?|\s+(?!<or_before_eight>\s+[^8o])<or>\s+",
     "more_digits": r"(?:<joint><digits>(?!\d| <period>|\s?-\s?[\d½]|/\d\d/|/[234]-)){0,3}",
     "multiple_of": r"(?: (?P<multiple><multiple>)(?: <of>(?= u))?)?",
     "power": r"(?:[x*] )?10 [\^e*] \d\d?|[x*] 10(?:12|[369])(?!\d)|10[369](?=/)",
     "below": (
         r" [/·] (?:\d{1,3}(?:[.,']\d\d?)? (?=ml|m\s?\^?2))?<lower_unit>"
-        r"|\s+(?:<per_body> )?(?:kg|kilo|m2)<letters_end>| <per_body> <field>|[.·](?:kg|min|h|ml) -1"
+        r"|\s+(?:<per_body> )?(?:<body_weight>|m2<letters_end>)| <per_body> <field>|[.·](?:kg|min|h|ml) -1"
     ),
     # The s of s.c. is no second. An ordinal's º serves for degrees, and folds to an o.
     "above": r"<upper_unit>(?!(?<=[\s\d]s)[./][a-z])|<power>|(?:[unp]m|(?<=\d)o)<letters_end>",
@@ -56,7 +56,7 @@ _TIMES = {
     "full_year": r"(?:19|20)\d\d(?!\d|\s?<common_unit>|\s?u<letters_end>)",
     "any_year": r"(?P<year>\d{4}|\d\d)(?!\d|\s?<common_unit>)",
     "year_of_month": r"(?:(?: <of> |[-/]|\.?\s+(?=\d{4}))(?P<year><full_year>|(?<=[-/])\d\d(?!\d)))?",
-    "bounded": r"(?:(?P<since><since>)|(?P<until><until>))? ",
+    "bounded": r"(?:(?P<since><since>)|(?P<until><until>):?)? ",
     "dated": r"<bounded>(?:<on_date> )?",
     "an_hour": r"(?:2[0-4]|[01]?\d)(?:[:.][03]0)?(?!\d)(?:\s?<hour>)?",
     "a_moment": r"(?:<article> )?<moment>",
@@ -70,7 +70,7 @@ FRAGMENTS = _NUMBERS | _AMOUNTS | _TIMES
 # How a time in figures starts, or the words before them.
 TIME_FIGURES = (
     r"\d(?:[09]\d\d(?!\d)|\d?(?:[/.-]\d\d?[/.-]\d\d|/[01]\d(?!\d)|:\d\d))"
-    r"|(?=[adesm])(?:(?:<at_age>|<at_clock>) (?:\d|<number>)|<on_date> \d|<long_period> (?:<before>|<after>))"
+    r"|(?:<at_age>|<at_clock>) (?:\d|<number>)|<on_date> \d|<long_period> (?:<before>|<after>)"
     r"|<year_end>"
 )
 
@@ -92,6 +92,8 @@ class Shape(NamedTuple):
 _COUNT = "digit number"
 _BOUNDED = "since until"
 _PAST_FIGURES = r"(?!\d)|[\d.,\s/-]*+"
+_BARE_ROW = r"[012]\s++[012]\s++[012]"
+_HOUR_OF_DAY = r"<at_clock> \w+\s++(?:<and> <half> )?<of>"
 _DATED = f"on_date {_BOUNDED}"
 # 10-10-10 is a schedule and 12/11 may be two results, unless a word such as `el` stands before them.
 _DATES = (
@@ -116,6 +118,11 @@ _DATES = (
         f"month short_month in_month {_BOUNDED}",
         r"<bounded>(?:<in_month> )?(?P<name><month>|<short_month>(?=[-/.\s]+20\d\d|[-/]\d\d))<year_of_month>",
     ),
+    Shape(
+        "date",
+        "until",
+        r"(?P<until><until>):? <on_date> <day><end>(?![-/:]| (?:<common_unit>|<period>|%|<of>|<to>|<ordinal_ending>))",
+    ),
     Shape("year_end", "until", r"(?P<until><until>) <year_end>"),
     Shape("date", "digit- digit/", r"(?P<year><full_year>) [-/] 20\d\d(?!\d|\s?[mu])"),
     Shape("date", f"in_year {_BOUNDED}", r"(?=[a-z])<bounded>(?:<in_year>|<article>)? (?P<year><full_year>)"),
@@ -132,6 +139,9 @@ _SCHEDULES = (
     ),
     Shape("intakes", "digit ½ ¼ ¾", r"<intake>(?:(?:-|(?:\s+-)) <intake>){2,4}(?!\d)", r"[^-]{1,24}-[^-]{1,24}-"),
     Shape("intakes", "digit/", r"[012]/[012]/[012](?:/[012])?(?![\d/])"),
+    Shape(
+        "intakes", "digit", r"[012](?:\s++[012]){2,3}<end>(?![-/]| <common_unit>| <intake_unit>| <period>)", _BARE_ROW
+    ),
     Shape("interval", "every /", r"(?:<every> [/.-]?|/) <span>"),
     Shape(
         "interval",
@@ -159,6 +169,8 @@ _RELATIVE_TIMES = (
     Shape("weekday", _DATED, r"<bounded><on_date> (?P<weekday><weekday>)(?: <last>)?"),
     Shape("ago", "ago since", r"<bounded><ago> (?:<about> )?(?:<span>|(?:<some> )?<long_period>)"),
     Shape("clock", "at_clock digit:", r"(?:<at_clock> )?\d\d?:\d\d(?:\s?<hour>)?|<at_clock> \d\d?(?:\.\d\d)? <hour>"),
+    # The hour of `a las diez de la noche` counts no tablets.
+    Shape("other", "at_clock", r"<at_clock> (?:\d\d?|<number>)(?: <and> <half>)?(?= <of> <a_moment>)", _HOUR_OF_DAY),
     Shape("age", "at_age", r"<at_age> \d\d?<end>(?: <year_word>|(?! (?:<period>|<common_unit>|%)))"),
     # Minutes are how long an infusion takes, and `de 67 años` is an age.
     Shape("other", "in during", r"(?:<during>|<in>) <counts> <minute>"),
@@ -167,23 +179,22 @@ _RELATIVE_TIMES = (
     Shape("after_event", "later_by", r"<later_by> (?:<about> )?<span>"),
     # The days of a cycle, an ordinal, and the molarity of bicarbonate.
     Shape("other", "numbered", r"<numbered_day>"),
-    Shape("other", "digit", r"\d\d?\.?(?:o|a|er)(?=\s+<counted>)|1(?:/6)?\s?m(?![a-z\d])"),
+    Shape("other", "digit", r"\d\d?\.?<ordinal_ending>(?=\s+<counted>)|1(?:/6)?\s?m(?![a-z\d])"),
 )
 _LENGTHS = (
     Shape("per_period", "per /", r"(?:/ |<per> )(?!(?:<year_word>|<month_word>) <of>)(?P<period><long_period>)"),
     Shape(
         "length",
         f"during {_COUNT}",
-        r"(?:<during> (?:<about> )?)?(?!<one_dose>)(?P<length><span>|<count> <sessions>)"
+        r"(?:<during> (?:<about> )?)?(?!<one_dose>|\d <lone_moment>)(?P<length><span>|<count> <sessions>)"
         r"(?: (?:(?P<before><before>)|(?P<after><after>)|(?P<age><of_life>))|(?!\s?/\s?\d|\s+[mgu][a-z]{0,3}/))",
         _PAST_FIGURES + "(?:<or>|<period>|<sessions>)",
     ),
     Shape(
         "duration", "during long_period", r"(?:<during> )?(?P<length>(?P<period><long_period>)(?P<half> <and> <half>))"
     ),
-    Shape(
-        "first_period", "during only", r"(?P<length>(?:<during>|<only>) <article> <first> (?P<period><long_period>))"
-    ),
+    Shape("one_period", "during only", r"(?P<length>(?:<during>|<only>) <article> <first> (?P<period><long_period>))"),
+    Shape("one_period", "another", r"(?P<length><another> (?!<day_word>)(?P<period><long_period>))"),
     Shape("for_ever", "for_ever", r"<for_ever>"),
 )
 _AMOUNT_SHAPES = (
@@ -197,7 +208,7 @@ _AMOUNT_SHAPES = (
     Shape(
         "spelled_count",
         "number",
-        r"(?:(?P<whole><number>) <and> <half>|<the_half>)(?! (?:<of> )?(?:<period>|<dose_unit>))",
+        r"(?:(?P<whole><number>) <and> <half>|(?P<share><share>))(?! (?:<of> )?(?:<period>|<dose_unit>|<counted>))",
     ),
     # Any other number in words is an amount only with its unit.
     Shape(

@@ -53,8 +53,8 @@ class QuantityReader:
 
     def spelled_count(self, match: Match) -> Quantity:
         """`uno y medio`, `la mitad`."""
-        whole = self._number(match["whole"]) if match["whole"] else 0
-        return Quantity("amount", *match.span(), ((whole or 0) + 0.5,), figures_end=match.end())
+        count = self._number(match["share"]) if match["share"] else (self._number(match["whole"]) or 0) + 0.5
+        return Quantity("amount", *match.span(), (count,), figures_end=match.end())
 
     def _read_numbers(self, quantity: Quantity, match: Match) -> None:
         text, (start, end) = match.string, match.span("numbers")
@@ -86,7 +86,7 @@ class QuantityReader:
 
     def intakes(self, match: Match) -> Quantity | None:
         if "-" not in match[0]:
-            return _frequency(match, _of_intakes([float(intake) for intake in match[0].split("/")]))
+            return _frequency(match, _of_intakes([float(intake) for intake in match[0].replace("/", " ").split()]))
         found = list(self._grammar.pattern(_INTAKE).finditer(match.string, *match.span()))
         intakes = [self._number(intake["number"]) or 0 for intake in found]
         units = [self._unit(*intake.span("unit")) for intake in found if intake["unit"]]
@@ -151,8 +151,8 @@ class QuantityReader:
     def duration(self, match: Match) -> Quantity:
         return Quantity("duration", match.start("length"), match.end(), length=self._length(match))
 
-    def first_period(self, match: Match) -> Quantity:
-        """`solo la primera semana`."""
+    def one_period(self, match: Match) -> Quantity:
+        """`solo la primera semana`, `otro mes`."""
         return Quantity("duration", *match.span("length"), length=Length(1, self._grammar.periods[match["period"]]))
 
     def year_end(self, match: Match) -> Quantity:

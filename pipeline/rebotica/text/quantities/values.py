@@ -11,6 +11,7 @@ _BASES = {
     **{"g": ("mass", 1e6), "mg": ("mass", 1e3), "ug": ("mass", 1.0), "L": ("volume", 1e3), "mL": ("volume", 1.0)},
     **{"[iU]": ("units", 1.0), "U": ("units", 1.0), "k[iU]": ("units", 1e3), "10*6.[iU]": ("units", 1e6)},
 }
+_WITHIN_TIME = {"noon": ("lunch", "main_meal"), "night": ("evening", "bedtime")}
 
 ScheduleForm = Literal[
     "intakes", "regular", "divided", "period", "moments", "weekdays", "once", "as_needed", "irregular"
@@ -88,7 +89,7 @@ class DoseSchedule(NamedTuple):
     @classmethod
     def at(cls, moments: frozenset[str]) -> "DoseSchedule":
         """`por la noche` is the same intake as `en la cena` or `al acostarse`."""
-        repeated = "night" in moments and not moments.isdisjoint(("evening", "bedtime"))
+        repeated = sum(time in moments and not moments.isdisjoint(within) for time, within in _WITHIN_TIME.items())
         return cls("moments", len(moments) - repeated, moments=moments)
 
 
