@@ -108,7 +108,8 @@ class TableEdits:
             return old
         self._changed.add(number)
         row = old or {name: cells[name] for name in ("start", "end", "text", "type")} | {"sentence": cells["text"]}
-        mention = Mention(row["start"], row["end"], row["type"], row["text"], **{name: row.get(name) for name in _READ})
+        facts: Row = {name: row.get(name) for name in _READ}
+        mention = Mention(row["start"], row["end"], row["type"], row["text"], **facts)
         mended = corrected(mention, {name: cell for name, cell in changes.items() if name in _READ})
         return row | self._following(changes) | changes | {name: getattr(mended, name) for name in _READ}
 

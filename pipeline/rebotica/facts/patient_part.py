@@ -15,10 +15,13 @@ WORDS_FILE, CLASSES_FILE = "words.json", "classes.json"
 
 
 class DrugClasses(BaseModel):
-    """Both are in terms of ATC groups."""
+    """Drugs are given as ATC groups."""
 
     exclusive: dict[str, list[str]]  # the classes of which a patient seldom takes two drugs
     usual_days: dict[str, int | None]  # how long a drug is usually taken, if that is a short time
+    lifelong: list[str] = []  # the drugs that are seldom meant to end
+    once_daily: list[str] = []
+    signs: list[str] = []  # the beginnings of the CIE-10 codes that name no disease
 
 
 @dataclass(frozen=True)

@@ -1,13 +1,17 @@
 """How long a drug is taken, and at which dose on each day."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 from rebotica.patients.dosing import Dosage, steps_of
 from rebotica.patients.orders import DrugOrder
+from rebotica.patients.redosing import redosed
 
 # How long a taper, or a drug that is taken `hasta la revisión`, is believed if no note names it again.
 _LONGEST_OPEN_COURSE = timedelta(120)
+_SHORT_COURSE = timedelta(45)  # the same, for `unos días` and `hasta suspender`
+_SHORTEST_SUPPLY = timedelta(28)
 
 
 @dataclass(frozen=True)
@@ -16,6 +20,7 @@ class Course:
 
     steps: tuple[Dosage, ...] = (Dosage(),)
     doubted_after: date | None = None
+    former: Dosage | None = None  # before the last change of dose
 
     @property
     def until(self) -> date | None:
@@ -35,11 +40,10 @@ class Course:
 
         A dose that is raised for some days goes back to what it was.
         """
-        day, is_redosed = order.note.day, order.has("redosed")
-        earlier = self.on(day)
-        steps = steps_of(order.steps, day, replace(earlier, until=None), is_redosed)
-        is_repeat = len(steps) == 1 and not (steps[0].until or is_redosed or steps[0].differs_from(earlier))
-        if is_running and is_repeat and earlier.until:
+        day, earlier = order.note.day, self.on(order.note.day)
+        steps = self._steps_of(order, replace(earlier, until=None), is_running)
+        is_changed = steps[0].differs_from(earlier)
+        if is_running and earlier.until and len(steps) == 1 and not (steps[0].until or order.is_redosed or is_changed):
             steps = [replace(steps[0], until=earlier.until), *self._steps_from(day)[1:]]
         elif is_running and steps[-1].until and (order.has("returns") or steps[-1].exceeds(earlier)):
             steps.append(earlier)
@@ -47,16 +51,34 @@ class Course:
             steps.append(Dosage())
         elif order.has("tapered") and len(steps) == 1:
             steps = [replace(steps[0], until=day), Dosage(until=steps[0].until)]
-        return Course(tuple(steps), self._day_of_doubt(order, steps[-1].as_needed))
+        elif (until := steps[-1].until) and _is_meant_to_last(order, steps[-1], earlier):
+            steps.append(replace(steps[-1], until=None) if until - day >= _SHORTEST_SUPPLY else Dosage())
+        former = replace(earlier, until=None) if is_changed else self.former
+        return Course(tuple(steps), self._day_of_doubt(order, steps), former)
+
+    def _steps_of(self, order: DrugOrder, earlier: Dosage, is_running: bool) -> list[Dosage]:
+        if order.has("returns") and not order.has_dosage:
+            return [(is_running and self.former) or earlier]
+        if order.is_redosed and (step := redosed(order, earlier)):
+            return [step]
+        if order.row["status"] == "past":  # its duration is that of the time without it
+            return steps_of([{**order.row, "duration": None, "when": None}], order.note.day, earlier, order.is_redosed)
+        return steps_of(order.steps, order.note.day, earlier, order.is_redosed)
 
     def _steps_from(self, day: date) -> tuple[Dosage, ...]:
         passed = sum(step.until is not None and step.until < day for step in self.steps[:-1])
         return self.steps[passed:]
 
-    def _day_of_doubt(self, order: DrugOrder, is_as_needed: bool) -> date | None:
+    def _day_of_doubt(self, order: DrugOrder, steps: Sequence[Dosage]) -> date | None:
         usual_days = order.drug.usual_days
-        if order.has("lasting") or (is_as_needed and (not usual_days or order.is_usual)):
+        if (
+            order.has("lasting")
+            or (order.has("companion") and usual_days)
+            or (steps[-1].as_needed and (not usual_days or order.is_usual))
+        ):
             return None
+        if order.has("briefly") and not (order.is_usual or order.has("goes_on") or steps[-1].exceeds(steps[0])):
+            return max([order.note.day, *(step.until for step in steps if step.until)]) + _SHORT_COURSE
         if order.has("tapered") or (order.has("for_now") and usual_days is None):
             return order.note.day + _LONGEST_OPEN_COURSE
         return None if usual_days is None or self._is_long_term(order) else order.note.day + timedelta(usual_days)
@@ -67,3 +89,9 @@ class Course:
         is_prophylaxis = order.drug.is_anti_infective and (is_spaced or order.has("preventive"))
         has_outlasted = order.is_usual and order.note.day > (self.doubted_after or date.max)
         return is_prophylaxis or has_outlasted or order.listed_in in ("home_list", "complete_list")
+
+
+def _is_meant_to_last(order: DrugOrder, last: Dosage, earlier: Dosage) -> bool:
+    """Of a lifelong drug, `por 30 días` is a supply and `una semana` a first step. A lower dose is a weaning."""
+    is_open = not (order.has("briefly", "for_now", "tapered") or earlier.exceeds(last) or earlier.until)
+    return order.drug.is_lifelong and is_open and bool(order.steps[-1]["duration"])

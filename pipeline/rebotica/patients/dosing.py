@@ -50,6 +50,13 @@ class Dosage:
     def has_schedule(self) -> bool:
         return bool(self.frequency) or self.as_needed
 
+    def once_a_day(self) -> "Dosage":
+        """For a drug that is taken in no other way. A schedule or a count of tablets that the notes give stands."""
+        if self.has_schedule or self.per_day or self.daily_amount or self.amount is None or self.is_count:
+            return self
+        intake = self.intake_amount or self.amount
+        return replace(self, intake_amount=intake, daily_amount=intake)
+
     def differs_from(self, other: "Dosage") -> bool:
         """Only by what both state: `10 mg 1-0-1` and `10 mg cada 12 horas` do not."""
         if self.has_schedule and other.has_schedule and self.as_needed != other.as_needed:
@@ -85,6 +92,8 @@ def _completed(new: Dosage, earlier: Dosage, is_redosed: bool) -> Dosage:
     new = replace(new, route=new.route or earlier.route)
     if new.dose and not new.has_schedule:
         return _with_earlier_schedule(new, earlier, is_redosed)
+    if not (new.dose or is_redosed or new.as_needed) and earlier.daily_amount and _is_only_daily(new.frequency):
+        return replace(earlier, until=new.until or earlier.until)
     if new.has_schedule:
         return _with_earlier_strength(new, earlier)
     # `Subo el enalapril` ends the old dose, though it gives no new one.
@@ -93,15 +102,28 @@ def _completed(new: Dosage, earlier: Dosage, is_redosed: bool) -> Dosage:
 
 def _with_earlier_schedule(new: Dosage, earlier: Dosage, is_redosed: bool) -> Dosage:
     """`Eutirox a 125 mcg` is still taken once a day. Of a drug taken twice a day, it could be an intake or a day's."""
-    if not is_redosed and new.amount is not None and new.amount in (earlier.amount, earlier.intake_amount):
+    if not is_redosed and _restates(new, earlier):
         return replace(earlier, until=new.until or earlier.until)
     if new.daily_amount is not None or new.amount is None or not earlier.per_day or earlier.per_day > 1:
         return replace(new, as_needed=earlier.as_needed)
+    if new.is_count and not earlier.is_count:
+        counted = replace(new, frequency=earlier.frequency, intake_amount=new.amount, daily_amount=new.amount)
+        is_one_tablet = earlier.per_day == 1 and earlier.daily_amount is not None
+        return _with_earlier_strength(replace(counted, per_day=1), earlier) if is_one_tablet else new
     intake = new.intake_amount or new.amount
     # A schedule such as 2-0-0 holds the old count of tablets too.
     frequency = earlier.frequency if earlier.intake_amount == earlier.amount else None
     daily = intake if earlier.per_day == 1 and earlier.daily_amount is not None else None
     return replace(new, frequency=frequency, per_day=earlier.per_day, intake_amount=intake, daily_amount=daily)
+
+
+def _restates(new: Dosage, earlier: Dosage) -> bool:
+    """Whether it is the earlier strength, intake or daily dose. `Sus tres comprimidos` may count either of the last."""
+    if new.amount is None:
+        return False
+    is_counted = new.is_count and earlier.amount and not earlier.is_count
+    amount = new.amount * earlier.amount if is_counted and earlier.amount else new.amount
+    return amount in (earlier.intake_amount, earlier.daily_amount) or (not is_counted and amount == earlier.amount)
 
 
 def _with_earlier_strength(new: Dosage, earlier: Dosage) -> Dosage:
@@ -128,6 +150,12 @@ def _with_earlier_strength(new: Dosage, earlier: Dosage) -> Dosage:
         intake_amount=intake and round(intake * earlier.amount, 6),
         daily_amount=round(daily * earlier.amount, 6) if daily and is_daily else None,
     )
+
+
+def _is_only_daily(frequency: str | None) -> bool:
+    """`Lo toma a diario` does not say how often in a day."""
+    schedule = cells.schedule_of(frequency)
+    return schedule is not None and schedule.form == "period" and schedule.days == 1 and (schedule.times or 1) == 1
 
 
 def _is_regular(schedule: DoseSchedule | None) -> bool:

@@ -22,6 +22,8 @@ class Drug:
     codes: tuple[str, ...]  # also those of each ingredient of a combination
     classes: frozenset[str]  # of which a patient seldom takes two drugs
     usual_days: int | None  # of a drug that is taken for a short time
+    is_lifelong: bool
+    is_once_daily: bool
 
     @cached_property
     def key(self) -> str:
@@ -90,7 +92,9 @@ class DrugIdentifier:
         of_parts = [code for part in names for code in self._atc_of_ingredient(part)] if len(names) > 1 else []
         codes = (*own, *of_parts)
         classes = {name for name, groups in self._classes.exclusive.items() if _is_in(codes, groups)}
-        return Drug(name, frozenset(map(phrase_key, names)), own, codes, frozenset(classes), self._usual_days(own))
+        keys = frozenset(map(phrase_key, names))
+        habits = _is_in(own, self._classes.lifelong), _is_in(own, self._classes.once_daily)
+        return Drug(name, keys, own, codes, frozenset(classes), self._usual_days(own), *habits)
 
     def _usual_days(self, codes: tuple[str, ...]) -> int | None:
         days = self._classes.usual_days

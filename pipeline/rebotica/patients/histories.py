@@ -1,7 +1,8 @@
 """One drug through a patient's notes."""
 
 from collections.abc import Callable, Iterator
-from datetime import date
+from dataclasses import replace
+from datetime import date, timedelta
 from itertools import takewhile
 
 from rebotica.patients.courses import Course
@@ -12,6 +13,7 @@ from rebotica.patients.states import Standing, Why, change_between
 from rebotica.text.quantities import cells
 
 _OF_SOME_DOSES = ("given", "bygone", "unneeded")
+_SHORT_PAUSE = timedelta(7)
 _DOSAGE_COLUMNS = ("dose", "route", "frequency", "intake_amount", "daily_amount", "amount_unit", "as_needed")
 # The rule for a mention of the drug itself, and for one of its class.
 _ENDINGS = {
@@ -30,6 +32,8 @@ class DrugHistory:
         self.home = Standing(Why.UNKNOWN, {}, Course())
         self.ward: Standing | None = None
         self.began_in: DatedNote | None = None
+        self.anchors: list[DrugHistory] = []  # it is taken, or held, for as long as these are taken
+        self._paused_until: date | None = None
         self._mentions: list[DrugOrder] = []
 
     @property
@@ -45,6 +49,10 @@ class DrugHistory:
         """Those of the note that is being read, the last first."""
         return takewhile(lambda order: order.note is note, reversed(self._mentions))
 
+    @property
+    def did_harm(self) -> bool:
+        return any(order.row["adverse_effect"] for order in self._mentions)
+
     def did_harm_in(self, note: DatedNote) -> bool:
         return any(order.row["adverse_effect"] for order in self.mentions_in(note))
 
@@ -52,17 +60,29 @@ class DrugHistory:
         self._mentions.append(order)
         _HANDLERS[order.act](self, order)
 
-    def decide(self, why: Why, source: RecordRow, is_news: bool = False) -> None:
-        """Give the drug another state, at the dose that it has."""
+    def decide(self, why: Why, source: RecordRow, is_news: bool = False, day: date | None = None) -> None:
+        """Give the drug another state, at the dose that it has. `day` is given where time decides, and no note."""
         course = self.home.course if self.home.order else self.now.course
-        self._move(self.home._replace(why=why, source=source, course=course), is_news)
+        self._move(self.home._replace(why=why, source=source, course=course), is_news, day)
 
     def advance(self, day: date) -> None:
         if self.ward and day > (self.ward.course.until or day):
             self.leave_ward(is_listed=True)
         course = self.home.course
         if self.home.state == "current" and not self.ward and day > (course.until or course.doubted_after or day):
-            self.decide(Why.COURSE_ENDED if course.until else Why.USUALLY_BRIEF, self.home.source)
+            self.decide(Why.COURSE_ENDED if course.until else Why.USUALLY_BRIEF, self.home.source, day=course.until)
+        elif self._paused_until and day > self._paused_until:
+            self.decide(Why.PAUSE_OVER, self.home.source, day=self._paused_until)
+
+    def follow_anchors(self) -> None:
+        if not self.anchors or any(anchor.now.state == "current" for anchor in self.anchors):
+            return
+        last = self.anchors[-1].home
+        day = last.course.until if last.why == Why.COURSE_ENDED else date.fromisoformat(last.source["date"])
+        if any(anchor.now.is_live for anchor in self.anchors):
+            self.decide(Why.USUALLY_BRIEF if self.home.state == "current" else self.home.why, self.home.source)
+        elif self.home.state in ("current", "held") and self.home.order:
+            self.decide(Why.ANCHOR_ENDED if self.home.state == "current" else Why.PAUSE_OVER, self.home.source, day=day)
 
     def leave_ward(self, is_listed: bool, is_in_doubt: bool = False) -> None:
         """`is_listed`: a note has told all that the patient goes home with. `is_in_doubt`: it has told some of it."""
@@ -81,6 +101,7 @@ class DrugHistory:
         now, rows = self.now, [order.row for order in self._mentions if order.drug.is_same(self.drug)]
         named = next(order.row for order in reversed(self._mentions) if order.drug is self.drug)
         dosage, until = now.course.on(day), now.course.until
+        dosage = dosage.once_a_day() if self.drug.is_once_daily and now.order else dosage
         return {
             **self._names(),
             **{name: named[name] for name in ("atc", "code", "system", "display")},
@@ -99,10 +120,17 @@ class DrugHistory:
         home, is_own = self.home, order.drug.is_same(self.drug)
         if home.state == "held" and not (is_own or order.has("resumed")):
             return
+        if home.state in ("stopped", "held") and not home.why.is_inferred and _tells_of_harm(order):
+            return
+        if order.is_on_ward and self.ward and not home.order and order.listed_in not in WHOLE_LISTS:
+            self._order_on_ward(order)  # `Sigue con pantoprazol`, which the ward began
+            return
         is_infused_on_ward = self.ward and self.ward.order and self.ward.order.has("infused")
         earlier = home if home.order or is_infused_on_ward else self.now
         is_afresh = not earlier.is_live and order.has_dosage and not order.has("resumed")
-        course = (Course() if is_afresh else earlier.course).after(order, earlier.state == "current")
+        # After a ward's own dose, `vuelve a su dosis` is the one of home.
+        course = Course() if is_afresh else replace(earlier.course, former=None) if self.ward else earlier.course
+        course = course.after(order, earlier.state == "current")
         if not is_own and home.state == "current" and course.steps == home.course.steps:
             return
         if is_own and order.row["dose"]:
@@ -150,12 +178,14 @@ class DrugHistory:
         why = _ENDINGS[order.act][order.drug.is_class and not self.drug.is_class]
         is_of_today = order.row["qualifier"] in ("stopped", "held") and not order.row["when"]
         self.decide(Why.PART_STOPPED if order.drug.is_part_of(self.drug) else why, order.source, is_of_today)
+        if self.home.state == "held" and self.home.order:
+            self._paused_until = _end_of_pause(order)
 
-    def _move(self, new: Standing, is_news: bool = False) -> None:
+    def _move(self, new: Standing, is_news: bool = False, day: date | None = None) -> None:
         """The one place where the patient's own treatment changes."""
-        if change := change_between(self.home, new, is_news and (new.state == "current" or not self.ward)):
+        if change := change_between(self.home, new, is_news and (new.state == "current" or not self.ward), day):
             self._changes.append(self._names() | change)
-        self.home, self.ward = new, None
+        self.home, self.ward, self.anchors, self._paused_until = new, None, [], None
 
     def _names(self) -> RecordRow:
         return {"name": self.drug.name, "ingredients": self.drug.name if self.drug.ingredients else None}
@@ -169,6 +199,17 @@ def _is_named_as_treatment(order: DrugOrder) -> bool:
     return not is_in_hospital and (bool(order.row["reason"]) or order.has("item", "swapped"))
 
 
+def _tells_of_harm(order: DrugOrder) -> bool:
+    """`Mialgias con atorvastatina 40 mg` has a dose, and orders nothing."""
+    return bool(order.row["adverse_effect"]) and not (order.is_change or order.has("item", "continued", "affirmed"))
+
+
+def _end_of_pause(order: DrugOrder) -> date | None:
+    """A pause of some days ends by itself. A longer one waits for a word, unless the note has given it."""
+    end = cells.end_of(order.row["duration"], order.note.day)
+    return end if end and (order.has("resumed") or end - order.note.day <= _SHORT_PAUSE) else None
+
+
 def _outweighs(standing: Standing, ending: DrugOrder) -> bool:
     """Whether the last order to take a drug stands, though a later mention says that the drug is not taken."""
     taken = standing.order
@@ -177,11 +218,17 @@ def _outweighs(standing: Standing, ending: DrugOrder) -> bool:
     # `Este verano usó Ventolin` is of some doses, and not of the prescription.
     if standing.course.is_as_needed and ending.row["qualifier"] != "stopped" and ending.has(*_OF_SOME_DOSES):
         return True
+    is_spaced = taken.is_periodic or 0 < (standing.course.steps[-1].per_day or 1) < 1
+    if is_spaced and ending.row["qualifier"] != "stopped" and ending.has("given", "bygone"):
+        return True  # `Recibió el denosumab en abril`
     if taken.note is not ending.note:
         ended = cells.date_of(ending.row["when"], ending.note.day)
         return ended is not None and ended.last_day < taken.note.day
     if ending.act == Act.DENY:
         return taken.begins or (taken.listed_in not in (None, "home_list") and taken.has_dosage)
+    is_excepted = (taken.has("swapped") and taken.has_dosage) or (taken.has("continued") and ending.has("further"))
+    if is_excepted and ending.drug.is_class:
+        return True  # `Rosuvastatina en lugar de su estatina`, `Sigue con bisoprolol y retiro los demás hipotensores`
     # In `Fiasp en vez de NovoRapid`, what ends is another product, or another dose.
     is_other_form = ending.row["text"].lower() != taken.row["text"].lower() or bool(ending.row["dose"])
     return is_other_form and (taken.begins or (taken.listed_in == "discharge_list" and not ending.drug.is_class))

@@ -47,7 +47,7 @@ def _is_ordered_again(old: DrugHistory, new: DrugOrder) -> bool:
 
 def _is_passed_over(old: DrugHistory, new: DrugOrder) -> bool:
     last = next(old.mentions_in(new.note), None)
-    return last is not None and last.act == Act.NAME_IN_PASSING
+    return last is not None and last.act in (Act.NAME_IN_PASSING, Act.GIVE_ONCE)
 
 
 def left_out(histories: Sequence[DrugHistory], orders: NoteOrders, listed: Direction) -> list[DrugHistory]:
@@ -112,4 +112,9 @@ def _was_taken_before(history: DrugHistory, orders: NoteOrders) -> bool:
 
 
 def _is_brief(order: DrugOrder) -> bool:
-    return bool(order.row["duration"]) or order.is_as_needed or order.has("for_now", "tapered") or order.drug.is_brief
+    return (
+        bool(order.row["duration"])
+        or order.is_as_needed
+        or order.has("for_now", "briefly", "tapered")
+        or order.drug.is_brief
+    )

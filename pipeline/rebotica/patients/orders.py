@@ -6,12 +6,15 @@ from enum import Enum, auto
 from functools import cached_property
 
 from rebotica.document import Direction
+from rebotica.facts.lists.mentions import REDOSINGS
 from rebotica.patients.drugs import Drug
 from rebotica.patients.record import DatedNote, MentionRow, RecordRow
 
 WHOLE_LISTS = ("discharge_list", "complete_list", "home_list")
 BEGINNINGS = ("started", "switched_to", "resumed")
-_ORDERS = (*BEGINNINGS, "continued", "redosed")
+_ORDERS = (*BEGINNINGS, "continued", "returns", *REDOSINGS)
+_RELATIVE_DOSES = REDOSINGS - {"redosed"}
+_SAID_LATER = ("taken_again", "stopped", "held", "readjusted")
 _NO_DOSAGE = dict.fromkeys(("dose", "frequency", "amount", "per_day", "intake_amount", "daily_amount"))
 
 
@@ -41,13 +44,20 @@ class DrugOrder:
     cues: Mapping[str, Direction]
     listed_in: str | None  # the kind of list that it is in
     is_on_ward: bool
+    is_past_usual: bool  # on a ward, the patient's usual drugs have been told already
     group: Drug | None  # what its words mean in everyday use: any fast insulin, for `insulina rápida`
 
     @cached_property
     def act(self) -> Act:
+        if self.has("affirmed", "taken_again"):
+            return Act.ORDER_ON_WARD if _is_for_the_stay(self) else Act.TAKE
         if self.has("stopped", "held"):
             return Act.HOLD if self.has("held") else Act.STOP
         status = self.row["status"]
+        if _changes_nothing(self):
+            return Act.CONSIDER
+        if self.has("missed") and status in ("negated", "past"):
+            return Act.NAME_IN_PASSING
         if _is_plainly_ended(self):
             return Act.STOP
         if status == "negated" and not (self.listed_in == "complete_list" and _is_plainly_kept(self)):
@@ -62,7 +72,7 @@ class DrugOrder:
 
     @cached_property
     def source(self) -> RecordRow:
-        return self.note.cite(self.row, self.cues.get("stopped") or self.cues.get("held"))
+        return self.note.cite(self.row, next(filter(None, map(self.cues.get, _SAID_LATER)), None))
 
     @property
     def start(self) -> int:
@@ -77,7 +87,16 @@ class DrugOrder:
 
     @property
     def is_change(self) -> bool:
-        return self.has(*BEGINNINGS, "redosed")
+        return self.begins or self.is_redosed
+
+    @property
+    def is_redosed(self) -> bool:
+        return self.has(*REDOSINGS)
+
+    @property
+    def is_everyday(self) -> bool:
+        """Whether it is no mention, but everyday words for a drug: `su inhalador`."""
+        return self.row["type"] is None
 
     @property
     def is_usual(self) -> bool:
@@ -99,7 +118,7 @@ class DrugOrder:
     @property
     def is_periodic(self) -> bool:
         """Whether a dose that is given on the spot is one of a long series, as a yearly infusion is."""
-        return self.has("repeated") and not self.drug.is_brief
+        return self.has("repeated", "next_dose") and not self.drug.is_brief
 
     @property
     def is_acute(self) -> bool:
@@ -114,10 +133,24 @@ class DrugOrder:
         return replace(self, steps=[{**self.row, **_NO_DOSAGE}])
 
 
+def _changes_nothing(order: DrugOrder) -> bool:
+    """As with `No se añaden diuréticos`, `Evitar otros AINE` and `Suspender dos días antes de la cirugía`."""
+    status = order.row["status"]
+    if status == "negated" and order.drug.is_class:
+        return order.has("further", "started")
+    if order.row["qualifier"] == "held":
+        return order.has("before_procedure")
+    return order.has("anchor") or (order.has("offered") and (status is None or _is_bare(order)))
+
+
+def _is_bare(order: DrugOrder) -> bool:
+    return order.row["status"] == "present" and not (order.has_dosage or order.row["adverse_effect"])
+
+
 def _is_plainly_ended(order: DrugOrder) -> bool:
     """`Dejó el Adiro` ends it, whatever status it was given, unless the sentence goes on to dose or resume it."""
-    is_ordered = order.has_dosage or order.has(*_ORDERS, "for_now")
-    return order.has("ended") and order.row["status"] in ("present", None) and not is_ordered
+    is_ordered = order.has_dosage or order.has(*_ORDERS, "for_now", "briefly")
+    return order.has("ended") and order.row["status"] in ("present", None) and (order.is_everyday or not is_ordered)
 
 
 def _is_plainly_kept(order: DrugOrder) -> bool:
@@ -144,6 +177,7 @@ def _act_if_present(order: DrugOrder) -> Act:
     is_item = order.listed_in is not None and order.has("item")
     # `Exantema tras empezar alopurinol` has the verb of an order, and is none.
     has_verb = order.has(*_ORDERS) and (order.is_plainly_present or order.is_usual)
+    has_verb |= order.has("readjusted", *_RELATIVE_DOSES) or (order.is_redosed and not order.row["adverse_effect"])
     if is_item or has_verb or order.has_dosage or (order.is_periodic and order.is_plainly_present):
         return Act.ORDER_ON_WARD if _is_for_the_stay(order) else Act.TAKE
     return Act.NAME_IN_PASSING if order.row["status"] else Act.DOUBT
@@ -155,8 +189,11 @@ def _is_bygone(order: DrugOrder) -> bool:
 
 
 def _is_given_on_the_spot(order: DrugOrder) -> bool:
-    if order.is_scheduled or order.is_usual or order.is_periodic:
+    if order.is_scheduled or order.is_periodic:
         return False
+    if order.is_usual:  # `Recibe Urbason 60 mg iv` has the verb of a usual drug
+        is_injection = order.has("infused") and bool(order.row["dose"]) and not order.row["duration"]
+        return is_injection and order.listed_in is None and order.row["section"] != "history"
     if order.has("given") or order.listed_in == "ward_list":
         return True
     if order.is_on_ward and order.listed_in == "orders":
@@ -174,4 +211,5 @@ def _is_for_the_stay(order: DrugOrder) -> bool:
     if is_infused_daily or order.has("for_the_stay") or order.listed_in == "ward_list":
         return True
     is_in_orders = order.listed_in == "orders" and order.row["section"] != "history"
-    return order.is_on_ward and (order.is_acute or order.begins or is_in_orders)
+    is_new = order.is_past_usual and order.row["section"] != "history" and not order.is_usual
+    return order.is_on_ward and (order.is_acute or order.begins or is_in_orders or is_new)

@@ -1,6 +1,5 @@
 """A patient's diseases: one row for each, however it was worded."""
 
-from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -97,19 +96,23 @@ class ProblemList:
 
 
 def _said_in(note: DatedNote, is_disease: Callable[[MentionRow], bool]) -> Iterator[tuple[MentionRow, str]]:
-    allergens = sorted(row["start"] for row in note.rows if row["role"] == "allergen")
+    allergens = [row for row in note.rows if row["role"] == "allergen"]
+    services = note.directions_of("service")
     for row in sorted(filter(is_disease, note.rows), key=lambda row: row["start"]):
         if row["status"] in (None, "other_person") or row["qualifier"] in _NOT_SUSPECTED:
             continue
-        if _is_allergy(row, allergens):
+        if _is_allergy(row, allergens) or any(name.start <= row["start"] < name.end for name in services):
             continue
         yield row, "ruled_out" if note.rules_out(row) else row["status"]
 
 
-def _is_allergy(row: MentionRow, allergen_starts: Sequence[int]) -> bool:
-    """The bare word `alergia`, and an allergy to an allergen that has its own row, belong among the allergies."""
-    names_allergen = bisect_left(allergen_starts, row["start"]) < bisect_left(allergen_starts, row["end"])
-    return names_allergen or (row["cie10"] == _ALLERGY and len(row["text"].split()) == 1)
+def _is_allergy(row: MentionRow, allergens: Sequence[MentionRow]) -> bool:
+    """The bare word `alergia`, an allergy that has its own row, and the reaction that is told after it."""
+    for allergen in allergens:
+        is_reaction = allergen["sentence"] == row["sentence"] and row["text"] in (allergen["adverse_effect"] or "")
+        if allergen["start"] < row["end"] and (is_reaction or row["start"] <= allergen["start"]):
+            return True
+    return row["cie10"] == _ALLERGY and len(row["text"].split()) == 1
 
 
 def _keys_of(row: MentionRow) -> set[str]:

@@ -27,6 +27,7 @@ class Reconciler:
         self._model = model
         self._identify = DrugIdentifier(model.patients.classes, self.atc_of)
         self._stay_words = frozenset(model.patients.words.word_sets["stay"])
+        self._signs = tuple(model.patients.classes.signs)
         self._finding_of = cache(self._kind_of_finding)
 
     def __call__(self, patient: str, notes: Sequence[DatedNote], as_of: date | None = None) -> PatientRecord:
@@ -65,7 +66,7 @@ class Reconciler:
     def _is_disease(self, row: MentionRow) -> bool:
         """A symptom counts where the note lists it among the diseases and CIE-10 files it as one, as with insomnia."""
         kind = self._finding_of(row["type"])
-        if kind == "symptom":
+        if kind == "symptom" or (kind and (row["cie10"] or "").startswith(self._signs)):
             is_listed = row["section"] in ("history", "diagnosis")
             return is_listed and bool(row["cie10"]) and not row["cie10"].startswith(_NO_DISEASES)
         return kind == "disease"

@@ -18,6 +18,7 @@ class Why(Enum):
     NAMED = "current", "named as taken, with no order"
     ON_WARD = "current", "ordered on the ward"
     USUAL_GOES_ON = "current", "usual medication goes on"
+    PAUSE_OVER = "current", "its pause is over"
     HELD = "held", "held"
     CLASS_HELD = "held", "its class is held"
     STOPPED = "stopped", "stopped"
@@ -26,6 +27,8 @@ class Why(Enum):
     TAKES_NOTHING = "stopped", "takes no medication"
     REPLACED = "stopped", "replaced by another drug"
     LEFT_OUT = "stopped", "left out of a complete list"
+    REST_STOPPED = "stopped", "all other medication is stopped"
+    ANCHOR_ENDED = "stopped", "taken for as long as another drug, which has ended"
     COURSE_ENDED = "stopped", "its course has run out"
     GIVEN_ONCE = "stopped", "given for a time, with no order to go on"
     WARD_ONLY = "stopped", "given only on the ward"
@@ -63,13 +66,15 @@ class Standing(NamedTuple):
         return self.state in ("current", "held", "unclear")
 
 
-def change_between(old: Standing, new: Standing, is_news: bool) -> RecordRow | None:
-    """A row of `changes`, less the drug's name. `is_news` says that a drug's first mention tells of a change."""
-    day = new.course.until if new.why == Why.COURSE_ENDED else None
+def change_between(old: Standing, new: Standing, is_news: bool, day: date | None) -> RecordRow | None:
+    """A row of `changes`, less the drug's name. `is_news` says that a drug's first mention tells of a change.
+
+    `day` is given where time made the change, and no note.
+    """
     day = day or date.fromisoformat(new.source["date"])
     before, after = old.course.on(day), new.course.on(day)
     change = _beginning(old, new, is_news) if new.state == "current" else _ending(old, new, is_news)
-    is_redosed = new.order is not None and new.order is not old.order and new.order.has("redosed")
+    is_redosed = new.order is not None and new.order is not old.order and new.order.is_redosed
     if old.is_live and not change and new.state == "current":
         change = "re-dosed" if after.differs_from(before) or (is_redosed and after.words != before.words) else None
     if not change:

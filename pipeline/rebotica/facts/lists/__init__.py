@@ -7,7 +7,7 @@ mention, and each of those modules names its kinds. resources/sources/patients/R
 from dataclasses import replace
 
 from rebotica.document import Document
-from rebotica.facts.lists import items, mentions, notes
+from rebotica.facts.lists import items, mentions, notes, pronouns
 from rebotica.facts.lists.cues import CueFinder, ListWords
 
 
@@ -21,5 +21,6 @@ class ListReader:
             *notes.directions_of(clauses, self._finder),
             *items.directions_of(clauses, document),
             *mentions.directions_of(clauses),
+            *pronouns.directions_of(clauses),
         ]
         return replace(document, directions=tuple(directions))

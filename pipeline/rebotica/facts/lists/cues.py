@@ -18,10 +18,11 @@ from rebotica.text.phrase_index import PhraseIndex, spellings
 # Where a cue acts: in the note's title or anywhere in the note; on the list that it opens or closes; on the drugs that
 # it stands before or after; on all of its clause; or on the last drug or allergen that an earlier sentence named.
 CuePlace = Literal["title", "note", "list", "list_end", "before", "after", "clause", "last_drug", "last_allergen"]
-_ANYWHERE = frozenset(["note", "list", "group", "clause", "last_drug", "last_allergen"])
-_BESIDE_DRUGS = _ANYWHERE | {"before", "after", "list_end"}
+_ANYWHERE = frozenset(["note", "list", "list_end", "group", "clause", "last_drug", "last_allergen"])
+_BESIDE_DRUGS = frozenset(["before", "after"])
 _START = attrgetter("start")
 _LONGEST_QUOTE = 300
+_REACH_OF_DENIAL = 3  # `no se lo retiro`
 
 
 class OrderCue(BaseModel):
@@ -53,6 +54,11 @@ class PlacedDrug(NamedTuple):
     first: int
     stop: int
 
+    @property
+    def is_everyday(self) -> bool:
+        """Whether it is no mention, but everyday words for a drug: `su inhalador`."""
+        return not self.mention.label
+
 
 @dataclass(frozen=True, slots=True)
 class CuedClause:
@@ -65,11 +71,22 @@ class CuedClause:
     word_sets: Mapping[str, frozenset[str]]
 
     def is_in(self, word_set: str, place: int) -> bool:
-        return 0 <= place < len(self.words) and self.words[place] in self.word_sets[word_set]
+        return 0 <= place < len(self.words) and self.words[place] in self.word_sets.get(word_set, ())
 
     def affirmed(self, place: str) -> list[FoundCue]:
         """The cues of a place that do not follow `no` or `si`."""
         return [cue for cue in self.cues[place] if not self.is_in("denial", cue.first - 1)]
+
+    @property
+    def opens_with_drug(self) -> bool:
+        return bool(self.drugs) and not any(map(str.isalpha, self.words[: self.drugs[0].first]))
+
+    def is_denied(self, verb: int) -> bool:
+        return any(self.is_in("denial", at) for at in range(verb - _REACH_OF_DENIAL, verb))
+
+    def is_hedged(self, place: int) -> bool:
+        """Whether a word before that place makes it a mere plan or condition, as in `Si no mejora, la subo`."""
+        return any(cue.kind == "hedge" and cue.first < place for cue in self.cues["clause"])
 
     def direction(self, kind: str, start: int | None = None, end: int | None = None) -> Direction:
         """It quotes this clause, and is about it unless other offsets are given."""
@@ -98,7 +115,11 @@ class CueFinder:
             tokens = document.tokens[_within(document.tokens, span)]
             words = [fold(token.form) for token in tokens]
             placed = [_placed(mention, tokens) for mention in drugs[_within(drugs, span)]]
-            cues = self.find(words, _BESIDE_DRUGS if placed else _ANYWHERE)
+            cues = self.find(words, _ANYWHERE)
+            if cues["group"]:
+                placed = _with_everyday_drugs(placed, cues["group"], tokens)
+            if placed:
+                cues |= self.find(words, _BESIDE_DRUGS)
             clauses.append(CuedClause(document.text, span, tokens, words, cues, placed, self._sets))
         return clauses
 
@@ -129,3 +150,15 @@ def _within(ordered: Sequence[Token] | Sequence[Mention], span: Clause) -> slice
 def _placed(mention: Mention, tokens: Sequence[Token]) -> PlacedDrug:
     first = max(bisect_right(tokens, mention.start, key=_START) - 1, 0)
     return PlacedDrug(mention, first, bisect_left(tokens, mention.end, key=_START))
+
+
+def _with_everyday_drugs(
+    drugs: list[PlacedDrug], groups: Sequence[FoundCue], tokens: Sequence[Token]
+) -> list[PlacedDrug]:
+    taken = {at for drug in drugs for at in range(drug.first, drug.stop)}
+    added = [
+        PlacedDrug(Mention(tokens[first].start, tokens[stop - 1].end, "", "", role="medication"), first, stop)
+        for _, first, stop in groups
+        if taken.isdisjoint(range(first, stop))
+    ]
+    return sorted(drugs + added, key=attrgetter("first"))

@@ -20,10 +20,11 @@ def directions_of(clauses: Sequence[CuedClause], document: Document) -> Iterator
             heading = " ".join(document.text[section.start : section.heading_end].split())
             yield Direction(kind, section.start, section.end, heading)
     for number, clause in enumerate(clauses):
-        for cue in clause.affirmed("list")[:1]:
-            if _leads_in(cue, clause):
-                yield clause.direction(cue.kind, clause.tokens[cue.first].start, _end_of_items(clauses, number))
-        yield from (clause.direction(cue.kind) for cue in clause.cues["list_end"][:1])
+        for kind, cue in {cue.kind: cue for cue in clause.affirmed("list")[::-1] if _leads_in(cue, clause)}.items():
+            yield clause.direction(kind, clause.tokens[cue.first].start, _end_of_items(clauses, number))
+        for cue in clause.cues["list_end"][:1]:
+            if (start := _start_of_items(clauses, number)) is not None:
+                yield clause.direction(cue.kind, start)
     yield from _runs(clauses)
 
 
@@ -32,7 +33,10 @@ def _leads_in(cue: FoundCue, clause: CuedClause) -> bool:
     words = clause.words
     following = next((drug.first for drug in clause.drugs if drug.first >= cue.stop), None)
     if following is None:
-        return words[-1] == ":" or (not clause.drugs and len(words) - cue.stop <= _WORDS_AFTER_HEADING)
+        rest = words[cue.stop : words.index("(", cue.stop) if "(" in words[cue.stop :] else None]
+        return words[-1] == ":" or (not clause.drugs and len(rest) <= _WORDS_AFTER_HEADING)
+    if len(clause.drugs) <= 2 and clause.is_in("purpose", next(d.stop for d in clause.drugs if d.first == following)):
+        return False  # `Queda únicamente con aspirina como antiagregante`
     return sum(map(str.isalpha, words[cue.stop : following])) <= 1 or ":" in words[cue.stop - 1 : following]
 
 
@@ -45,9 +49,19 @@ def _end_of_items(clauses: Sequence[CuedClause], lead_in: int) -> int:
     for number in range(lead_in + 1, len(clauses)) if len(clauses[lead_in].drugs) < 2 else ():
         if clauses[number].cues["list"] or number - last > 2:
             break
-        if _opens_with_drug(clauses[number]):
+        if clauses[number].opens_with_drug:
             last = number
     return clauses[last].span.end
+
+
+def _start_of_items(clauses: Sequence[CuedClause], closing: int) -> int | None:
+    """`Y nada más` closes the list of its own sentence. `Esto es todo` closes the several prescriptions above it."""
+    if any(not drug.is_everyday for drug in clauses[closing].drugs):
+        return clauses[closing].span.start
+    first = closing
+    while first and _is_prescription(clauses[first - 1]):
+        first -= 1
+    return clauses[first].span.start if sum(len(each.drugs) for each in clauses[first:closing]) > 1 else None
 
 
 def _runs(clauses: Sequence[CuedClause]) -> Iterator[Direction]:
@@ -61,8 +75,4 @@ def _runs(clauses: Sequence[CuedClause]) -> Iterator[Direction]:
 
 
 def _is_prescription(clause: CuedClause) -> bool:
-    return _opens_with_drug(clause) and bool(clause.drugs[0].mention.dose or clause.drugs[0].mention.frequency)
-
-
-def _opens_with_drug(clause: CuedClause) -> bool:
-    return bool(clause.drugs) and not any(map(str.isalpha, clause.words[: clause.drugs[0].first]))
+    return clause.opens_with_drug and bool(clause.drugs[0].mention.dose or clause.drugs[0].mention.frequency)

@@ -1,52 +1,78 @@
 """Directions about a mention.
 
 A drug may head an `item` of a list, and be `infused`. A cue in its clause says how it is ordered, as `started` or
-`given`. A later sentence may say that it is `stopped`, `held` or an `allergen`, or that an allergy is `withdrawn`. What
-a clause denies may be `ruled_out`. A drug is `kept` or `ended` where the words are plain enough to outweigh its status.
+`given`. What a clause denies may be `ruled_out`. The kinds of `OUTWEIGH_STATUS` are given where the words are plain
+enough for that.
 """
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
 
-from rebotica.document import Direction, Mention
+from rebotica.document import DETAILS, Direction
 from rebotica.facts.lists.cues import CuedClause, FoundCue, PlacedDrug
 from rebotica.text.folded import words_of
 
 # How many words may stand between a cue and its drug.
-_REACH_BEFORE, _REACH_AFTER, _NEXT_TO = 6, 14, 2
-_CLAUSES_BACK = 2  # how far a pronoun may stand from its drug
+REACH_BEFORE, _REACH_AFTER, _NEXT_TO = 6, 14, 2
 _RELATIVE_REACH = 3  # `que se lo retiro`
 _RULED_OUT, _ENDING = "ruled_out", "ending"
-OUTWEIGH_STATUS = frozenset(["kept", "ended"])  # the model's, but never one that a person gave
-_ASIDES = ("ended", "for_now", "repeated")  # they may stand between a drug and the verb that orders it
+# They outweigh the model's status, but never one that a person gave.
+OUTWEIGH_STATUS = frozenset(["kept", "ended", "affirmed", "missed", "taken_again"])
+_FEWER_INTAKES = frozenset(["intake_dropped", "intake_alone"])
+REDOSINGS = _FEWER_INTAKES | {"redosed", "halved", "doubled", "intake_added"}
+# They may stand between a drug and the verb that orders it.
+_ASIDES = ("ended", "for_now", "briefly", "repeated", "further")
 
 
 def directions_of(clauses: Sequence[CuedClause]) -> Iterator[Direction]:
-    last_allergen = None
+    is_in_list = False  # of all that the patient is to take
     for number, clause in enumerate(clauses):
+        is_in_list = _opens_list(clause) or (is_in_list and clause.opens_with_drug)
         if any(cue.kind == _RULED_OUT for cue in clause.cues["clause"]):
             yield Direction(_RULED_OUT, *clause.span)
-        for drug, kinds in zip(clause.drugs, _kinds_of_drugs(clause, clauses[number + 1 : number + 2]), strict=True):
+        found = _kinds_of_drugs(clause, clauses[number + 1 : number + 2], is_in_list)
+        for drug, kinds in zip(clause.drugs, found, strict=True):
             kinds -= OUTWEIGH_STATUS if drug.mention.is_corrected else set()
-            yield from (Direction(kind, drug.mention.start, drug.mention.end) for kind in sorted(kinds))
-            last_allergen = drug.mention if drug.mention.role == "allergen" else last_allergen
-        yield from _of_last_drug(clause, clauses[max(number - _CLAUSES_BACK, 0) : number])
-        if last_allergen and not clause.drugs:
-            cues = clause.affirmed("last_allergen")
-            yield from (clause.direction(cue.kind, last_allergen.start, last_allergen.end) for cue in cues)
+            start, end = drug.mention.start, drug.mention.end
+            yield from (Direction(kind, start, end) for kind in sorted(kinds))
+            if drug.is_everyday:
+                yield clause.direction("everyday", start, end)
 
 
-def _kinds_of_drugs(clause: CuedClause, following: Sequence[CuedClause]) -> list[set[str]]:
+def _opens_list(clause: CuedClause) -> bool:
+    kinds = {cue.kind for cue in clause.cues["list"]}
+    return not kinds.isdisjoint(("discharge_list", "complete_list")) and not _endings(clause)
+
+
+def _kinds_of_drugs(clause: CuedClause, following: Sequence[CuedClause], is_in_list: bool) -> list[set[str]]:
     if not clause.drugs:
         return []
-    shared = {cue.kind for cue in clause.cues["clause"]} - {_RULED_OUT, _ENDING}
+    shared = {cue.kind for cue in clause.cues["clause"]} - {_RULED_OUT, _ENDING, "hedge"}
     kinds = [shared | _own_kinds(clause, drug) for drug in clause.drugs]
     _add_leading_cues(clause, [cue for cue in clause.cues["before"] if cue.kind not in _ASIDES], kinds)
     _add_leading_cues(clause, [cue for cue in clause.cues["before"] if cue.kind in _ASIDES], kinds)
     _add_following_cues(clause, kinds)
+    _share_injections(clause, kinds)
+    _share_endings(clause, kinds)
+    if is_in_list and clause.opens_with_drug and clause.drugs[0].mention.dose and clause.drugs[0].mention.frequency:
+        kinds[0].add("kept")
     for number in _maybe_ended(clause, following) if any("kept" in each for each in kinds) else ():
         kinds[number].discard("kept")
+    for drug, own in zip(clause.drugs, kinds, strict=True):
+        own |= {"affirmed"} if _is_affirmed(clause, drug, own) else set()
     return kinds
+
+
+def _is_affirmed(clause: CuedClause, drug: PlacedDrug, kinds: set[str]) -> bool:
+    """Only one intake is stopped. Or a series has a next dose. Or what is `planned` is a whole prescription."""
+    mention = drug.mention
+    if mention.qualifier == "planned":
+        is_prescribed = mention.dose and mention.frequency and not mention.when
+        return bool(is_prescribed) and not clause.is_hedged(len(clause.words))
+    if mention.status == "past" and mention.qualifier in ("finished", None) and "next_dose" in kinds:
+        return True
+    return mention.status in ("past", "negated") and not _FEWER_INTAKES.isdisjoint(kinds)
 
 
 def _maybe_ended(clause: CuedClause, following: Sequence[CuedClause]) -> Iterable[int]:
@@ -77,9 +103,16 @@ def _own_kinds(clause: CuedClause, drug: PlacedDrug) -> set[str]:
     facts = {
         "item": is_item,
         "infused": not clause.word_sets["infused"].isdisjoint(manner),
+        "ended": drug.is_everyday and _follows_its_end(clause, drug),
         "kept": any(cue.stop == drug.first or (is_item and drug.mention.dose) for cue in lists),
     }
     return {kind for kind, holds in facts.items() if holds}
+
+
+def _follows_its_end(clause: CuedClause, drug: PlacedDrug) -> bool:
+    """Everyday words have no status, so the verb decides: `Le quito el inhalador`."""
+    verb = drug.first - 1 - clause.is_in("article", drug.first - 1)
+    return clause.is_in("ends", verb) and not (clause.is_denied(verb) or clause.is_hedged(verb))
 
 
 def _heads_item(clause: CuedClause, drug: PlacedDrug) -> bool:
@@ -98,21 +131,63 @@ def _add_leading_cues(clause: CuedClause, cues: Sequence[FoundCue], kinds: Seque
             continue
         cue = cues[nearest - 1]
         if number == 0 or clause.drugs[number - 1].first < cue.first:
-            kinds[number] |= _kinds_of_cue(clause, cue, drug) if drug.first - cue.stop <= _REACH_BEFORE else set()
+            kinds[number] |= _kinds_of_cue(clause, cue, drug) if drug.first - cue.stop <= REACH_BEFORE else set()
+        elif cue.kind in REDOSINGS and not _are_joined(clause, clause.drugs[number - 1], drug):
+            kinds[number] |= kinds[number - 1] & {"redosed"} if "item" in kinds[number] and drug.mention.dose else set()
         elif "item" in kinds[number] or _repeats_preposition(clause, cue, drug):
             kinds[number] |= kinds[number - 1] & {cue.kind, "kept"} - {"ended"}
+
+
+def _share_injections(clause: CuedClause, kinds: Sequence[set[str]]) -> None:
+    """In `Urbason 40 mg im y 5 mg de Polaramine`, both are given on the spot."""
+    for number, (earlier, drug) in enumerate(pairwise(clause.drugs), 1):
+        is_scheduled = any(each.mention.frequency or each.mention.duration for each in (earlier, drug))
+        has_own_verb = any(earlier.stop <= cue.first < drug.first for cue in clause.cues["before"])
+        if not (is_scheduled or has_own_verb) and ("item" in kinds[number] or drug.mention.dose):
+            kinds[number] |= kinds[number - 1] & ({"given"} if drug.mention.route else {"given", "infused"})
+
+
+def _share_endings(clause: CuedClause, kinds: Sequence[set[str]]) -> None:
+    """Everyday words have the status of a mention that they are listed with: `No tomará el biológico ni el MTX`."""
+    for number, pair in enumerate(pairwise(clause.drugs)):
+        for at, (drug, other) in enumerate((pair, pair[::-1]), number):
+            if drug.is_everyday and other.mention.qualifier in ("held", "stopped") and _are_joined(clause, *pair):
+                is_listed = all(clause.words[between] != "," for between in range(pair[0].stop, pair[1].first))
+                kinds[at] |= {other.mention.qualifier} if is_listed else set()
 
 
 def _kinds_of_cue(clause: CuedClause, cue: FoundCue, drug: PlacedDrug) -> set[str]:
     """Only a verb that stands right before its drug, and is not denied, says that it is `kept` or `ended`."""
     between = [at for at in range(cue.stop, drug.first) if not clause.is_in("article", at)]
-    is_denied = any(clause.is_in("denial", at) for at in range(cue.first - _RELATIVE_REACH, cue.first))
+    is_denied = clause.is_denied(cue.first)
+    if cue.kind in REDOSINGS and not _is_of_dose(clause, cue, drug):
+        return set()
     is_plain = not is_denied and all(clause.is_in("joiner", at) for at in between)
+    if clause.is_in("bygone_if_stressed", cue.first) and _lacks_its_accent(clause, cue.first):
+        return set()
+    if cue.kind == "further":
+        return set() if between else {cue.kind}
     if cue.kind == "ended" or _is_left_off(clause, cue):
         return {"ended"} if is_plain and not between and not clause.is_in("to_someone", cue.first - 1) else set()
     is_governed = clause.is_in("preposition", cue.first - 1)  # `Renuncia a seguir con`
     is_kept = is_plain and not is_governed and cue.kind == "continued" and clause.is_in("ongoing", cue.first)
     return {cue.kind, "kept"} if is_kept else {cue.kind}
+
+
+def _is_of_dose(clause: CuedClause, cue: FoundCue, drug: PlacedDrug) -> bool:
+    """In `Tensión baja con ramipril`, what is low is no dose."""
+    is_apart = any(clause.is_in("circumstance", at) for at in range(cue.stop, drug.first)) and not drug.mention.dose
+    return not (is_apart or clause.is_in("denial", cue.first - 1) or _is_plan(clause, cue, drug))
+
+
+def _is_plan(clause: CuedClause, cue: FoundCue, drug: PlacedDrug) -> bool:
+    """A new dose that is only thought of leaves the old one standing."""
+    return cue.kind in REDOSINGS and not drug.mention.dose and clause.is_hedged(cue.first)
+
+
+def _lacks_its_accent(clause: CuedClause, at: int) -> bool:
+    """`Llevo` is not `llevó`, in a note that has accents."""
+    return clause.tokens[at].form.isascii() and not clause.text.isascii()
 
 
 def _is_left_off(clause: CuedClause, cue: FoundCue) -> bool:
@@ -132,43 +207,48 @@ def _add_following_cues(clause: CuedClause, kinds: Sequence[set[str]]) -> None:
     """In `Tamsulosina y alprazolam igual`, the cue is of both drugs."""
     drugs, stops = clause.drugs, [drug.stop for drug in clause.drugs]
     leading = {cue.first for cue in clause.cues["before"]}
-    for cue in clause.cues["after"]:
+    for cue in clause.affirmed("after"):
         number = bisect_right(stops, cue.first) - 1
         is_of_next = cue.first in leading and any(
             d.first - cue.stop <= _NEXT_TO for d in drugs[number + 1 : number + 2]
         )
-        if number < 0 or is_of_next or cue.first - stops[number] > _REACH_AFTER:
+        if number < 0 or is_of_next or not _reaches(clause, cue, drugs[number]) or _is_plan(clause, cue, drugs[number]):
             continue
-        kinds[number].add(cue.kind)
+        added = {cue.kind}
+        if cue.kind == "for_now" and _names_anchor(clause, cue, drugs[number + 1 : number + 2]):
+            added.add("companion")
+            kinds[number + 1].add("anchor")
+        kinds[number] = (kinds[number] - REDOSINGS if _is_left_alone(clause, cue, number) else kinds[number]) | added
         while number and _are_joined(clause, drugs[number - 1], drugs[number]):
+            if _is_left_alone(clause, cue, number) and not REDOSINGS.isdisjoint(kinds[number - 1]):
+                break
             number -= 1
-            kinds[number].add(cue.kind)
+            kinds[number] |= added
+
+
+def _reaches(clause: CuedClause, cue: FoundCue, drug: PlacedDrug) -> bool:
+    """What ends a course must close its dosage, unlike `náuseas los primeros días` and `y suspender el Adiro`."""
+    if cue.kind != "briefly":
+        return cue.first - drug.stop <= _REACH_AFTER
+    if clause.is_in("joiner", cue.first) and cue.stop < len(clause.words) and not clause.is_in("pause", cue.stop):
+        return False
+    rows = (drug.mention, *drug.mention.series)
+    end = max([drug.mention.end, *(each.end for row in rows for each in row.evidence if each.fact in DETAILS)])
+    return clause.is_in("until", cue.first) or clause.tokens[max(cue.first - _RELATIVE_REACH - 1, 0)].start < end
+
+
+def _is_left_alone(clause: CuedClause, cue: FoundCue, number: int) -> bool:
+    """As the second drug of `Subo enalapril, furosemida igual` is."""
+    drugs = clause.drugs
+    is_listed = number > 0 and _are_joined(clause, drugs[number - 1], drugs[number])
+    return is_listed and cue.kind == "continued" and cue.first == drugs[number].stop
+
+
+def _names_anchor(clause: CuedClause, cue: FoundCue, following: Sequence[PlacedDrug]) -> bool:
+    """In `omeprazol mientras tome el naproxeno`, the naproxen is the `anchor` of its `companion`."""
+    return clause.is_in("while", cue.first) and any(drug.first - cue.stop <= _RELATIVE_REACH for drug in following)
 
 
 def _are_joined(clause: CuedClause, left: PlacedDrug, right: PlacedDrug) -> bool:
     between = range(left.stop, right.first)
     return all(clause.words[at] == "," or clause.is_in("joiner", at) or clause.is_in("article", at) for at in between)
-
-
-def _of_last_drug(clause: CuedClause, earlier: Sequence[CuedClause]) -> Iterator[Direction]:
-    """That a drug is stopped in its own sentence is its status, and no direction."""
-    for cue in clause.affirmed("last_drug"):
-        own = [drug for drug in clause.drugs if drug.stop <= cue.first]
-        meant = _likeliest(own or next((each.drugs for each in reversed(earlier) if each.drugs), []))
-        if meant and (cue.kind == "allergen" or not own) and _has_no_object(cue, clause):
-            is_for_a_time = cue.kind == "stopped" and clause.is_in("for_a_time", cue.stop)
-            yield clause.direction("held" if is_for_a_time else cue.kind, meant.start, meant.end)
-
-
-def _likeliest(drugs: Sequence[PlacedDrug]) -> Mention | None:
-    """The drug that a pronoun stands for: the one that did harm, or the only one."""
-    medications = [drug.mention for drug in drugs if drug.mention.role == "medication"]
-    harmful = [mention for mention in medications if mention.adverse_effect] or medications
-    return harmful[0] if len(harmful) == 1 else None
-
-
-def _has_no_object(cue: FoundCue, clause: CuedClause) -> bool:
-    """`Se retira para siempre` has none, unlike `Se retira la sonda` and `Se retira por completo el Adiro`."""
-    if clause.is_in("adverb", cue.stop) or clause.is_in("for_a_time", cue.stop):
-        return not any(0 <= drug.first - cue.stop <= _REACH_BEFORE for drug in clause.drugs)
-    return cue.stop == len(clause.words) or clause.is_in("pause", cue.stop)

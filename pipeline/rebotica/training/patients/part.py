@@ -37,6 +37,14 @@ class _CourseRow(SourceRow):
     days: int | None = None
 
 
+class _GroupsRow(SourceRow):
+    atc: Several
+
+
+class _SignRow(SourceRow):
+    cie10: Several
+
+
 def build(job: BuildJob) -> list[Data]:
     """Nothing is learnt: the tables are model-written."""
     words = ListWords(
@@ -47,8 +55,15 @@ def build(job: BuildJob) -> list[Data]:
     classes = DrugClasses(
         exclusive={row.name: list(row.atc) for row in read_table(_SOURCES / "classes.tsv", _ExclusiveClassRow)},
         usual_days={group: row.days for row in read_table(_SOURCES / "courses.tsv", _CourseRow) for group in row.atc},
+        lifelong=_groups_in("lifelong.tsv"),
+        once_daily=_groups_in("once_daily.tsv"),
+        signs=[code for row in read_table(_SOURCES / "signs.tsv", _SignRow) for code in row.cie10],
     )
     write_record(job.out / WORDS_FILE, words)
     write_record(job.out / CLASSES_FILE, classes)
     seal_part(job.out, KIND)
     return []
+
+
+def _groups_in(name: str) -> list[str]:
+    return [group for row in read_table(_SOURCES / name, _GroupsRow) for group in row.atc]

@@ -1,0 +1,66 @@
+"""Directions about a mention that later words speak of again, as `Se lo retiro` does.
+
+They say that a drug is `stopped`, `held`, `taken_again`, an `allergen` or given another dose, or that an allergy is
+`withdrawn`.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from rebotica.document import Direction, Mention
+from rebotica.facts.lists.cues import CuedClause, FoundCue, PlacedDrug
+from rebotica.facts.lists.mentions import OUTWEIGH_STATUS, REACH_BEFORE, REDOSINGS
+
+_CLAUSES_BACK = 2  # how far a pronoun may stand from its drug
+_ENDINGS = ("stopped", "allergen")
+
+
+def directions_of(clauses: Sequence[CuedClause]) -> Iterator[Direction]:
+    last_allergen = None
+    for number, clause in enumerate(clauses):
+        yield from _of_last_drug(clause, clauses[max(number - _CLAUSES_BACK, 0) : number])
+        last_allergen = next((d.mention for d in clause.drugs[::-1] if d.mention.role == "allergen"), last_allergen)
+        if last_allergen and all(drug.mention.role == "allergen" for drug in clause.drugs):
+            cues = clause.affirmed("last_allergen")
+            yield from (clause.direction(cue.kind, last_allergen.start, last_allergen.end) for cue in cues)
+
+
+def _of_last_drug(clause: CuedClause, earlier: Sequence[CuedClause]) -> Iterator[Direction]:
+    for cue in clause.affirmed("last_drug"):
+        own = [drug for drug in _known(clause) if drug.stop <= cue.first]
+        meant = _likeliest(own or next(filter(None, map(_known, reversed(earlier))), []))
+        if not meant or (meant.is_corrected and cue.kind in OUTWEIGH_STATUS):
+            continue
+        if cue.kind not in _ENDINGS:
+            yield from (clause.direction(kind, meant.start, meant.end) for kind in _decided(cue, clause))
+        # That a drug is stopped in its own sentence is its status, and no direction.
+        elif (cue.kind == "allergen" or not own) and _has_no_object(cue, clause):
+            is_for_a_time = cue.kind == "stopped" and clause.is_in("for_a_time", cue.stop)
+            yield clause.direction("held" if is_for_a_time else cue.kind, meant.start, meant.end)
+
+
+def _known(clause: CuedClause) -> list[PlacedDrug]:
+    return [drug for drug in clause.drugs if drug.is_everyday or drug.mention.ingredients or drug.mention.atc]
+
+
+def _decided(cue: FoundCue, clause: CuedClause) -> list[str]:
+    """The kinds that a cue gives, unless it is for some other day: `La reanuda cuando mejore`."""
+    if cue.kind in REDOSINGS:
+        has_drug = any(0 <= drug.first - cue.stop <= REACH_BEFORE for drug in clause.drugs)
+        return [] if has_drug or clause.is_hedged(cue.first) else [cue.kind, "readjusted"]
+    is_later = any(clause.is_in("later", at) for at in range(len(clause.words)))
+    return ["resumed"] if is_later or clause.is_hedged(len(clause.words)) else [cue.kind, "resumed"]
+
+
+def _likeliest(drugs: Sequence[PlacedDrug]) -> Mention | None:
+    """The drug that a pronoun stands for: the one that did harm, or the only one."""
+    named = [drug for drug in drugs if not drug.is_everyday] or drugs
+    medications = [drug.mention for drug in named if drug.mention.role == "medication"]
+    harmful = [mention for mention in medications if mention.adverse_effect] or medications
+    return harmful[0] if len(harmful) == 1 else None
+
+
+def _has_no_object(cue: FoundCue, clause: CuedClause) -> bool:
+    """`Se retira para siempre` has none, unlike `Se retira la sonda` and `Se retira por completo el Adiro`."""
+    if clause.is_in("adverb", cue.stop) or clause.is_in("for_a_time", cue.stop):
+        return not any(0 <= drug.first - cue.stop <= REACH_BEFORE for drug in clause.drugs)
+    return cue.stop == len(clause.words) or clause.is_in("pause", cue.stop)
