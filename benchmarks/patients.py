@@ -2,35 +2,47 @@
 
     python benchmarks/patients.py [SIZE…] [--workers N]
 
-The sizes are counts of notes, by default 10,000 and 100,000. Each invented patient of two check sets is copied under
-many ids, with other figures after their decimal commas, and the notes are shuffled.
+The sizes are counts of notes, by default 10,000 and 100,000. Each invented patient of the check sets is copied under
+many ids, and the notes are shuffled. The networks read a repeated sentence only once, so each sentence of a copy ends
+in one of 8,000 invented surnames. Headings repeat, as they do in a real export.
 
-A second run finds every note done. Its time is that of all but annotating: starting, reading, sorting by patient,
-reconciling and writing. Reconciling alone is timed in this process, on the same patients.
+Reconciling is timed again afterwards, in this process, on the rows that the run stored for the patients of some
+10,000 notes. Its share is of the whole run's CPU time for a note, workers and all. `All but annotating` is the share
+of a second run, which finds every note done: starting, reading, sorting by patient, reconciling and writing. That run
+is made only at the smallest size.
 """
 
 import argparse
 import csv
+import os
 import re
 import time
 from collections import defaultdict
-from itertools import cycle, islice
+from contextlib import closing
+from itertools import cycle, islice, product
 from pathlib import Path
 from random import Random
 
-import rebotica
-from measuring import REBOTICA, fresh, measure
-from rebotica.patients.reconciling import Reconciler
-from rebotica.patients.record import DatedNote
+from measuring import REBOTICA, Cost, fresh, measure
+from rebotica.batch.patients import Charts, ReconcilingTask
+from rebotica.batch.row_store import last_run_in
+from rebotica.batch.table_file import hidden_beside
+from rebotica.batch.task import Task
+from rebotica.options import Options
 
 Chart = list[tuple[str, str]]  # one patient's notes, each a date and a text
-_DECIMAL = re.compile(r"(?<=\d,)\d\b(?! m?c?g\b[^/])")
-_REPEATS = 20
+_SETS = ("first", "second", "third", "fourth", "sixth")
+_TIMED_NOTES = 10_000
+_SENTENCE_END = re.compile(r"(?=\.(?:\s|$))|(?<=[^.:\s])$", re.MULTILINE)
+_OPENINGS = "Bal Cas Cor Fer Gal Gar Her Lar Mar Men Mon Pal Per Quin Ren Sal San Tor Val Var".split()  # noqa: SIM905
+_MIDDLES = "ba be ca da do ga go la le ma me na ne que ra ro ta te va za".split()  # noqa: SIM905
+_ENDINGS = "bal cho da dez do gui ja jo les lla llo nes ra res ro ros rra s z za".split()  # noqa: SIM905
+_SURNAMES = ["".join(parts) for parts in product(_OPENINGS, _MIDDLES, _ENDINGS)]
 
 
 def charts() -> list[Chart]:
     by_patient = defaultdict(list)
-    for name in ("first", "second"):
+    for name in _SETS:
         folder = fresh("patients-labelled")
         measure(REBOTICA[0], Path(__file__).with_name("check_sets.py"), Path(__file__).parent / "checks" / name, folder)
         with (folder / "notes.csv").open(encoding="utf-8", newline="") as file:
@@ -39,8 +51,9 @@ def charts() -> list[Chart]:
     return list(by_patient.values())
 
 
-def write_export(path: Path, originals: list[Chart], size: int) -> None:
-    random = Random(size)
+def write_export(path: Path, originals: list[Chart], size: int) -> int:
+    """It gives the count of words."""
+    random, words = Random(size), 0
     copies = ((f"{number:07d}", *note) for number, chart in enumerate(cycle(originals)) for note in chart)
     notes = list(islice(copies, size))
     random.shuffle(notes)
@@ -48,36 +61,49 @@ def write_export(path: Path, originals: list[Chart], size: int) -> None:
         writer = csv.writer(file)
         writer.writerow(("id", "patient", "date", "text"))
         for number, (patient, day, text) in enumerate(notes):
-            writer.writerow((number, patient, day, _DECIMAL.sub(lambda _: str(random.randrange(10)), text)))
+            distinct = _SENTENCE_END.sub(lambda _: f" {random.choice(_SURNAMES)}", text)
+            writer.writerow((number, patient, day, distinct))
+            words += len(distinct.split())
+    return words
 
 
-def reconciling_seconds_a_note(originals: list[Chart]) -> float:
-    pipeline = rebotica.load(layers="all", facts=True)
-    annotated = [[(pipeline(text, day), day) for day, text in chart] for chart in originals]
-    copies = [[DatedNote.of(*note) for note in chart] for chart in annotated * _REPEATS]
-    reconcile, began = Reconciler(pipeline._model), time.process_time()
-    for notes in copies:
-        reconcile("", notes)
-    return (time.process_time() - began) / sum(map(len, copies))
+def timed_run(folder: Path, workers: int) -> tuple[Cost, float]:
+    """With its seconds of CPU time."""
+    options = ("--patient-column", "patient", "--date-column", "date", "--workers", workers)
+    before = os.times()
+    cost = measure(*REBOTICA, "patients", folder / "notes.csv", folder / "out", *options)
+    after = os.times()
+    return cost, after.children_user + after.children_system - before.children_user - before.children_system
+
+
+def reconciling_seconds_a_note(out: Path) -> float:
+    loaded, _ = Task(Options.of(layers="all", facts=True)).loaded(for_records=True)
+    reconcile, seconds, notes = ReconcilingTask(loaded.options, loaded.fingerprint, None), 0.0, 0
+    with closing(Charts()) as stored:
+        for note in last_run_in(hidden_beside(out / "medications.csv")):
+            stored.add(note)
+        for _, group in stored.groups():
+            began = time.process_time()
+            reconcile(group)
+            seconds += time.process_time() - began
+            if (notes := notes + sum(len(chart.notes) for chart in group)) >= _TIMED_NOTES:
+                break
+    return seconds / notes
 
 
 def main(sizes: list[int], workers: int) -> None:
-    originals = charts()
-    a_note = reconciling_seconds_a_note(originals)
-    print("| Notes | Seconds | A note, against the smallest | Peak MB | Reconciling | All but annotating |")
-    print("|---|---|---|---|---|---|")
-    smallest = None
+    originals, smallest = charts(), None
+    print("| Notes | Words | Seconds | A note, against the smallest | Peak MB | Reconciling | All but annotating |")
+    print("|---|---|---|---|---|---|---|")
     for size in sorted(sizes):
         folder = fresh("patients")
-        write_export(folder / "notes.csv", originals, size)
-        options = ("--patient-column", "patient", "--date-column", "date", "--workers", workers)
-        whole, again = (
-            measure(*REBOTICA, "patients", folder / "notes.csv", folder / "out", *options) for _ in range(2)
-        )
+        words = write_export(folder / "notes.csv", originals, size)
+        whole, cpu = timed_run(folder, workers)
+        rest = "" if smallest else f"{timed_run(folder, workers)[1] / cpu:.1%}"
         smallest = smallest or whole.seconds / size
-        shares = f"{a_note * size / whole.seconds:.1%} | {again.seconds / whole.seconds:.1%}"
-        pace = whole.seconds / size / smallest
-        print(f"| {size:,} | {whole.seconds:.1f} | {pace:.2f}× | {whole.megabytes:.0f} | {shares} |")
+        costs = f"{whole.seconds:.1f} | {whole.seconds / size / smallest:.2f}× | {whole.megabytes:.0f}"
+        shares = f"{reconciling_seconds_a_note(folder / 'out') * size / cpu:.1%} | {rest}"
+        print(f"| {size:,} | {words:,} | {costs} | {shares} |", flush=True)
 
 
 if __name__ == "__main__":

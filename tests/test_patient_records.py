@@ -73,6 +73,21 @@ def changes(found):
         ("Pauta nueva (sustituye la previa):\nEnalapril 10 mg 1-0-1\nSeguril 40 mg 1-0-0", {"omeprazol": "stopped"}),
         ("Alta.\nTratamiento (anula el anterior):\nEnalapril 10 mg 1-0-1\nSeguril 40 mg", {"omeprazol": "stopped"}),
         ("Enalapril 10 mg 1-0-1 y Seguril 40 mg 1-0-0, sin más medicación.", {"omeprazol": "stopped"}),
+        ("Le quito el protector.", {"omeprazol": "stopped"}),
+        ("Si mejora le quito el protector.", {}),
+        ("Se retira toda la medicación salvo el omeprazol.", {"enalapril": "stopped", "furosemida": "stopped"}),
+        ("Mantengo omeprazol. Suspendo el resto.", {"enalapril": "stopped", "furosemida": "stopped"}),
+        ("Se retira el resto de grapas. Si sangra, suspender toda la medicación.", {}),
+        ("Suspendo el antihipertensivo.", {"enalapril": "stopped"}),
+        ("No se añaden diuréticos. Evitar otros antihipertensivos.", {}),
+        ("Ayer no tomó el enalapril. Suspender furosemida dos días antes de la cirugía.", {}),
+        ("Dejó el enalapril por su cuenta. Acepta volver a tomarlo.", {}),
+        ("Iniciará alopurinol 100 mg al día.", {"alopurinol": "current"}),
+        ("Según la analítica, iniciará alopurinol 100 mg al día.", {}),
+        ("Trae el informe de alta.\nPlan: enalapril 10 mg 1-0-1 y furosemida 40 mg 1-0-0.", {}),
+        ("Tratamiento actual: enalapril 10 mg 1-0-1 y furosemida 40 mg 1-0-0, entre otros.", {}),
+        ("Enalapril 10 mg 1-0-1\nFurosemida 40 mg 1-0-0\nEsta es toda su medicación.", {"omeprazol": "stopped"}),
+        ("Recibe Urbason 60 mg iv y Polaramine.", {"metilprednisolona": "stopped", "dexclorfeniramina": "stopped"}),
         ("Se administra Prolia 60 mg, a repetir en seis meses.", {"denosumab": "current"}),
         ("Se administra Urbason 40 mg, a repetir en 20 minutos.", {"metilprednisolona": "stopped"}),
     ],
@@ -172,8 +187,9 @@ def test_a_wards_route_and_dose_do_not_go_home(record, item, dose):
     assert [(row["state"], row["dose"], row["route"]) for row in found.medications] == [("current", dose, None)]
 
 
-def test_an_allergy_is_no_problem(record):
-    assert [row["cie10"] for row in record("Alergia a penicilina. Antecedentes: HTA.").problems] == ["I10"]
+def test_an_allergy_its_reaction_a_sign_and_a_services_name_are_no_problems(record):
+    text = "Unidad de Enfermedad Inflamatoria Intestinal\nAlergia a penicilina (angioedema). HTA. Presenta ptosis."
+    assert [row["cie10"] for row in record(text).problems] == ["I10"]
 
 
 @pytest.mark.parametrize(
@@ -216,10 +232,54 @@ def test_a_taper_gives_the_step_of_the_day(record, as_of, daily):
         ("Omeprazol, 1 cápsula cada 12 horas.", "omeprazol", 40),
         ("Subo enalapril a 40 mg.", "enalapril", None),
         ("Bajo la furosemida.", "furosemida", None),
+        ("Tensión baja por las mañanas con enalapril.", "enalapril", 20),
+        ("Doblo el enalapril, omeprazol igual.", "enalapril", 40),
+        ("Doblo el enalapril, omeprazol igual.", "omeprazol", 20),
+        ("Sigue con enalapril; si no mejora, subirlo al doble.", "enalapril", 20),
+        ("Furosemida a mitad de dosis por calambres.", "furosemida", 20),
+        ("Mareo con el enalapril. Lo bajo a la mitad.", "enalapril", 10),
+        ("Suspendo la toma de la noche de enalapril.", "enalapril", 10),
+        ("Dejo el enalapril solo por la mañana.", "enalapril", 10),
+        ("Añado un segundo comprimido de omeprazol.", "omeprazol", 40),
+        ("Bajo la furosemida a medio comprimido.", "furosemida", 20),
+        ("Toma sus dos comprimidos de enalapril.", "enalapril", 20),
+        ("Añado Forxiga 10 mg.", "dapagliflozina", 10),
+        ("Añado metformina 850 mg.", "metformina", None),
     ],
 )
 def test_a_new_dose_takes_what_it_leaves_unsaid_from_the_old_one(record, later, name, daily):
     assert drug(record(HOME, later), name)["daily_amount"] == daily
+
+
+def test_a_dose_goes_back_to_the_one_before(record):
+    found = record(HOME, "Subo omeprazol a 40 mg al día.", "Vuelve a la dosis anterior de omeprazol.")
+    assert [row["after"] for row in found.changes] == ["40 mg al día", "20 mg 1-0-0"]
+
+
+@pytest.mark.parametrize(
+    ("order", "name", "state", "change"),
+    [
+        ("Naproxeno 500 mg 7 días. Inicio Almax mientras tome el AINE.", "almagato", "stopped", "stopped"),
+        ("Suspendo enalapril durante 7 días, luego lo reanuda.", "enalapril", "current", "resumed"),
+    ],
+)
+def test_time_ends_a_pause_and_a_drug_that_goes_with_another(record, order, name, state, change):
+    assert states(record(HOME, order, as_of="2025-01-25"))[name] != state
+    found = record(HOME, order, as_of="2025-03-01")
+    assert states(found)[name] == state
+    assert [(row["change"], row["date"]) for row in found.changes if row["name"] == name][-1] == (change, "2025-01-28")
+
+
+@pytest.mark.parametrize(
+    ("order", "state"),
+    [
+        ("Enalapril 10 mg cada 12 horas por 30 días.", "current"),
+        ("Enalapril 10 mg cada 12 horas 30 días y suspender.", "stopped"),
+        ("Enalapril 5 mg al día durante 30 días.", "stopped"),
+    ],
+)
+def test_a_lifelong_drugs_duration_is_a_supply_unless_it_is_weaned(record, order, state):
+    assert states(record(HOME, order, as_of="2025-06-01"))["enalapril"] == state
 
 
 def test_a_combination_is_joined_with_its_ingredients(record):

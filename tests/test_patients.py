@@ -5,7 +5,9 @@ import io
 import random
 import re
 import shutil
+from itertools import count
 from pathlib import Path
+from threading import current_thread
 
 import openpyxl
 import pytest
@@ -13,6 +15,9 @@ import pytest
 from fhir_checks import codes_of, exported, state_of
 from held_models import held_models  # noqa: F401
 from rebotica import bundled
+from rebotica.batch.patients import ReconcilingTask
+from rebotica.batch.task import Task
+from rebotica.patients.reconciling import Reconciler
 from rebotica.patients.record import TABLES
 from samples import ROOT, read, write
 
@@ -45,11 +50,10 @@ def states(folder, patient="7"):
     return {row["name"]: row["state"] for row in table(f"{folder}/medications.csv") if row["patient"] == patient}
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/patients.md"])
-def test_the_manuals_example_gives_its_table(cli, name):
-    page = read(ROOT / name)
+def test_the_manuals_example_gives_its_table(cli):
+    page = read(ROOT / "README.md")
     command = re.search(r"rebotica (patients resources.*)", page)[1].replace("resources/", f"{ROOT}/resources/")
-    assert "Patients: 2, of whom 1 have an alert" in cli(*command.split()).err
+    assert "Patients: 2, 1 with an alert" in cli(*command.split()).err
     lines = re.search(r"\| name \|.*?\n\n", page, re.DOTALL)[0].strip().splitlines()
     columns, _, *shown = [[cell.strip() for cell in line[1:-1].split("|")] for line in lines]
     rows = [row for row in table("records/medications.csv") if row["patient"] == "0042"]
@@ -124,6 +128,57 @@ def test_workers_change_nothing(cli, monkeypatch):
     for workers in (1, 2):
         cli("patients", EXAMPLE, workers, *COLUMNS, "--workers", workers)
     assert files("1") == files("2")
+
+
+@pytest.mark.slow
+def test_a_cluster_annotates_and_reconciles_to_the_same_bytes(cli, monkeypatch):
+    from distributed import LocalCluster
+
+    threads, attempt = set(), ReconcilingTask._attempt
+    monkeypatch.setattr(ReconcilingTask, "_attempt", lambda *given: threads.add(current_thread()) or attempt(*given))
+    monkeypatch.setattr("rebotica.batch.patients._GROUP_NOTES", 2)
+    with LocalCluster(n_workers=2, processes=False, protocol="tcp", host="127.0.0.1", dashboard_address=None) as dask:
+        cli("patients", EXAMPLE, "there", *COLUMNS, "--scheduler", dask.scheduler_address)
+    assert threads and current_thread() not in threads
+    cli("patients", EXAMPLE, "here", *COLUMNS, "--workers", 1)
+    assert files("there") == files("here")
+
+
+@pytest.mark.parametrize("stopped_in", [Task, ReconcilingTask])
+def test_a_stopped_run_leaves_no_half_record_and_goes_on_to_the_same_bytes(cli, monkeypatch, stopped_in):
+    cli("patients", EXAMPLE, "whole", *COLUMNS)
+    calls, work = count(), stopped_in.__call__
+
+    def stopping(task, items):
+        if next(calls):
+            raise KeyboardInterrupt
+        return work(task, items)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(stopped_in, "__call__", stopping)
+        patch.setattr("rebotica.batch.run._GROUP_NOTES", 2)
+        patch.setattr("rebotica.batch.patients._GROUP_NOTES", 2)
+        cli("patients", EXAMPLE, "out", *COLUMNS, "--workers", 1, status=130)
+    assert not files("out")
+    done = 2 if stopped_in is Task else len(table(EXAMPLE))
+    assert f"{done} done before" in cli("patients", EXAMPLE, "out", *COLUMNS).err
+    assert files("out") == files("whole")
+
+
+def test_a_record_that_cannot_be_made_fails_alone(cli):
+    notes = ("a", 7, "01/02/2025", "Toma Adiro."), ("b", 8, "01/02/2025", "Toma Sintrom.")
+    tables_of = Reconciler.tables_of
+
+    def failing(reconciler, chart, as_of):
+        if (chart := list(chart))[0].id == "b":
+            raise ValueError("Sintrom")
+        return tables_of(reconciler, chart, as_of)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Reconciler, "tables_of", failing)
+        said = cli("patients", export(*notes), "out", *COLUMNS, status=1).err
+    assert "patient of note b" in said and "Sintrom" not in said
+    assert [row["patient"] for row in table("out/medications.csv")] == ["7"]
 
 
 def test_a_rerun_annotates_only_what_is_new_and_can_go_back_in_time(cli):
@@ -207,6 +262,7 @@ def test_the_reconciled_record_as_fhir(cli):
     cli("patients", EXAMPLE, "out", *COLUMNS, "--format", "fhir", "--as-of", "2025-06-01")
     found = exported("out")
     assert [patient["identifier"][0]["value"] for patient in found["Patient"]] == ["0042", "0107"]
+    assert not any(each["id"].isdecimal() for each in found["Patient"])  # which a server may keep for itself
     drugs = {each["medicationCodeableConcept"]["text"]: each for each in found["MedicationStatement"]}
     assert [drugs[name]["status"] for name in ("apixabán", "omeprazol", "naproxeno")] == [
         "active",

@@ -150,7 +150,7 @@ class RecordWriter:
                 )
         if later := self.counts["later"]:
             log.info("%d notes are later than %s, and are left out", later, self.as_of)
-        log.info("Patients: %d, of whom %d have an alert", self.counts["patients"], self.counts["alerts"])
+        log.info("Patients: %d, %d with an alert", self.counts["patients"], self.counts["alerts"])
 
     def _has_place(self, stored: StoredRows) -> bool:
         patient, moment = stored.filed_under

@@ -1,10 +1,10 @@
 """How long a drug is taken, and at which dose on each day."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from datetime import date, timedelta
+from typing import NamedTuple
 
-from rebotica.patients.dosing import Dosage, steps_of
+from rebotica.patients.dosing import NO_DOSAGE, Dosage, steps_of
 from rebotica.patients.orders import DrugOrder
 from rebotica.patients.redosing import redosed
 
@@ -14,11 +14,10 @@ _SHORT_COURSE = timedelta(45)  # the same, for `unos días` and `hasta suspender
 _SHORTEST_SUPPLY = timedelta(28)
 
 
-@dataclass(frozen=True)
-class Course:
+class Course(NamedTuple):
     """`doubted_after` is the day by which a course that was given no duration has likely ended."""
 
-    steps: tuple[Dosage, ...] = (Dosage(),)
+    steps: tuple[Dosage, ...] = (NO_DOSAGE,)
     doubted_after: date | None = None
     former: Dosage | None = None  # before the last change of dose
 
@@ -32,6 +31,8 @@ class Course:
 
     def on(self, day: date) -> Dosage:
         """After a step of no stated length, there is no telling which one holds."""
+        if len(self.steps) == 1:
+            return self.steps[0]
         step, *later = self._steps_from(day)
         return Dosage(route=step.route) if later and step.until is None else step
 
@@ -41,19 +42,19 @@ class Course:
         A dose that is raised for some days goes back to what it was.
         """
         day, earlier = order.note.day, self.on(order.note.day)
-        steps = self._steps_of(order, replace(earlier, until=None), is_running)
+        steps = self._steps_of(order, earlier.ending(None), is_running)
         is_changed = steps[0].differs_from(earlier)
         if is_running and earlier.until and len(steps) == 1 and not (steps[0].until or order.is_redosed or is_changed):
-            steps = [replace(steps[0], until=earlier.until), *self._steps_from(day)[1:]]
+            steps = [steps[0].ending(earlier.until), *self._steps_from(day)[1:]]
         elif is_running and steps[-1].until and (order.has("returns") or steps[-1].exceeds(earlier)):
             steps.append(earlier)
         elif order.has("goes_on") and steps[-1].until:
-            steps.append(Dosage())
+            steps.append(NO_DOSAGE)
         elif order.has("tapered") and len(steps) == 1:
-            steps = [replace(steps[0], until=day), Dosage(until=steps[0].until)]
+            steps = [steps[0].ending(day), Dosage(until=steps[0].until)]
         elif (until := steps[-1].until) and _is_meant_to_last(order, steps[-1], earlier):
-            steps.append(replace(steps[-1], until=None) if until - day >= _SHORTEST_SUPPLY else Dosage())
-        former = replace(earlier, until=None) if is_changed else self.former
+            steps.append(steps[-1].ending(None) if until - day >= _SHORTEST_SUPPLY else NO_DOSAGE)
+        former = earlier.ending(None) if is_changed else self.former
         return Course(tuple(steps), self._day_of_doubt(order, steps), former)
 
     def _steps_of(self, order: DrugOrder, earlier: Dosage, is_running: bool) -> list[Dosage]:

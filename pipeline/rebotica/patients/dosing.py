@@ -1,19 +1,19 @@
 """How much of a drug is taken, as each note adds to what the earlier ones said."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from datetime import date
+from operator import itemgetter
+from typing import NamedTuple
 
 from rebotica.patients.record import MentionRow
 from rebotica.text.quantities import cells
 from rebotica.text.quantities.values import DoseSchedule
 
-_STATED = ("dose", "route", "frequency", "amount", "amount_unit", "per_day", "intake_amount", "daily_amount")
+_STATED = itemgetter("dose", "route", "frequency", "amount", "amount_unit", "per_day", "intake_amount", "daily_amount")
 _MILLIGRAMS = {"g": 1000, "ug": 0.001}
 
 
-@dataclass(frozen=True)
-class Dosage:
+class Dosage(NamedTuple):
     """One step of a treatment, in the cells of a row. `until` is its last day."""
 
     dose: str | None = None
@@ -29,9 +29,13 @@ class Dosage:
 
     @classmethod
     def of(cls, row: MentionRow, start: date) -> "Dosage":
-        stated = {name: row[name] for name in _STATED}
-        until = cells.end_of(row["duration"], start) or cells.end_of(row["when"], start)
-        return cls(**stated, as_needed=row["qualifier"] == "as_needed", until=until)
+        until = None
+        if row["duration"] or row["when"]:
+            until = cells.end_of(row["duration"], start) or cells.end_of(row["when"], start)
+        return cls._make((*_STATED(row), row["qualifier"] == "as_needed", until))
+
+    def ending(self, until: date | None) -> "Dosage":
+        return self if until == self.until else self._replace(until=until)
 
     @property
     def words(self) -> str:
@@ -55,10 +59,12 @@ class Dosage:
         if self.has_schedule or self.per_day or self.daily_amount or self.amount is None or self.is_count:
             return self
         intake = self.intake_amount or self.amount
-        return replace(self, intake_amount=intake, daily_amount=intake)
+        return self._replace(intake_amount=intake, daily_amount=intake)
 
     def differs_from(self, other: "Dosage") -> bool:
         """Only by what both state: `10 mg 1-0-1` and `10 mg cada 12 horas` do not."""
+        if self is other or other is NO_DOSAGE:
+            return False
         if self.has_schedule and other.has_schedule and self.as_needed != other.as_needed:
             return True
         mine, theirs = self._in_milligrams(), other._in_milligrams()
@@ -76,6 +82,9 @@ class Dosage:
         return self.daily_amount and self.daily_amount * size, intake and intake * size, self.per_day
 
 
+NO_DOSAGE = Dosage()
+
+
 def steps_of(rows: Sequence[MentionRow], start: date, earlier: Dosage, is_redosed: bool) -> list[Dosage]:
     """A mention's steps, one after another, with what they leave unsaid taken from the step before."""
     steps: list[Dosage] = []
@@ -89,32 +98,33 @@ def steps_of(rows: Sequence[MentionRow], start: date, earlier: Dosage, is_redose
 def _completed(new: Dosage, earlier: Dosage, is_redosed: bool) -> Dosage:
     if new.dose and new.has_schedule and not new.is_count:
         return new
-    new = replace(new, route=new.route or earlier.route)
+    if earlier.route and not new.route:
+        new = new._replace(route=earlier.route)
     if new.dose and not new.has_schedule:
         return _with_earlier_schedule(new, earlier, is_redosed)
     if not (new.dose or is_redosed or new.as_needed) and earlier.daily_amount and _is_only_daily(new.frequency):
-        return replace(earlier, until=new.until or earlier.until)
+        return earlier.ending(new.until or earlier.until)
     if new.has_schedule:
         return _with_earlier_strength(new, earlier)
     # `Subo el enalapril` ends the old dose, though it gives no new one.
-    return new if is_redosed else replace(earlier, until=new.until or earlier.until)
+    return new if is_redosed else earlier.ending(new.until or earlier.until)
 
 
 def _with_earlier_schedule(new: Dosage, earlier: Dosage, is_redosed: bool) -> Dosage:
     """`Eutirox a 125 mcg` is still taken once a day. Of a drug taken twice a day, it could be an intake or a day's."""
     if not is_redosed and _restates(new, earlier):
-        return replace(earlier, until=new.until or earlier.until)
+        return earlier.ending(new.until or earlier.until)
     if new.daily_amount is not None or new.amount is None or not earlier.per_day or earlier.per_day > 1:
-        return replace(new, as_needed=earlier.as_needed)
+        return new._replace(as_needed=earlier.as_needed)
     if new.is_count and not earlier.is_count:
-        counted = replace(new, frequency=earlier.frequency, intake_amount=new.amount, daily_amount=new.amount)
+        counted = new._replace(frequency=earlier.frequency, intake_amount=new.amount, daily_amount=new.amount)
         is_one_tablet = earlier.per_day == 1 and earlier.daily_amount is not None
-        return _with_earlier_strength(replace(counted, per_day=1), earlier) if is_one_tablet else new
+        return _with_earlier_strength(counted._replace(per_day=1), earlier) if is_one_tablet else new
     intake = new.intake_amount or new.amount
     # A schedule such as 2-0-0 holds the old count of tablets too.
     frequency = earlier.frequency if earlier.intake_amount == earlier.amount else None
     daily = intake if earlier.per_day == 1 and earlier.daily_amount is not None else None
-    return replace(new, frequency=frequency, per_day=earlier.per_day, intake_amount=intake, daily_amount=daily)
+    return new._replace(frequency=frequency, per_day=earlier.per_day, intake_amount=intake, daily_amount=daily)
 
 
 def _restates(new: Dosage, earlier: Dosage) -> bool:
@@ -142,8 +152,7 @@ def _with_earlier_strength(new: Dosage, earlier: Dosage) -> Dosage:
     else:
         return new
     is_daily = daily and not new.as_needed and not (schedule and schedule.skips_days)
-    return replace(
-        new,
+    return new._replace(
         dose=f"{new.dose} ({earlier.strength})" if new.dose else earlier.dose,
         amount=earlier.amount,
         amount_unit=earlier.amount_unit,

@@ -1,7 +1,6 @@
 """One drug through a patient's notes."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from datetime import date, timedelta
 from itertools import takewhile
 
@@ -75,7 +74,7 @@ class DrugHistory:
             self.decide(Why.PAUSE_OVER, self.home.source, day=self._paused_until)
 
     def follow_anchors(self) -> None:
-        if not self.anchors or any(anchor.now.state == "current" for anchor in self.anchors):
+        if any(anchor.now.state == "current" for anchor in self.anchors):
             return
         last = self.anchors[-1].home
         day = last.course.until if last.why == Why.COURSE_ENDED else date.fromisoformat(last.source["date"])
@@ -129,7 +128,7 @@ class DrugHistory:
         earlier = home if home.order or is_infused_on_ward else self.now
         is_afresh = not earlier.is_live and order.has_dosage and not order.has("resumed")
         # After a ward's own dose, `vuelve a su dosis` is the one of home.
-        course = Course() if is_afresh else replace(earlier.course, former=None) if self.ward else earlier.course
+        course = Course() if is_afresh else earlier.course._replace(former=None) if self.ward else earlier.course
         course = course.after(order, earlier.state == "current")
         if not is_own and home.state == "current" and course.steps == home.course.steps:
             return

@@ -18,12 +18,15 @@ def records_of(
 ) -> dict[str, PatientRecord]:
     reconcile = Reconciler(pipeline._model)
     day = None if as_of is None else date.fromisoformat(_moment(as_of, "as_of")[:10])
-    by_patient = defaultdict(list)
+    texts, places = [], []
     for position, note in enumerate(notes.to_dict("records") if hasattr(notes, "to_dict") else notes):
         patient, moment = _patient(note, position), _moment(note.get("date", ""), f"Note {position}")
         if not day or moment[:10] <= day.isoformat():
-            document = pipeline(note.get("text"), str(note.get("id", position)))  # type: ignore[arg-type]
-            by_patient[patient].append(DatedNote.of(document, moment))
+            texts.append((str(note.get("id", position)), note.get("text")))
+            places.append((patient, moment))
+    by_patient = defaultdict(list)
+    for document, (patient, moment) in zip(pipeline.pipe(texts), places, strict=True):  # type: ignore[arg-type]
+        by_patient[patient].append(DatedNote.of(document, moment))
     return {patient: reconcile(patient, by_patient[patient], day) for patient in sorted(by_patient)}
 
 

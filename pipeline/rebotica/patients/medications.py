@@ -52,7 +52,7 @@ class MedicationList:
             self._end_stay(is_listed=False, is_in_doubt=False)
         for history in self.histories:
             history.advance(day)
-        for history in self.histories:
+        for history in [each for each in self.histories if each.anchors]:
             history.follow_anchors()
 
     def _tie_companions(self, orders: NoteOrders) -> None:

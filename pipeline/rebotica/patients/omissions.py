@@ -15,13 +15,20 @@ def replaced(histories: Sequence[DrugHistory], orders: NoteOrders) -> Iterator[t
     """Each drug that is replaced, with the order of the new one."""
     for history in [each for each in histories if each.began_in is orders.note and each.home.state == "current"]:
         mentions = [order for order in history.mentions_in(orders.note) if order.act == Act.TAKE and not order.is_usual]
-        others = [each for each in histories if each is not history and each.home.state == "current"]
         for new in mentions[-1:]:
+            others = [each for each in histories if each is not history and _may_give_way(each, new)]
             yield from ((old, new) for old in _replaced_by(new, others, orders))
+
+
+def _may_give_way(old: DrugHistory, new: DrugOrder) -> bool:
+    is_related = old.drug.classes & new.drug.classes or old.drug.ingredients & new.drug.ingredients
+    return old.home.state == "current" and bool(is_related or old.drug.includes(new.drug) or new.has("switched_to"))
 
 
 def _replaced_by(new: DrugOrder, others: Sequence[DrugHistory], orders: NoteOrders) -> list[DrugHistory]:
     """Those that it contains or makes specific. Those of its class that the note changes. Or else one that did harm."""
+    if not others:
+        return []
     drug, is_switch = new.drug, new.has("switched_to", "swapped")
     candidates = [old for old in others if not _is_ordered_again(old, new)]
     contained = [old for old in candidates if old.drug.is_part_of(drug)] + [o for o in others if o.drug.includes(drug)]

@@ -1,9 +1,8 @@
 """What one mention does to a drug: it orders it, gives it once, only names it, or ends it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from functools import cached_property
 
 from rebotica.document import Direction
 from rebotica.facts.lists.mentions import REDOSINGS
@@ -15,6 +14,7 @@ BEGINNINGS = ("started", "switched_to", "resumed")
 _ORDERS = (*BEGINNINGS, "continued", "returns", *REDOSINGS)
 _RELATIVE_DOSES = REDOSINGS - {"redosed"}
 _SAID_LATER = ("taken_again", "stopped", "held", "readjusted")
+_OVERRULING = frozenset(["affirmed", "taken_again", "stopped", "held", "ended", "anchor", "offered"])
 _NO_DOSAGE = dict.fromkeys(("dose", "frequency", "amount", "per_day", "intake_amount", "daily_amount"))
 
 
@@ -34,7 +34,7 @@ ORDERING = (Act.TAKE, Act.ORDER_ON_WARD)
 ENDING = (Act.HOLD, Act.STOP, Act.DENY)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True, eq=False)
 class DrugOrder:
     """One mention of a drug, with a row for each step. `cues` are the directions about it, by their kind."""
 
@@ -46,52 +46,35 @@ class DrugOrder:
     is_on_ward: bool
     is_past_usual: bool  # on a ward, the patient's usual drugs have been told already
     group: Drug | None  # what its words mean in everyday use: any fast insulin, for `insulina rápida`
+    # These are asked for many times, so they are worked out once.
+    row: MentionRow = field(init=False)
+    start: int = field(init=False)
+    begins: bool = field(init=False)
+    is_redosed: bool = field(init=False)
+    is_usual: bool = field(init=False)  # the note gives it as what the patient was already taking
+    is_scheduled: bool = field(init=False)
+    has_dosage: bool = field(init=False)
+    act: Act = field(init=False)
 
-    @cached_property
-    def act(self) -> Act:
-        if self.has("affirmed", "taken_again"):
-            return Act.ORDER_ON_WARD if _is_for_the_stay(self) else Act.TAKE
-        if self.has("stopped", "held"):
-            return Act.HOLD if self.has("held") else Act.STOP
-        status = self.row["status"]
-        if _changes_nothing(self):
-            return Act.CONSIDER
-        if self.has("missed") and status in ("negated", "past"):
-            return Act.NAME_IN_PASSING
-        if _is_plainly_ended(self):
-            return Act.STOP
-        if status == "negated" and not (self.listed_in == "complete_list" and _is_plainly_kept(self)):
-            return Act.NAME_IN_PASSING if self.has("unneeded") else Act.DENY
-        if status == "past" and not _is_plainly_kept(self):
-            return _act_if_past(self)
-        return Act.CONSIDER if status == "possible" else _act_if_present(self)
-
-    @cached_property
-    def row(self) -> MentionRow:
-        return self.steps[0]
-
-    @cached_property
-    def source(self) -> RecordRow:
-        return self.note.cite(self.row, next(filter(None, map(self.cues.get, _SAID_LATER)), None))
+    def __post_init__(self) -> None:
+        row, kinds = self.steps[0], self.cues.keys()
+        self.row, self.start = row, row["start"]
+        self.begins, self.is_redosed = not kinds.isdisjoint(BEGINNINGS), not REDOSINGS.isdisjoint(kinds)
+        self.is_usual = self.listed_in == "home_list" or ("continued" in kinds and not self.begins)
+        self.is_scheduled = bool(row["frequency"]) or self.is_as_needed
+        self.has_dosage = self.is_scheduled or bool(row["dose"] or row["duration"])
+        self.act = _act_of(self)
 
     @property
-    def start(self) -> int:
-        return self.row["start"]
+    def source(self) -> RecordRow:
+        return self.note.cite(self.row, next(filter(None, map(self.cues.get, _SAID_LATER)), None))
 
     def has(self, *cues: str) -> bool:
         return not self.cues.keys().isdisjoint(cues)
 
     @property
-    def begins(self) -> bool:
-        return self.has(*BEGINNINGS)
-
-    @property
     def is_change(self) -> bool:
         return self.begins or self.is_redosed
-
-    @property
-    def is_redosed(self) -> bool:
-        return self.has(*REDOSINGS)
 
     @property
     def is_everyday(self) -> bool:
@@ -99,21 +82,8 @@ class DrugOrder:
         return self.row["type"] is None
 
     @property
-    def is_usual(self) -> bool:
-        """Whether the note gives it as what the patient was already taking."""
-        return self.listed_in == "home_list" or (self.has("continued") and not self.begins)
-
-    @property
     def is_as_needed(self) -> bool:
         return self.row["qualifier"] == "as_needed"
-
-    @property
-    def is_scheduled(self) -> bool:
-        return bool(self.row["frequency"]) or self.is_as_needed
-
-    @property
-    def has_dosage(self) -> bool:
-        return self.is_scheduled or bool(self.row["dose"] or self.row["duration"])
 
     @property
     def is_periodic(self) -> bool:
@@ -131,6 +101,27 @@ class DrugOrder:
 
     def without_dosage(self) -> "DrugOrder":
         return replace(self, steps=[{**self.row, **_NO_DOSAGE}])
+
+
+def _act_of(order: DrugOrder) -> Act:
+    status = order.row["status"]
+    if status == "present" and _OVERRULING.isdisjoint(order.cues):
+        return _act_if_present(order)
+    if order.has("affirmed", "taken_again"):
+        return Act.ORDER_ON_WARD if _is_for_the_stay(order) else Act.TAKE
+    if order.has("stopped", "held"):
+        return Act.HOLD if order.has("held") else Act.STOP
+    if _changes_nothing(order):
+        return Act.CONSIDER
+    if order.has("missed") and status in ("negated", "past"):
+        return Act.NAME_IN_PASSING
+    if _is_plainly_ended(order):
+        return Act.STOP
+    if status == "negated" and not (order.listed_in == "complete_list" and _is_plainly_kept(order)):
+        return Act.NAME_IN_PASSING if order.has("unneeded") else Act.DENY
+    if status == "past" and not _is_plainly_kept(order):
+        return _act_if_past(order)
+    return Act.CONSIDER if status == "possible" else _act_if_present(order)
 
 
 def _changes_nothing(order: DrugOrder) -> bool:
@@ -174,25 +165,31 @@ def _act_if_present(order: DrugOrder) -> Act:
     """An unsure status is read the same way, as long as a list, a dose or a verb orders the drug."""
     if _is_bygone(order) or _is_given_on_the_spot(order):
         return Act.GIVE_ONCE
-    is_item = order.listed_in is not None and order.has("item")
-    # `Exantema tras empezar alopurinol` has the verb of an order, and is none.
-    has_verb = order.has(*_ORDERS) and (order.is_plainly_present or order.is_usual)
-    has_verb |= order.has("readjusted", *_RELATIVE_DOSES) or (order.is_redosed and not order.row["adverse_effect"])
-    if is_item or has_verb or order.has_dosage or (order.is_periodic and order.is_plainly_present):
+    if order.has_dosage or (order.listed_in is not None and order.has("item")) or _has_verb(order):
         return Act.ORDER_ON_WARD if _is_for_the_stay(order) else Act.TAKE
     return Act.NAME_IN_PASSING if order.row["status"] else Act.DOUBT
 
 
+def _has_verb(order: DrugOrder) -> bool:
+    """`Exantema tras empezar alopurinol` has the verb of an order, and is none."""
+    if order.is_plainly_present:
+        return order.has(*_ORDERS) or order.is_periodic
+    is_redosed = order.has("readjusted", *_RELATIVE_DOSES) or (order.is_redosed and not order.row["adverse_effect"])
+    return is_redosed or (order.is_usual and order.has(*_ORDERS))
+
+
 def _is_bygone(order: DrugOrder) -> bool:
     is_ordered = order.listed_in in WHOLE_LISTS or (order.is_on_ward and order.begins)
-    return order.has("bygone") and not (is_ordered and order.is_scheduled)
+    return "bygone" in order.cues and not (is_ordered and order.is_scheduled)
 
 
 def _is_given_on_the_spot(order: DrugOrder) -> bool:
     if order.is_scheduled or order.is_periodic:
         return False
     if order.is_usual:  # `Recibe Urbason 60 mg iv` has the verb of a usual drug
-        is_injection = order.has("infused") and bool(order.row["dose"]) and not order.row["duration"]
+        is_injection = (
+            order.has("infused") and not order.row["duration"] and bool(order.row["dose"] or not order.row["route"])
+        )
         return is_injection and order.listed_in is None and order.row["section"] != "history"
     if order.has("given") or order.listed_in == "ward_list":
         return True
@@ -210,6 +207,9 @@ def _is_for_the_stay(order: DrugOrder) -> bool:
     is_infused_daily = order.has("infused") and (order.row["per_day"] or 0) >= 1
     if is_infused_daily or order.has("for_the_stay") or order.listed_in == "ward_list":
         return True
+    if not order.is_on_ward:
+        return False
     is_in_orders = order.listed_in == "orders" and order.row["section"] != "history"
     is_new = order.is_past_usual and order.row["section"] != "history" and not order.is_usual
-    return order.is_on_ward and (order.is_acute or order.begins or is_in_orders or is_new)
+    is_wards = (order.begins or is_in_orders or is_new) and not order.has("resumed")
+    return order.is_acute or is_wards

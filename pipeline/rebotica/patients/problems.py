@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from rebotica.document import NO_CONCEPT
-from rebotica.patients.record import DatedNote, MentionRow, RecordRow
-from rebotica.text.phrase_index import phrase_key
+from rebotica.patients.record import DatedNote, MentionRow, RecordRow, key_of
 
 _CATEGORY = 3  # the length of a CIE-10 category
 _DIABETES, _HYPERGLYCAEMIA = ("E08", "E09", "E10", "E11", "E13"), "65"
@@ -28,11 +27,9 @@ class Problem:
     named: MentionRow  # the row with the most specific code
     state: str = ""
     source: RecordRow = field(default_factory=dict)
-    keys: set[str] = field(default_factory=set)
     affirmed_in: set[str] = field(default_factory=set)  # the notes that say that the patient has it
 
     def add(self, row: MentionRow, said: str, note: DatedNote) -> None:
-        self.keys |= _keys_of(row)
         if said in ("present", "past"):
             if not self.affirmed_in or _detail(row) > _detail(self.named):
                 self.named = row
@@ -74,11 +71,13 @@ class ProblemList:
 
     def read(self, note: DatedNote) -> None:
         for row, said in _said_in(note, self._is_disease):
-            problem = self._known(row)
+            keys = _keys_of(row)
+            problem = self._known(row, keys)
             if not problem:
                 self._problems.append(problem := Problem(note.moment[:10], row))
             problem.add(row, said, note)
-            self._by_key |= {key: problem for key in _keys_of(row) if key not in self._by_key}
+            for key in keys:
+                self._by_key.setdefault(key, problem)
             alike = self._by_category.setdefault((row["cie10"] or "")[:_CATEGORY], [])
             alike += [problem] * (problem not in alike)
 
@@ -86,9 +85,9 @@ class ProblemList:
         order = ("active", "suspected", "resolved", "ruled_out")
         return sorted((each.row() for each in self._problems if each.state), key=lambda row: order.index(row["state"]))
 
-    def _known(self, row: MentionRow) -> Problem | None:
+    def _known(self, row: MentionRow, keys: Sequence[str]) -> Problem | None:
         """The problem with the same words or code. Or else one that differs just in being more specific."""
-        if same := next((self._by_key[key] for key in sorted(_keys_of(row)) if key in self._by_key), None):
+        if same := next(filter(None, map(self._by_key.get, keys)), None):
             return same
         stem = _stem(row)
         alike = self._by_category.get(stem[:_CATEGORY], []) if stem else []
@@ -98,7 +97,7 @@ class ProblemList:
 def _said_in(note: DatedNote, is_disease: Callable[[MentionRow], bool]) -> Iterator[tuple[MentionRow, str]]:
     allergens = [row for row in note.rows if row["role"] == "allergen"]
     services = note.directions_of("service")
-    for row in sorted(filter(is_disease, note.rows), key=lambda row: row["start"]):
+    for row in filter(is_disease, note.rows):
         if row["status"] in (None, "other_person") or row["qualifier"] in _NOT_SUSPECTED:
             continue
         if _is_allergy(row, allergens) or any(name.start <= row["start"] < name.end for name in services):
@@ -115,11 +114,9 @@ def _is_allergy(row: MentionRow, allergens: Sequence[MentionRow]) -> bool:
     return row["cie10"] == _ALLERGY and len(row["text"].split()) == 1
 
 
-def _keys_of(row: MentionRow) -> set[str]:
-    keys = {"words " + phrase_key(row["text"])}
-    if row["code"] not in (None, NO_CONCEPT):
-        keys.add(f"concept {row['code']}")
-    return keys
+def _keys_of(row: MentionRow) -> list[str]:
+    words = "words " + key_of(row["text"])
+    return [words] if row["code"] in (None, NO_CONCEPT) else [f"concept {row['code']}", words]
 
 
 def _stem(row: MentionRow) -> str:

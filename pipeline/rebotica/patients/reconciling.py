@@ -66,7 +66,9 @@ class Reconciler:
     def _is_disease(self, row: MentionRow) -> bool:
         """A symptom counts where the note lists it among the diseases and CIE-10 files it as one, as with insomnia."""
         kind = self._finding_of(row["type"])
-        if kind == "symptom" or (kind and (row["cie10"] or "").startswith(self._signs)):
+        if kind is None:
+            return False
+        if kind == "symptom" or ((row["cie10"] or "").startswith(self._signs)):
             is_listed = row["section"] in ("history", "diagnosis")
             return is_listed and bool(row["cie10"]) and not row["cie10"].startswith(_NO_DISEASES)
         return kind == "disease"

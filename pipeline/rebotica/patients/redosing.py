@@ -1,7 +1,5 @@
 """A new dose that is told against the old one: `a la mitad`, `quito la toma de la noche`."""
 
-from dataclasses import replace
-
 from rebotica.patients.dosing import Dosage
 from rebotica.patients.orders import DrugOrder
 from rebotica.text.quantities import cells
@@ -27,7 +25,7 @@ def redosed(order: DrugOrder, earlier: Dosage) -> Dosage | None:
         step = None  # the schedule is the old one, so what changed is a dose that was not read
     else:
         return None
-    return replace(step or Dosage(route=earlier.route, frequency=stated.frequency), until=stated.until)
+    return (step or Dosage(route=earlier.route, frequency=stated.frequency)).ending(stated.until)
 
 
 def _scaled(earlier: Dosage, factor: float) -> Dosage | None:
@@ -35,10 +33,10 @@ def _scaled(earlier: Dosage, factor: float) -> Dosage | None:
     if not (earlier.intake_amount or earlier.daily_amount):
         return None
     intake, daily = (figure and figure * factor for figure in (earlier.intake_amount, earlier.daily_amount))
-    return replace(earlier, dose=f"{earlier.dose} × {factor:g}", intake_amount=intake, daily_amount=daily)
+    return earlier._replace(dose=f"{earlier.dose} × {factor:g}", intake_amount=intake, daily_amount=daily)
 
 
 def _with_intakes(earlier: Dosage, count: float) -> Dosage | None:
     if not (earlier.intake_amount and earlier.daily_amount and count >= 1):
         return None
-    return replace(earlier, frequency=f"{count:g}/d", per_day=count, daily_amount=earlier.intake_amount * count)
+    return earlier._replace(frequency=f"{count:g}/d", per_day=count, daily_amount=earlier.intake_amount * count)

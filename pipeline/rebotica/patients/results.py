@@ -5,9 +5,8 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from rebotica.document import NO_CONCEPT
-from rebotica.patients.record import DatedNote, MentionRow, RecordRow
+from rebotica.patients.record import DatedNote, MentionRow, RecordRow, key_of
 from rebotica.text.folded import words_of
-from rebotica.text.phrase_index import phrase_key
 from rebotica.text.quantities import cells
 
 _DONE = ("present", "past", None)
@@ -39,9 +38,9 @@ def results_of(notes: Iterable[DatedNote], stay_words: frozenset[str]) -> list[R
 
 def _timed(note: DatedNote, row: MentionRow, stay_words: frozenset[str]) -> _TimedResult:
     when = row["when"]
-    is_earlier = row["status"] == "past" or cells.is_earlier(when, note.day)
+    is_earlier = row["status"] == "past" or (bool(when) and cells.is_earlier(when, note.day))
     day: date | None
-    if stated := cells.date_of(when, note.day):
+    if stated := when and cells.date_of(when, note.day):
         day, written = stated.first_day, stated.isoformat()
     elif is_earlier:
         day, written = None if stay_words.isdisjoint(words_of(when or "")) else note.day - _LONGEST_STAY, None
@@ -63,4 +62,4 @@ def _latest(timed: list[_TimedResult]) -> Iterable[_TimedResult]:
 
 
 def _name_of(row: RecordRow) -> str:
-    return row["code"] if row["code"] not in (None, NO_CONCEPT) else phrase_key(row["display"])
+    return row["code"] if row["code"] not in (None, NO_CONCEPT) else key_of(row["display"])

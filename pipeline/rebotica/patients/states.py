@@ -19,9 +19,9 @@ class Why(Enum):
     ON_WARD = "current", "ordered on the ward"
     USUAL_GOES_ON = "current", "usual medication goes on"
     PAUSE_OVER = "current", "its pause is over"
-    HELD = "held", "held"
+    HELD = "held", "a note holds it"
     CLASS_HELD = "held", "its class is held"
-    STOPPED = "stopped", "stopped"
+    STOPPED = "stopped", "a note stops it"
     CLASS_STOPPED = "stopped", "its class is stopped"
     DENIED = "stopped", "not taken, or to be avoided"
     TAKES_NOTHING = "stopped", "takes no medication"
@@ -71,6 +71,8 @@ def change_between(old: Standing, new: Standing, is_news: bool, day: date | None
 
     `day` is given where time made the change, and no note.
     """
+    if not (old.state or is_news):
+        return None
     day = day or date.fromisoformat(new.source["date"])
     before, after = old.course.on(day), new.course.on(day)
     change = _beginning(old, new, is_news) if new.state == "current" else _ending(old, new, is_news)

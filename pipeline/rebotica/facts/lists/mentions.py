@@ -165,8 +165,8 @@ def _kinds_of_cue(clause: CuedClause, cue: FoundCue, drug: PlacedDrug) -> set[st
     is_plain = not is_denied and all(clause.is_in("joiner", at) for at in between)
     if clause.is_in("bygone_if_stressed", cue.first) and _lacks_its_accent(clause, cue.first):
         return set()
-    if cue.kind == "further":
-        return set() if between else {cue.kind}
+    if cue.kind in ("further", "allergen"):
+        return set() if between or (cue.kind == "allergen" and not _is_unsure(clause, cue, drug)) else {cue.kind}
     if cue.kind == "ended" or _is_left_off(clause, cue):
         return {"ended"} if is_plain and not between and not clause.is_in("to_someone", cue.first - 1) else set()
     is_governed = clause.is_in("preposition", cue.first - 1)  # `Renuncia a seguir con`
@@ -183,6 +183,11 @@ def _is_of_dose(clause: CuedClause, cue: FoundCue, drug: PlacedDrug) -> bool:
 def _is_plan(clause: CuedClause, cue: FoundCue, drug: PlacedDrug) -> bool:
     """A new dose that is only thought of leaves the old one standing."""
     return cue.kind in REDOSINGS and not drug.mention.dose and clause.is_hedged(cue.first)
+
+
+def _is_unsure(clause: CuedClause, cue: FoundCue, drug: PlacedDrug) -> bool:
+    """Whether the mention lacks a status, though its verb is plain."""
+    return drug.mention.status is None and not (clause.is_denied(cue.first) or clause.is_hedged(cue.first))
 
 
 def _lacks_its_accent(clause: CuedClause, at: int) -> bool:

@@ -33,23 +33,28 @@ def identifier_system_of(given: str | None, is_fhir: bool) -> str:
 
 
 class ResourceFiles:
-    """Add a patient before the resources that refer to them. However often they are added, they are written once."""
+    """Add a patient before the resources that refer to them. However often they are added, they are written once.
 
-    def __init__(self, open_file: Opener, identifier_system: str) -> None:
+    With `own_ids`, all ids are UUIDs that also follow from the system. A server may refuse `Patient/0042`, as HAPI does
+    any id of digits alone, or have another patient under it.
+    """
+
+    def __init__(self, open_file: Opener, identifier_system: str, own_ids: bool = False) -> None:
         self._open_file, self._system = open_file, identifier_system
+        self._scope = [identifier_system] if own_ids else []
         self._patients = FirstSeen()
 
     def add_patient(self, patient: str) -> None:
         if patient and not self._patients.earlier(patient, "written"):
             about = {"meta": {"security": [_BY_A_PROGRAM]}, "identifier": [self._identifier(patient)]}
-            self._write({"resourceType": "Patient", "id": _patient_id(patient), **about})
+            self._write({"resourceType": "Patient", "id": self._patient_id(patient), **about})
 
     def add(self, resource: Element, patient: str, identity: list[Any], source: Mapping[str, Any], remark: str) -> None:
         """The id follows from the patient and `identity`. `source` is the row whose words the resource rests on."""
         kind = resource["resourceType"]
         common = {
             "resourceType": kind,
-            "id": _id_of([patient, *identity]),
+            "id": _id_of([*self._scope, patient, *identity]),
             "meta": resource.get("meta", {}) | {"security": [_BY_A_PROGRAM]},
             "extension": [_derivation(source)],
             "patient" if kind == "AllergyIntolerance" else "subject": self._subject(patient, source["document"]),
@@ -60,8 +65,11 @@ class ResourceFiles:
     def _subject(self, patient: str, note_id: str) -> Element:
         if not patient:
             return {"type": "Patient", "display": f"The unidentified patient of note {note_id}"}
-        reference = f"Patient/{_patient_id(patient)}"
+        reference = f"Patient/{self._patient_id(patient)}"
         return {"reference": reference, "type": "Patient", "identifier": self._identifier(patient)}
+
+    def _patient_id(self, patient: str) -> str:
+        return patient if _LOGICAL_ID.fullmatch(patient) and not self._scope else _id_of([*self._scope, patient])
 
     def _identifier(self, patient: str) -> Element:
         return {"system": self._system, "value": patient}
@@ -73,10 +81,6 @@ class ResourceFiles:
 
 def _id_of(identity: list[Any]) -> str:
     return str(uuid.uuid5(_NAMESPACE, json.dumps(identity)))
-
-
-def _patient_id(patient: str) -> str:
-    return patient if _LOGICAL_ID.fullmatch(patient) else _id_of([patient])
 
 
 def _derivation(source: Mapping[str, Any]) -> Element:

@@ -37,7 +37,7 @@ def write_fhir_records(
     records: Iterable[tuple[str, Mapping[str, Sequence[Cells]]]], open_file: Opener, identifier_system: str
 ) -> None:
     """Each record is a patient's id, and their tables."""
-    files = ResourceFiles(open_file, identifier_system)
+    files = ResourceFiles(open_file, identifier_system, own_ids=True)
     for patient, tables in records:
         files.add_patient(patient)
         earlier = Counter[tuple[str, str]]()
