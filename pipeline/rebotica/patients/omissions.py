@@ -88,7 +88,8 @@ def _keeps(order: DrugOrder, listed: Direction, is_discharge: bool) -> bool:
         return False
     if listed.kind == "home_list" or order.start >= listed.start:
         return True
-    return not is_discharge and order.act == Act.TAKE and order.listed_in not in WHOLE_LISTS
+    is_of_today = not is_discharge or (listed.kind != "discharge_list" and order.has("resumed"))
+    return is_of_today and order.act == Act.TAKE and order.listed_in not in WHOLE_LISTS
 
 
 def _is_among(drug: Drug, named: Sequence[Drug], live: Sequence[DrugHistory]) -> bool:

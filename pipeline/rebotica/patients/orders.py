@@ -116,7 +116,7 @@ def _act_of(order: DrugOrder) -> Act:
     if order.has("missed") and status in ("negated", "past"):
         return Act.NAME_IN_PASSING
     if _is_plainly_ended(order):
-        return Act.STOP
+        return Act.HOLD if order.row["duration"] and order.has("resumed") else Act.STOP
     if status == "negated" and not (order.listed_in == "complete_list" and _is_plainly_kept(order)):
         return Act.NAME_IN_PASSING if order.has("unneeded") else Act.DENY
     if status == "past" and not _is_plainly_kept(order):
@@ -140,7 +140,8 @@ def _is_bare(order: DrugOrder) -> bool:
 
 def _is_plainly_ended(order: DrugOrder) -> bool:
     """`Dejó el Adiro` ends it, whatever status it was given, unless the sentence goes on to dose or resume it."""
-    is_ordered = order.has_dosage or order.has(*_ORDERS, "for_now", "briefly")
+    is_pause = order.row["duration"] and order.has("resumed") and not (order.row["dose"] or order.is_scheduled)
+    is_ordered = not is_pause and (order.has_dosage or order.has(*_ORDERS, "for_now", "briefly"))
     return order.has("ended") and order.row["status"] in ("present", None) and (order.is_everyday or not is_ordered)
 
 

@@ -8,7 +8,7 @@ from rebotica.patients.record import DatedNote, MentionRow, RecordRow, key_of
 
 _CATEGORY = 3  # the length of a CIE-10 category
 _DIABETES, _HYPERGLYCAEMIA = ("E08", "E09", "E10", "E11", "E13"), "65"
-_ALLERGY = "T78.40"
+_ALLERGY, _ALLERGIC_REACTIONS = "T78.40", ("L50", "T78")
 # A warning, or what a drug is to prevent, is not suspected.
 _NOT_SUSPECTED = ("conditional", "prevented", "planned")
 # The state after a mention, by the state before it. Where the earlier state is not named, it stays.
@@ -106,9 +106,10 @@ def _said_in(note: DatedNote, is_disease: Callable[[MentionRow], bool]) -> Itera
 
 
 def _is_allergy(row: MentionRow, allergens: Sequence[MentionRow]) -> bool:
-    """The bare word `alergia`, an allergy that has its own row, and the reaction that is told after it."""
+    """The bare word `alergia`, an allergy that has its own row, and the hives or anaphylaxis that are told after it."""
     for allergen in allergens:
-        is_reaction = allergen["sentence"] == row["sentence"] and row["text"] in (allergen["adverse_effect"] or "")
+        is_told = allergen["sentence"] == row["sentence"] and row["text"] in (allergen["adverse_effect"] or "")
+        is_reaction = is_told and (row["cie10"] or "").startswith(_ALLERGIC_REACTIONS)
         if allergen["start"] < row["end"] and (is_reaction or row["start"] <= allergen["start"]):
             return True
     return row["cie10"] == _ALLERGY and len(row["text"].split()) == 1
