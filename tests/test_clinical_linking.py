@@ -10,11 +10,11 @@ from rebotica import bundled
 from rebotica.abbreviations.stage import shipped_abbreviations
 from rebotica.document import SNOMED_CT, Concept, Document, Mention
 from rebotica.errors import ReboticaError
+from rebotica.formats.packed import PackedStrings, PackedTable
 from rebotica.linking.clinical.features import describe
 from rebotica.linking.clinical.given import GivenTerms
 from rebotica.linking.clinical.inventory import Inventory, as_stored
 from rebotica.linking.clinical.linker import ClinicalLinker
-from rebotica.linking.clinical.packed import PackedStrings, PackedTable
 from rebotica.linking.clinical.queries import SenseQuery
 from rebotica.linking.clinical.senses import spelling_of
 from rebotica.linking.clinical.storage import load_clinical_linker, seen_in_training

@@ -72,7 +72,11 @@ def mapped(diagnoses, marked, kind="finding", **fields):
         ("cultivo de secreción fue Escherichia coli", "B96.20"),
         ("come mal", "R63.0"),
         ("infección por VIH", "B20"),
+        ("fractura de L1", "S32.019"),
+        ("herida quirúrgica", "Z98.890"),
+        ("infección de la herida quirúrgica", "T81.4"),
         ("F84.0", "F84.0"),
+        ("S72.001A", "S72.001A"),
         ("cuadro crónico (k30)", "K30"),
     ],
 )
@@ -95,20 +99,28 @@ def test_words_get_the_code_that_they_support(diagnoses, words, expected):
 )
 def test_what_is_unsure_gets_no_code(diagnoses, words):
     assert mapped(diagnoses, words)[0].cie10 is None
-    assert not diagnoses.is_normal(words)
+    assert not diagnoses._coder(words).is_normal
 
 
 @pytest.mark.parametrize(
-    "words", ["afebril", "abdomen blando y depresible", "sin edemas", "VIH, VHB y VHC negativos", "buen estado general"]
+    "words",
+    [
+        "afebril",
+        "abdomen blando y depresible",
+        "sin edemas",
+        "VIH, VHB y VHC negativos",
+        "buen estado general",
+        "heridas limpias",
+    ],
 )
 def test_a_normal_finding_is_told_and_has_no_code(diagnoses, words):
     [mention] = mapped(diagnoses, words)
-    assert diagnoses.is_normal(words) and mention.cie10 is None
+    assert diagnoses._coder(words).is_normal and mention.cie10 is None
 
 
 @pytest.mark.parametrize("words", ["EPOC estable", "ERC estable", "anemia normocítica", "sepsis por gram negativos"])
 def test_a_disease_is_no_normal_finding(diagnoses, words):
-    assert not diagnoses.is_normal(words)
+    assert not diagnoses._coder(words).is_normal
 
 
 @pytest.mark.parametrize(
@@ -144,6 +156,28 @@ def test_a_general_name_stands_for_the_notes_one_fuller_diagnosis(diagnoses, mar
 )
 def test_the_site_or_side_outside_a_mention_refines_its_code(diagnoses, marked, expected):
     assert mapped(diagnoses, marked, sentence=unmark(marked)[0])[0].cie10 == expected
+
+
+@pytest.mark.parametrize(
+    ("marked", "expected"),
+    [
+        ("[Hepatitis|finding] por [isoniazida|drug]", "K71.6"),
+        ("[DM|finding] secundaria a [prednisona|drug]", "E09.9"),
+        ("[Trombocitopenia|finding] por [heparina|drug]", "D75.82"),
+        ("[Trombocitopenia|finding] por [linezolid|drug]", "D69.59"),
+        ("[Diabetes|finding] con [insulina|drug]", "E11.9"),
+        ("[Hepatitis|finding], ya vista por [isoniazida|drug]", "K75.9"),
+        ("[Neumonía|finding] por [rituximab|drug]", "J18.9"),
+    ],
+)
+@pytest.mark.parametrize("takes_in_the_drug", [False, True])
+def test_a_disease_that_a_named_drug_caused_has_that_code(diagnoses, marked, expected, takes_in_the_drug):
+    text, [(start, end, _), (first, last, _)] = unmark(marked)
+    end = last if takes_in_the_drug and "," not in text else end
+    drug = Mention(first, last, "substance", text[first:last], ingredients=(text[first:last],))
+    document = Document("", text, mentions=(Mention(start, end, "finding", text[start:end]), drug))
+    coded = diagnoses(shipped_abbreviations().read(document), lambda mention: mention.label)
+    assert coded.mentions[0].cie10 == expected
 
 
 def found_in(diagnoses, marked, names=("diseases", "symptoms")):
@@ -264,7 +298,7 @@ def test_a_users_table_stands_beside_snomed_ct():
 
 
 @pytest.mark.slow
-def test_the_manuals_cohort():
+def test_the_manuals_example():
     outcome = doctest.testfile(str(ROOT / "docs/diagnoses.md"), module_relative=False, encoding="utf-8")
     assert outcome.attempted and not outcome.failed
 

@@ -84,7 +84,8 @@ class IncludingNames:
             senses += phrase.senses
         for implied in filter(None, map(self._reader.implied.get, tuple(senses))):
             senses += implied
-        present, likely = set(senses), list[str]()
+        likely: list[str] = []
+        present = set(senses)
         for lines, starts in filter(None, map(self._filed_under, dict.fromkeys(senses))):
             likely += compress(lines, map(present.__contains__, starts))
         return [name for name in map(_name_of, likely) if name.senses <= present]

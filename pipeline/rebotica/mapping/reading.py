@@ -50,8 +50,11 @@ class SenseReader:
         self.senses, self.kinds, self.implied = senses, senses.tables.kinds, implied
         self._word = lru_cache(RECENT_WORDS)(self._word_afresh)
 
-    def phrases(self, text: str) -> list[SensePhrase]:
-        words = self.senses.by_word(plain_words(_PUNCTUATION.sub(_AS_CONJUNCTION, text)))
+    def phrases(self, text: str, its_words: Sequence[str] = ()) -> list[SensePhrase]:
+        """`its_words` save time, where the caller has the text's `plain_words`."""
+        if not its_words or _PUNCTUATION.search(text):
+            its_words = plain_words(_PUNCTUATION.sub(_AS_CONJUNCTION, text))
+        words = self.senses.by_word(its_words)
         phrases: list[SensePhrase] = []
         held: list[_SenseWord] = []
         joint = previous = ""
@@ -102,10 +105,12 @@ def _joint_before(word: _SenseWord, held: Sequence[_SenseWord], previous_kind: s
 
 
 def _phrase(joint: str, words: Sequence[_SenseWord]) -> SensePhrase:
-    heads = []
+    senses: list[str] = []
+    heads, is_before_head = [], True
     for word in words:
-        if word.as_head:
-            heads.append(word.as_head)
-        if not word.may_precede_head:
-            break
-    return SensePhrase(joint, tuple(dict.fromkeys([sense for word in words for sense in word.senses])), tuple(heads))
+        senses += word.senses
+        if is_before_head:
+            if word.as_head:
+                heads.append(word.as_head)
+            is_before_head = word.may_precede_head
+    return SensePhrase(joint, tuple(dict.fromkeys(senses)), tuple(heads))

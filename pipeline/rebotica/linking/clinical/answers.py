@@ -5,10 +5,10 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from rebotica.document import NO_CONCEPT
+from rebotica.formats.packed import PackedTable
 from rebotica.linking.clinical.features import CONJUNCTIONS, describe
 from rebotica.linking.clinical.given import GivenTerms
 from rebotica.linking.clinical.inventory import Inventory
-from rebotica.linking.clinical.packed import PackedTable
 from rebotica.linking.clinical.queries import SenseQuery
 from rebotica.linking.clinical.ranker import Ranker
 from rebotica.linking.clinical.senses import Senses
@@ -17,7 +17,7 @@ from rebotica.linking.clinical.stored import Name
 SURE = 0.5
 _SURE_PART = 0.8
 _LONGEST_PAIR = 10
-_REMEMBERED = 1 << 13
+_REMEMBERED = 1 << 14
 _RANKED_AT_ONCE = 256
 
 

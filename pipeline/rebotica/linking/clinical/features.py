@@ -31,7 +31,7 @@ class Described(NamedTuple):
     queries: np.ndarray
     name: Callable[[int], Name]  # of the candidate at a place
     features: Features
-    opposed: Sequence[set[str]]  # by wording: the senses that exclude its own
+    opposed: Sequence[frozenset[str]]  # by wording: the senses that exclude its own
 
 
 def describe(each: Sequence[SenseQuery], inventory: Inventory, given: Sequence[Found] = ()) -> Described | None:
@@ -121,7 +121,7 @@ class _Comparison:
         }
 
     def _of_spelling(self) -> Features:
-        of_mentions = [self._queries.each[owner].spelling for owner in self.owners.tolist()]
+        of_mentions = np.array([query.spelling for query in self._queries.each], object)[self.owners].tolist()
         of_names = self._candidates.shortlist.spellings(self.names.tolist())
         likeness = process.cpdist(of_names, of_mentions, scorer=Indel.normalized_similarity, dtype=np.float64)
         return {"same_spelling": likeness == 1, "likeness": likeness}

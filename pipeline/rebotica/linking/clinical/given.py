@@ -52,7 +52,7 @@ class GivenTerms:
         return [entry.text for index in self.indexes for entry in index.with_code(code)]
 
     def is_inactive(self, code: str) -> bool:
-        return any(index.is_inactive(part) for index in self.indexes for part in code.split("+"))
+        return bool(self.indexes) and any(index.is_inactive(part) for index in self.indexes for part in code.split("+"))
 
 
 def _names(entries: Sequence[Entry], index: TermIndex) -> list[Name]:

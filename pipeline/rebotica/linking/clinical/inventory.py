@@ -10,8 +10,8 @@ import numpy as np
 from rapidfuzz import process
 from rapidfuzz.distance import Indel
 
+from rebotica.formats.packed import PackedStrings, PackedTable
 from rebotica.linking.clinical.name_table import KINDS, NameTable, SenseFacts, columns_of, integers, numbered
-from rebotica.linking.clinical.packed import PackedStrings, PackedTable
 from rebotica.linking.clinical.senses import spelling_of
 from rebotica.linking.clinical.stored import LearntConcepts, Name, SenseTables, StoredConcepts
 from rebotica.text.folding import RECENT_WORDS

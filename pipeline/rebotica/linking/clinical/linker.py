@@ -1,6 +1,6 @@
 """The stage that gives diseases, symptoms and procedures their codes, or declines to."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
 
@@ -54,10 +54,10 @@ class ClinicalLinker:
 
     def name_of(self, code: str) -> str:
         """A concept's term: from the user's terminologies, or else the model's list, or else its Spanish name."""
+        if given := self.given.terms_of(code):
+            return given[0]
         stored = self.inventory.stored
-        if term := next(iter(self.given.terms_of(code)), "") or stored.terms.get(code):
-            return term
-        return self._joined([self.name_of(part) for part in _parts(code)]) or stored.displays.get(code, "")
+        return stored.terms.get(code) or _joined(code, self.name_of) or stored.displays.get(code, "")
 
     def names_of(self, code: str) -> list[str]:
         """All the names of a concept, the Spanish ones first."""
@@ -67,8 +67,7 @@ class ClinicalLinker:
 
     def display_of(self, code: str) -> str:
         """The same in every layer, whatever the mention and the user's terminologies, if the model has the concept."""
-        display = self.inventory.stored.displays.get(code)
-        display = display or self._joined([self.display_of(part) for part in _parts(code)])
+        display = self.inventory.stored.displays.get(code) or _joined(code, self.display_of)
         return display or next(iter(self.given.terms_of(code)), "")
 
     def _rank(self, documents: Sequence[Document], floor: float) -> list[Ranking]:
@@ -80,6 +79,8 @@ class ClinicalLinker:
         return [_of_wordings(each, rankings) for each in wordings]
 
     def _linked(self, mention: Mention, ranking: Ranking, runners_up: bool) -> Mention:
+        if not ranking and mention.concept is None and not mention.candidates:
+            return mention
         is_sure = bool(ranking) and ranking[0].confidence >= self.threshold
         concept = self._concept(ranking[0]) if is_sure else None
         others = tuple(map(self._concept, ranking[is_sure:][:_RUNNERS_UP])) if runners_up else ()
@@ -99,13 +100,11 @@ class ClinicalLinker:
         term, display = self.name_of(code), self.display_of(code)
         return Concept(code, term, answer.name.text, source, answer.confidence, is_inactive, display=display)
 
-    @staticmethod
-    def _joined(names: Sequence[str]) -> str:
-        return " + ".join(names) if all(names) else ""
 
-
-def _parts(code: str) -> list[str]:
-    return code.split("+") if "+" in code else []
+def _joined(code: str, name_of: Callable[[str], str]) -> str:
+    """The name of a composite whose parts all have one."""
+    names = list(map(name_of, code.split("+"))) if "+" in code else []
+    return " + ".join(names) if all(names) else ""
 
 
 def _of_wordings(wordings: Sequence[Wording], rankings: Mapping[str, Ranking]) -> Ranking:

@@ -8,6 +8,7 @@ _GROUPS = (
     *("primary secondary", "open closed", "total partial", "good poor", "stable unstable", "gain loss", "slow fast"),
     *("congenital acquired", "mild moderate severe", "micro macro", "1 2 3 4 5", "a b c", "artery vein"),
 )
+_NONE: frozenset[str] = frozenset()
 _OPPOSED: dict[str, set[str]] = {}
 for _group in map(str.split, _GROUPS):
     for _sense in _group:
@@ -17,5 +18,5 @@ for _group in map(str.split, _GROUPS):
 RESULTS = frozenset(("positive", "negative", "high", "low", "normal", "abnormal", "benign", "malignant"))
 
 
-def opposed_to(senses: Sequence[str]) -> set[str]:
-    return {other for sense in senses if sense in _OPPOSED for other in _OPPOSED[sense]}.difference(senses)
+def opposed_to(senses: Sequence[str]) -> frozenset[str]:
+    return _NONE.union(*filter(None, map(_OPPOSED.get, senses))).difference(senses)

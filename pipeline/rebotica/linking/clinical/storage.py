@@ -6,13 +6,13 @@ from weakref import WeakValueDictionary
 
 from rebotica.abbreviations.stage import Abbreviations, shipped_abbreviations
 from rebotica.errors import ReboticaError
+from rebotica.formats.packed import read_packed, write_packed
 from rebotica.formats.records import read_record, write_record
 from rebotica.linking.clinical import stored
 from rebotica.linking.clinical.features import feature_names
 from rebotica.linking.clinical.given import GivenTerms
 from rebotica.linking.clinical.inventory import as_stored
 from rebotica.linking.clinical.linker import ClinicalLinker
-from rebotica.linking.clinical.packed import read_packed, write_packed
 from rebotica.linking.clinical.senses import Senses
 from rebotica.linking.clinical.stored import (
     ClinicalLayout,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from rebotica.linking.clinical.packed import Integers, PackedStrings, PackedTable
+from rebotica.formats.packed import Integers, PackedStrings, PackedTable
 
 KIND = "clinical-concepts"
 WORDS_FILE, NAMES_FILE, MENTIONS_FILE, RANKER_FILE = "words.json.gz", "names.json.gz", "mentions.json.gz", "ranker.json"

@@ -28,15 +28,26 @@ from rebotica.text.folding import RECENT_WORDS
 CATEGORY = 3  # the length of a category's code
 SHORTEST_MISSPELT = 7
 # The codes of tumours without a site, each with the categories of those that it may stand for.
-_UNSITED = {"C80.1": "C00-C75", "D49.9": "C00-D49", "C79.9": "C77-C79", "C68.9": "C64-C68", "D36.9": "D10-D36"}
+_TUMOURS_WITHOUT_SITE = {
+    "C80.1": "C00-C75",
+    "D49.9": "C00-D49",
+    "C79.9": "C77-C79",
+    "C68.9": "C64-C68",
+    "D36.9": "D10-D36",
+}
 _OF_ANY_SITE = ("R", "B9")  # signs and germs. The codes of a scar and an erythema are the skin's.
+_OF_NORMAL_FINDINGS = frozenset((NORMAL, REASSURING))
 _HISTOLOGIES = frozenset(("carcinoma", "sarcoma", "melanoma"))
-# By a general name's `lost_with`: the kinds of sense beside which it has no code. An unknown word has no kind.
-_LOSING_KINDS = {"site": (BODY,), "word": (BODY, "")}
+# A general name loses its code beside a leftover sense of these kinds: 'absceso del uraco' is not the skin's abscess.
+# The keys are the values of its `lost_with`. An unknown word has the empty kind.
+_KINDS_THAT_VOID = {"site": (BODY,), "word": (BODY, "")}
 
 
 class Reference(NamedTuple):
-    """A general name stands for a fuller diagnosis that has these senses, in these categories: E09-E13."""
+    """What a bare name, such as 'la diabetes', may refer to in its note.
+
+    That is a fuller diagnosis which has these `senses`, and whose code is in these `categories`, such as E09-E13.
+    """
 
     senses: frozenset[str]
     categories: str
@@ -56,15 +67,15 @@ class Coder:
     def __init__(self, stored: StoredCoder, reader: SenseReader) -> None:
         self._stored, self._reader = stored, reader
         self._names = IncludingNames(stored.names, reader)
-        self._meant = lru_cache(RECENT_WORDS)(self._meant_afresh)
+        self._corrected = lru_cache(RECENT_WORDS)(self._corrected_afresh)
 
     def __call__(self, text: str) -> Coding:
         """Words that have no code as they stand are tried again, with their slips of spelling put right."""
         words = plain_words(text)
-        coding = self._coding(words, self._reader.phrases(text))
+        coding = self._coding(words, self._reader.phrases(text, words))
         if coding.codes or coding.is_normal:
             return coding
-        meant = [self._meant(word) if len(word) >= SHORTEST_MISSPELT else word for word in words]
+        meant = [self._corrected(word) if len(word) >= SHORTEST_MISSPELT else word for word in words]
         return coding if meant == words else self._coding(meant, self._reader.phrases(" ".join(meant)))
 
     def of_head(self, phrases: Sequence[SensePhrase]) -> str:
@@ -73,7 +84,7 @@ class Coder:
         return found.name.code if found else ""
 
     def _coding(self, words: Sequence[str], phrases: Sequence[SensePhrase]) -> Coding:
-        senses = [sense for phrase in phrases for sense in phrase.senses]
+        senses = phrases[0].senses if len(phrases) == 1 else [sense for phrase in phrases for sense in phrase.senses]
         if listed := self._stored.spellings.get(" ".join(words)):
             return self._with_reference(phrases, listed.split("+"), frozenset(senses))
         if inclusions := list(self._inclusions(phrases)):
@@ -81,16 +92,15 @@ class Coder:
             codes += self._companions(inclusions)
             has_site = self._reader.has_kind(first.unexplained, BODY)
             return self._with_reference(phrases, codes, frozenset() if has_site else first.name.senses)
-        has_kind = self._reader.has_kind
-        is_normal = DENIAL in senses[:1] or has_kind(senses, NORMAL) or has_kind(senses, REASSURING)
+        is_normal = DENIAL in senses[:1] or not _OF_NORMAL_FINDINGS.isdisjoint(map(self._reader.kinds.get, senses))
         return Coding(phrases, () if is_normal else self._signs_and_germs(senses), is_normal)
 
     def _signs_and_germs(self, senses: Sequence[str]) -> tuple[str, ...]:
         """Of a mention that no name includes, such as 'cultivo de secreción con Escherichia coli'."""
         if DENIAL in senses or self._reader.has_kind(senses, CONTRARY):
             return ()
-        codes = (self._stored.companions.get(sense, "") for sense in senses)
-        return tuple(dict.fromkeys(code for code in codes if code.startswith(_OF_ANY_SITE)))
+        codes = filter(None, map(self._stored.companions.get, senses))
+        return tuple(dict.fromkeys([code for code in codes if code.startswith(_OF_ANY_SITE)]))
 
     def _companions(self, inclusions: Sequence[Inclusion]) -> list[str]:
         """The codes of the findings that no name explains, such as the pain of 'masa dolorosa'."""
@@ -105,9 +115,11 @@ class Coder:
         return Coding(phrases, tuple(dict.fromkeys(codes)), reference=reference)
 
     def _reference(self, code: str, name: frozenset[str]) -> Reference | None:
-        if code in _UNSITED:
+        if code in _TUMOURS_WITHOUT_SITE:
             own = _HISTOLOGIES & self._reader.with_implied(name)
-            return Reference(frozenset(), _UNSITED[code], unlike=own and _HISTOLOGIES - own, is_redundant=True)
+            return Reference(
+                frozenset(), _TUMOURS_WITHOUT_SITE[code], unlike=own and _HISTOLOGIES - own, is_redundant=True
+            )
         general = self._stored.general.get(" ".join(sorted(name)))
         if not general or not general.refers_to:
             return None
@@ -130,12 +142,14 @@ class Coder:
 
     def _best(self, phrases: Sequence[SensePhrase], is_first: bool) -> Inclusion | None:
         """A bare 'absceso' has the code of the skin's, which an abscess of an unlisted site must not get."""
-        found = next(iter(self._names.inclusions(phrases)), None)
-        general = found and self._stored.general.get(found.name.key)
-        if not found or not general or not general.lost_with:
+        if not (inclusions := self._names.inclusions(phrases)):
+            return None
+        found = inclusions[0]
+        general = self._stored.general.get(found.name.key)
+        if not general or not general.lost_with:
             return found
         kinds = {self._reader.kinds.get(sense, "") for sense in found.unexplained if sense.isalpha()}
-        return found if is_first and kinds.isdisjoint(_LOSING_KINDS[general.lost_with]) else None
+        return found if is_first and kinds.isdisjoint(_KINDS_THAT_VOID[general.lost_with]) else None
 
     def _is_said_normal(self, phrases: Sequence[SensePhrase]) -> bool:
         """True of each of the three in 'VIH, VHB y VHC negativos'."""
@@ -162,7 +176,7 @@ class Coder:
             code = of_sides.split()[SIDES.index(stated[0])]
         return code.split("+")
 
-    def _meant_afresh(self, word: str) -> str:
+    def _corrected_afresh(self, word: str) -> str:
         """The one word of the listed wordings that is a single slip from this one, or else this one."""
         if self._reader.senses.by_word([word])[0] != root(stem(word)):
             return word  # it has a listed sense or ending, so it is no slip

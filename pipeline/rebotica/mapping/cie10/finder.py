@@ -50,6 +50,9 @@ class DiagnosisFinder:
 
     def __call__(self, document: Document, layers: Layers) -> Document:
         """A name goes to the layer of its semantic tag, and only where no finding of any layer stands."""
+        firsts = self._first_words.places(document.tokens)
+        if not firsts and not _MAY_BE_CODE.search(document.text):
+            return document
         of_findings = [layer for layer in layers.chosen if set(map(layers.kind_of, layer.labels)) == {"finding"}]
         layer_of = {tag: layer for layer in of_findings if len(layer.labels) == 1 for tag in layer.semantic_tags}
         if not layer_of:
@@ -59,16 +62,16 @@ class DiagnosisFinder:
             if layers.kind_of(mention.label) == "finding":
                 taken[mention.start : mention.end] = b"\1" * (mention.end - mention.start)
         added = []
-        for spans in (self._listed(document, taken), self._typed(document.text)):
+        for spans in (self._listed(document, firsts, taken), self._typed(document.text)):
             for start, end, tag in spans:
                 if (layer := layer_of.get(tag)) and not any(taken[start:end]):
                     taken[start:end] = b"\1" * (end - start)
                     added.append(Mention(start, end, min(layer.labels), document.text[start:end], layer=layer.name))
         return replace(document, mentions=in_order([*document.mentions, *added])) if added else document
 
-    def _listed(self, document: Document, taken: bytearray) -> Iterator[tuple[int, int, str]]:
+    def _listed(self, document: Document, firsts: Sequence[int], taken: bytearray) -> Iterator[tuple[int, int, str]]:
         tokens = document.tokens
-        for first in self._first_words.places(tokens):
+        for first in firsts:
             if taken[tokens[first].start] or is_inside_word(tokens, first):
                 continue
             found = list(self._names.matches(self._key(word.form) for word in self._words_from(document, first)))

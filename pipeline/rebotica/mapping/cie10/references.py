@@ -21,9 +21,11 @@ class _Diagnosis(NamedTuple):
 def with_references_resolved(findings: Sequence[CodedFinding], reader: SenseReader) -> list[tuple[str, ...]]:
     """Each finding's codes. A relative's or a ruled-out diagnosis is not the one that the patient is said to have."""
     general = {(coding.reference, status) for coding, status in findings if coding.reference}
+    if not general:
+        return [coding.codes for coding, _ in findings]
     fuller = {
         _Diagnosis(coding.codes[0], coding.phrases[0].senses, status)
-        for coding, status in (findings if general else ())
+        for coding, status in findings
         if coding.codes and coding.phrases and not coding.reference
     }
     referred = {(reference, status): _referred_to(reference, status, fuller, reader) for reference, status in general}

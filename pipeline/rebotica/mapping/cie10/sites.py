@@ -33,7 +33,8 @@ class SiteReader:
         self._role = lru_cache(RECENT_WORDS)(self._role_afresh)
 
     def after(self, document: Document, end: int) -> Site:
-        site, words = Site(end), list[str]()
+        words: list[str] = []
+        site = Site(end)
         while len(words) < _MOST_WORDS and (found := _NEXT_WORD.match(document.text, end)):
             words.append(found[1] if found[1].islower() else _spelt_out(document, found))
             if not (role := self._role(words[-1])):

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from rebotica.abbreviations.stage import Abbreviations, shipped_abbreviations
-from rebotica.linking.clinical.packed import read_packed, write_packed
+from rebotica.formats.packed import read_packed, write_packed
 from rebotica.mapping.cie10 import stored
 from rebotica.mapping.cie10.classification import with_point
 from rebotica.mapping.cie10.stored import StoredClassification, StoredCoder

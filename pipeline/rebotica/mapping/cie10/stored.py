@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from rebotica.document import Kind
-from rebotica.linking.clinical.packed import PackedTable
+from rebotica.formats.packed import PackedTable
 from rebotica.linking.clinical.stored import SenseTables
 
 KIND = "cie10"
@@ -56,6 +56,8 @@ class StoredCoder(BaseModel):
     displays: PackedTable  # of the broader concepts
     companions: dict[str, str] = {}  # by a sense that is a finding of its own wherever it stands: its code
     refinements: list[Refinement] = []
+    cause_links: list[str]  # the words between a disease and the drug that caused it
+    caused_by_drug: str  # the words that stand for those and the drug
     findable: FindableNames = FindableNames()
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rebotica import bundled
 from rebotica.errors import ReboticaError
-from rebotica.linking.clinical.packed import PackedTable
+from rebotica.formats.packed import PackedTable
 from rebotica.linking.clinical.senses import Senses, spelling_of
 from rebotica.mapping.cie10.coder import CATEGORY, SHORTEST_MISSPELT, Coder
 from rebotica.mapping.cie10.storage import save_diagnoses
@@ -26,7 +26,7 @@ from rebotica.training.linking.clinical.words import (
     sense_tables,
 )
 from rebotica.training.mapping.companions import coded_wordings, companions
-from rebotica.training.mapping.findable import findable_names
+from rebotica.training.mapping.findable import FinderWordsRow, findable_names
 from rebotica.training.mapping.names import agreed, first_of_each, lines_by_sense, listed_names
 from rebotica.training.mapping.tabular import TabularList, codes_of_sides, english_names, read_tabular_list
 from rebotica.training.sources import Several, SourceRow, read_table
@@ -80,6 +80,8 @@ def build(job: BuildJob) -> list[Data]:
     )
     spellings = {spelling_of(text): code for code, text in wordings}
     words = sorted(set(" ".join(spellings).split()))
+    finder_words = read_table(SOURCES / "finder-words.tsv", FinderWordsRow)
+    [cause] = [row for row in finder_words if row.use == "cause"]
     stored = StoredCoder(
         senses=reader.senses.tables,
         implied={sense: list(others) for sense, others in reader.implied.items()},
@@ -92,11 +94,13 @@ def build(job: BuildJob) -> list[Data]:
         of_concepts=PackedTable(),
         broader_names={},
         displays=PackedTable(),
+        cause_links=list(cause.words),
+        caused_by_drug=cause.full,
     )
     refinements = read_table(SOURCES / "refinements.tsv", RefinementRow)
     stored.refinements = [Refinement.model_validate(row.model_dump()) for row in refinements]
     titles = [(code, text) for code, text in _category_wordings(classification.names) if " " in text]
-    stored.findable = findable_names([*wordings, *titles], stored, reader, SOURCES / "finder-words.tsv")
+    stored.findable = findable_names([*wordings, *titles], stored, reader, finder_words)
     concepts = _add_concepts(stored, reader, job.data)
     coded = list(coded_wordings(job.data / "codiesp" / split for split in ("train", "dev")[: 1 + job.with_dev]))
     stored.companions = companions(coded, Coder(stored, reader), reader)

@@ -1,16 +1,15 @@
 """Chooses the names that the finder of diagnoses may mark by themselves."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from rebotica.linking.clinical.packed import PackedTable
+from rebotica.formats.packed import PackedTable
 from rebotica.linking.clinical.senses import plain_words
 from rebotica.mapping.cie10.finder import finding_key
 from rebotica.mapping.cie10.stored import DISEASE, SYMPTOM, FindableNames, StoredCoder
 from rebotica.mapping.reading import DISORDER, SenseReader
-from rebotica.training.sources import Several, SourceRow, read_table
+from rebotica.training.sources import Several, SourceRow
 
 # Germs, causes of injury and circumstances are no diagnoses. Nor are the titles of their categories.
 _UNMARKED = ("B95", "B96", "B97", *"VWXYZ")
@@ -20,19 +19,18 @@ _MOST_WORDS = 7
 
 
 class FinderWordsRow(SourceRow):
-    use: Literal["clipped", "skipped", "not_after", "never"]
+    use: Literal["clipped", "skipped", "not_after", "never", "cause"]
     words: Several
     full: str = ""
 
 
 def findable_names(
-    wordings: Iterable[tuple[str, str]], stored: StoredCoder, reader: SenseReader, source: Path
+    wordings: Iterable[tuple[str, str]], stored: StoredCoder, reader: SenseReader, rows: Sequence[FinderWordsRow]
 ) -> FindableNames:
-    rows = read_table(source, FinderWordsRow)
     written: dict[str, list[str]] = defaultdict(list)
     for row in rows:
         written[row.use] += row.words
-    clipped = {finding_key(word): finding_key(row.full) for row in rows if row.full for word in row.words}
+    clipped = {finding_key(word): finding_key(row.full) for row in rows if row.use == "clipped" for word in row.words}
     names = FindableNames(clipped=clipped, skipped=written["skipped"])
     names.not_after = sorted({_key(word, names) for word in written["not_after"]})
     never = {_key(text, names) for text in written["never"]}

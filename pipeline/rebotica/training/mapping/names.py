@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from os.path import commonprefix
 
-from rebotica.linking.clinical.packed import PackedTable
+from rebotica.formats.packed import PackedTable
 from rebotica.mapping.cie10.coder import CATEGORY
 from rebotica.mapping.including import CodedName
 from rebotica.mapping.reading import BODY, DENIAL, FILLER, MODIFIER, SenseReader

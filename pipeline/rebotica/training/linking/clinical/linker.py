@@ -13,12 +13,12 @@ from pydantic import BaseModel, Field
 from rebotica import bundled
 from rebotica.abbreviations.stage import Abbreviations, shipped_abbreviations
 from rebotica.document import NO_CONCEPT, Document
+from rebotica.formats.packed import PackedTable
 from rebotica.linking.clinical.answers import SURE
 from rebotica.linking.clinical.features import describe
 from rebotica.linking.clinical.given import GivenTerms
 from rebotica.linking.clinical.inventory import Inventory, as_stored
 from rebotica.linking.clinical.linker import ClinicalLinker
-from rebotica.linking.clinical.packed import PackedTable
 from rebotica.linking.clinical.queries import SenseQuery
 from rebotica.linking.clinical.senses import Senses, spelling_of
 from rebotica.linking.clinical.storage import read_ranker, save_clinical_linker
