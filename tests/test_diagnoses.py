@@ -118,7 +118,9 @@ def test_a_normal_finding_is_told_and_has_no_code(diagnoses, words):
     assert diagnoses._coder(words).is_normal and mention.cie10 is None
 
 
-@pytest.mark.parametrize("words", ["EPOC estable", "ERC estable", "anemia normocítica", "sepsis por gram negativos"])
+@pytest.mark.parametrize(
+    "words", ["asma estable", "cirrosis estable", "anemia normocítica", "sepsis por gram negativos"]
+)
 def test_a_disease_is_no_normal_finding(diagnoses, words):
     assert not diagnoses._coder(words).is_normal
 
