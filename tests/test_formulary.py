@@ -175,4 +175,4 @@ def test_a_row_that_a_person_chose_outweighs_the_name(guide):
     model = rebotica.load(terminology=guide, facts=True)._model
     chosen = Mention(0, 7, "NORMALIZABLES", "Nolotil", Concept("100300", source="corrections", system=SYSTEM))
     [described] = model.describe(segment(Document("", "Nolotil", mentions=(chosen,)))).mentions
-    assert (described.ingredients, described.atc) == model.contents_of("100300") == (("omeprazol",), ("A02BC01",))
+    assert (described.ingredients, described.atc) == (("omeprazol",), ("A02BC01",))

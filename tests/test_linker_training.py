@@ -155,13 +155,10 @@ class Register:
     ambiguous: bool = False
 
     def lookup(self, text):
-        return self if text == "Quilex" else None
+        return {"Quilex": self, "marteoprazina": Register("marteoprazina", "generic", None)}.get(text)
 
     def is_unlike(self, label):
         return False
-
-    def is_known_drug(self, text):
-        return text == "marteoprazina"
 
 
 def test_a_registered_brand_has_its_generics_code_or_else_the_registers():

@@ -17,7 +17,9 @@ from rebotica.document import SUBSTANCES, Concept, Document, Mention, Sentence
 from rebotica.errors import ReboticaError
 from rebotica.layers import Layer, Layers
 from rebotica.manifest import open_model
+from rebotica.medicines.stages import Medicines
 from rebotica.medicines.storage import load_medicines
+from rebotica.medicines.stored import StoredNames
 from rebotica.parts import read_part
 from rebotica.text.sentences import segment
 from rebotica.training.medicines.translating import Translator
@@ -133,7 +135,7 @@ def test_the_network_is_overruled_only_where_it_means_less(medicines):
     ("name", "other"), [("esketamina", "ketamina"), ("ceftarolina", "cefazolina"), ("levoketoconazol", "ketoconazol")]
 )
 def test_a_look_alike_is_another_drug(medicines, name, other):
-    assert medicines.is_known_drug(name)
+    assert medicines.lookup(name).is_own_name
     assert medicines.lookup(name).ingredients == (name,)
     assert medicines.lookup(name).code != medicines.lookup(other).code
 
@@ -260,13 +262,6 @@ def test_the_atc_code_follows_the_route(with_facts, text, atc):
     assert [row["atc"] for row in with_facts(text).to_rows()] == [atc]
 
 
-def test_a_changed_code_has_its_own_ingredients_and_atc(with_facts, medicines):
-    code, model = medicines.lookup("vancomicina").code, with_facts._model
-    assert model.contents_of(code) == (("vancomicina",), ("J01XA01",))
-    assert model.contents_of(code, "v.o.").atc == ("A07AA09",)
-    assert model.contents_of("1") == ((), ())
-
-
 def test_under_an_unknown_label_only_a_medicines_own_name_has_ingredients(with_facts):
     names = ["Sintrom", "marcapasos", "acenocumarl", "Actos", "anticoagulantes"]
     text = "Toma " + ", ".join(names)
@@ -349,3 +344,52 @@ def test_a_doubtful_analyte_among_vital_signs_is_none(medicines):
 )
 def test_a_name_does_not_end_inside_its_result(medicines, text, by_network, name):
     assert [mention.text for mention in found(medicines, text, by_network)] == [name]
+
+
+def test_letters_out_of_order_are_read_only_in_what_the_network_found(medicines):
+    assert [m.ingredients for m in found(medicines, "Sin clopidrogel.", "clopidrogel")] == [("clopidogrel",)]
+    assert not found(medicines, "Sin clopidrogel.")
+
+
+def test_an_s_for_a_z_needs_no_context_as_another_slip_does(medicines):
+    assert [m.ingredients for m in found(medicines, "Ya no lozartan.")] == [("losartán",)]
+    assert not found(medicines, "Ya no lobartan.")
+
+
+def test_drugs_that_are_only_given_together_are_coded_apart(medicines):
+    mentions = found(medicines, "Recibe cisplatino-etopósido.", "cisplatino-etopósido", for_facts=False)
+    assert [mention.text for mention in mentions] == ["cisplatino", "etopósido"]
+    sold = "amoxicilina + clavulánico"
+    assert [mention.text for mention in found(medicines, f"Con {sold}.", sold, for_facts=False)] == [sold]
+
+
+def test_a_cue_that_the_network_took_into_a_name_is_left_out(medicines):
+    assert [mention.text for mention in found(medicines, "Desde hoy tiotropio.", "hoy tiotropio")] == ["tiotropio"]
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Vive en El Hierro con su madre.", []),
+        ("Analítica con Urea y Hierro normales.", ["Urea", "Hierro"]),
+        ("Sigue en PrEP desde mayo.", ["PrEP"]),
+        ("Orina cristalina 1500 ml. Control K mañana.", []),
+    ],
+)
+def test_the_words_before_a_doubtful_name_decide(medicines, text, names):
+    assert [mention.text for mention in found(medicines, text)] == names
+
+
+def test_a_word_or_a_stain_that_shares_a_drugs_name_has_no_ingredients(medicines, with_facts):
+    assert [m.ingredients for m in found(medicines, "Dolor hemicraneal derecho.", "hemicraneal")] == [()]
+    stain, drug = (with_facts(text).mentions[0] for text in ("Células PAS positivas.", "Tuberculosis con PAS 4 g/8 h."))
+    assert (stain.ingredients, drug.ingredients) == ((), ("ácido aminosalicílico",))
+
+
+def test_names_are_the_same_packed_and_as_release_2_stored_them(medicines):
+    stored = medicines.catalogue.stored
+    tables = {name: dict(getattr(stored, name)) for name in ("entries", "meanings", "sounds")}
+    others = stored.model_dump(include={"wording", "openings", "ordinary_words"})
+    earlier = StoredNames.model_validate_json(json.dumps(others | tables))
+    assert {name: dict(getattr(earlier, name)) for name in tables} == tables
+    assert [mention.text for mention in found(Medicines(earlier, dict), "Toma ácido fólico.")] == ["ácido fólico"]

@@ -118,6 +118,9 @@ def test_a_bracket_is_a_synonym_only_with_evidence(code, marked, is_synonym):
             ("receptores de andrógenos", "receptores de estrógenos"),
             ("ácidos biliares", "bile"),
             ("sulfito sódico", "sulfato sódico"),
+            ("proteína S libre", "proteínas"),
+            ("CD2", "cadmio"),
+            ("calidez", "ivacaftor"),
         ),
     ],
 )
@@ -137,6 +140,8 @@ def test_a_look_alike_does_not_take_the_code(code, written, other):
             ("Dalsy", "ibuprofeno"),
             ("troponina us", "troponina"),
             ("HER2 3+", "HER2"),
+            ("aminotransferasa glutámico purúvica", "GPT"),
+            ("queratina 20", "CK20"),
             ("ferritina sérica", "ferritina"),
             ("proteína C reativa", "proteína C reactiva"),
         ),
@@ -144,6 +149,19 @@ def test_a_look_alike_does_not_take_the_code(code, written, other):
 )
 def test_another_wording_has_the_same_code(code, written, other):
     assert code(f"{{{written}}}") == code(f"{{{other}}}") is not None
+
+
+@pytest.mark.parametrize(
+    ("name", "label", "expected"),
+    [
+        ("SLC99A9", "PROTEINAS", "<null>"),
+        ("anaplastic lymphoma kinase", "PROTEINAS", "<null>"),
+        ("CD999", "PROTEINAS", None),
+        ("ZQX99", "NORMALIZABLES", None),
+    ],
+)
+def test_a_gene_has_no_concept_and_an_unknown_name_no_code(code, name, label, expected):
+    assert code(f"{{{name}}}", label) == expected
 
 
 def test_confidence_grows_with_the_evidence(pipeline):

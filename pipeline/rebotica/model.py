@@ -24,7 +24,6 @@ from rebotica.manifest import (
     QUANTITIES,
     open_model,
 )
-from rebotica.medicines.medicine import Contents
 from rebotica.options import ALL_LAYERS, Options
 from rebotica.part_loader import PartLoader
 from rebotica.parts import Part, checksum
@@ -119,13 +118,6 @@ class Model:
         if self.medicines and self.formulary:
             return self.formulary.map_atc(document, self.medicines)
         return self.medicines.map_atc(document) if self.medicines else document
-
-    def contents_of(self, code: str, route: str | None = None) -> Contents:
-        """The ingredients and ATC codes that follow from a code, as when a person has changed a mention's."""
-        if not self.medicines:
-            return Contents()
-        listed = self.formulary and self.formulary.contents_of_code(code, self.medicines, route)
-        return listed or self.medicines.contents_of_code(code, route)
 
     def name_of(self, code: str) -> str:
         knowing = [self.formulary, *(layer.linker for layer in self.layers.chosen), self.corrections]

@@ -1,9 +1,10 @@
 """Comparing a note's long form with its short form, and with the names that the inventory has for it."""
 
 from collections import Counter
+from functools import lru_cache
 
 from rebotica.terminology.keys import spelling
-from rebotica.text.folding import FUNCTION_WORDS, cognate, fold
+from rebotica.text.folding import FUNCTION_WORDS, RECENT_WORDS, cognate, fold
 from rebotica.text.tokens import words
 
 _STEM_LENGTH = 5
@@ -36,5 +37,7 @@ def has_initials_of(long_form: str, short_form: str) -> bool:
     return 2 * (initials & letters).total() > letters.total()
 
 
-def _stems(name: str) -> set[str]:
-    return {cognate(word)[:_STEM_LENGTH] for word in words(name.replace("-", "")) if len(word) >= _SHORTEST_WORD}
+@lru_cache(RECENT_WORDS)
+def _stems(name: str) -> frozenset[str]:
+    long_words = (word for word in words(name.replace("-", "")) if len(word) >= _SHORTEST_WORD)
+    return frozenset(cognate(word)[:_STEM_LENGTH] for word in long_words)

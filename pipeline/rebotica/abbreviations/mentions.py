@@ -1,6 +1,7 @@
 """Which short forms are mentions, of which layer. The sense that was chosen decides that for every layer at once."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from operator import attrgetter
@@ -73,10 +74,12 @@ class ShortFormMentions:
         text = document.text
         wanted = [form for form in document.short_forms if form.senses[0].kind in self._layer_of_sense]
         wanted = [form for form in wanted if _is_mention(form) and not _is_joined(text, form)]
-        covered = {(m.layer, offset) for m in mentions for offset in range(m.start, m.end)} if wanted else set()
+        covered: dict[str, bytearray] = defaultdict(lambda: bytearray(len(text)))  # by layer, a byte a character
+        for mention in mentions if wanted else ():
+            covered[mention.layer][mention.start : mention.end] = b"\1" * (mention.end - mention.start)
         for start, end, senses in wanted:
             layer = self._layer_of_sense[senses[0].kind]
-            if (layer.name, start) not in covered and (layer.name, end - 1) not in covered:
+            if not covered[layer.name][start] and not covered[layer.name][end - 1]:
                 end = _end_of_name(document, end, self._completing.get(senses[0].long_form, ()))
                 yield Mention(start, end, min(layer.labels), text[start:end], layer=layer.name)
 

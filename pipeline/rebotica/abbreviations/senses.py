@@ -49,6 +49,9 @@ def chosen_sense(form: ShortForm) -> AbbreviationSense | None:
 def spell_out(document: Document, mention: Mention, kinds: Collection[str] = ()) -> list[Wording]:
     """A mention's wordings. There are several only where nothing decides between senses of the mention's `kinds`."""
     text, forms = document.text, document.short_forms
+    place = bisect_left(forms, mention.start, key=_start)
+    if not mention.fragments and (place == len(forms) or forms[place].start >= mention.end):  # as most mentions are
+        return [Wording(" ".join(clean(text[mention.start : min(mention.end, mention.start + _LONGEST_NAME)]).split()))]
     wordings = [Wording("")]
     for start, end in mention.fragments or [(mention.start, mention.end)]:
         done, end = start, min(end, start + _LONGEST_NAME)

@@ -95,6 +95,7 @@ def shipped_abbreviations() -> Abbreviations:
     return load_abbreviations(read_part(bundled.DEFAULT_MODEL / ABBREVIATIONS))
 
 
+@lru_cache(RECENT_WORDS)
 def _identity(form: str) -> str:
     shape = shape_of(form)
     return shape if len(shape) <= _CASED_LETTERS else fold(shape)

@@ -24,7 +24,7 @@ _SHORTEST_SURE_SPELLING = 7
 _SHORTEST_SURE_TYPO = 9
 _SHORTEST_BEFORE_STEM = 3
 _INFLECTED = re.compile(r"(?:s|[aei]r|ad[ao]|ndo|aron|aba|er[ao]|nte|ita|cion|ic[ao]|[ao]sa|emia)$")
-_BETWEEN_DRUGS = re.compile(r"\s*[/+]\s*|\s*-\s*(?=[^\W\d_]{3})|\s+(?:y|e|i|con|amb)\s+", re.IGNORECASE)
+_SIGN_BETWEEN_DRUGS = r"\s*[/+]\s*|\s*-\s*(?=[^\W\d_]{3})"
 _NUMBER = re.compile(r"\d+")
 _NUMBERS_IN_A_ROW = re.compile(r"\d\W+\d")
 _STRENGTH = re.compile(r"(?<=[^\W\d_]{4})[\s®]*\d[\d\s.,/]*(?:mg|g|mcg|ui|%)?$", re.IGNORECASE)
@@ -39,11 +39,14 @@ class MedicineCatalogue:
         self._of_long_form = lru_cache(CACHED_WORDS)(self._senses_of_long_form)
         self._stems = tuple(ending for stem in sorted(self.words.stems) for ending in _endings_of(stem))
         self._antibody_stems = tuple(self.words.antibody_stems)
+        self._stems += self._antibody_stems
+        joining = [rf"\s+{re.escape(word)}\s+" for word in sorted(self.words.between_drugs)]
+        self._between_drugs = re.compile("|".join([_SIGN_BETWEEN_DRUGS, *joining]), re.IGNORECASE)
         self._beside_names = self.words.forms | self.words.qualifiers | self.words.makers
         self._beside_names |= self.words.brand_endings - self.words.variants
 
     def meaning(self, name: str) -> KnownSubstance:
-        return KnownSubstance(*self.stored.meanings.get(name, KnownSubstance()))
+        return self.stored.meanings.get(name) or KnownSubstance()
 
     def senses_at(self, document: Document, mention: Mention) -> Sequence[Medicine]:
         """What a mention may stand for. A short form has the one sense that was chosen for it."""
@@ -79,11 +82,13 @@ class MedicineCatalogue:
     def _with_same_letters(self, text: str, words: Sequence[str]) -> list[Medicine]:
         key = key_of(words)
         if entries := self.stored.entries.get(key):
-            senses = (self._as_written(NameEntry(*entry), text, key) for entry in entries)
+            senses = (self._as_written(entry, text, key) for entry in entries)
             return sorted(filter(None, senses), key=lambda sense: (sense.needs, sense.kind != kinds.ANALYTE))
         if key in self.stored.ordinary_words:
             return []
         senses_of_sound = self._of_sound(sound_of(words), SPELLING)
+        if not senses_of_sound:
+            return []
         is_long = len(key) >= _SHORTEST_SURE_SPELLING
         is_familiar = self.stored.sounds.get(sound_of(words)) in self.words.familiar_brands
         sure = [sense for sense in senses_of_sound if is_long and (is_familiar or _is_hard_to_mistake(sense))]
@@ -155,8 +160,17 @@ class MedicineCatalogue:
         for name in (" ".join(shorter) for shorter in names if shorter != written):
             if drugs := [sense for sense in self.listed(name, words_of(name)) if sense.is_drug]:
                 return [replace(sense, match=SPELLING) for sense in drugs]
-        guess = self.guessed(names[-1][0]) if len(names[-1]) == 1 else None
+        word, *others = names[-1]
+        guess = None if others else self.guessed(word)
+        if not others and not (guess and guess.match == TYPO):
+            guess = self._garbled(word) or guess
         return [guess] if guess else []
+
+    def _garbled(self, word: str) -> Medicine | None:
+        """Only for a word that a recognizer has taken for a substance, and only as the generic of a sold drug."""
+        senses = [sense for name in self._typos.garbled(sound(word)) for sense in self._of_sound(name, TYPO)[:1]]
+        drugs = {sense.name: sense for sense in senses if sense.kind == kinds.GENERIC and sense.atc}
+        return drugs.popitem()[1] if len(drugs) == 1 else None
 
     def _of_misspelt_words(self, words: Sequence[str]) -> list[Medicine]:
         """Only the one word that nobody knows may be wrong: in a known one, a letter tells names apart."""
@@ -178,20 +192,19 @@ class MedicineCatalogue:
         return [replace(sense, match=SPELLING) for sense in senses[:1] if sense.kind == kinds.GENERIC and sense.atc]
 
     def _of_several_names(self, text: str) -> list[Medicine]:
-        for names in (_BETWEEN_DRUGS.split(text), text.split()):
+        for names in (self._between_drugs.split(text), text.split()):
             found = [next((s for s in self._of_one_name(name) if s.ingredients), None) for name in names if names[1:]]
             parts = [part for part in found if part]
             if parts and len(parts) == len(names):
                 if self.is_sold_together(parts):
                     return [self.combination(parts)]
-                if any(part.needs == Needs.NOTHING and part.name not in self._analytes for part in parts):
+                if any(part.needs == Needs.NOTHING and not self._is_analyte(part.name) for part in parts):
                     return [self.combination(parts)]
         return []
 
-    @cached_property
-    def _analytes(self) -> set[str]:
-        senses = (entry for entries in self.stored.entries.values() for entry in entries)
-        return {meaning for _, kind, meaning, *_ in senses if kind == kinds.ANALYTE}
+    def _is_analyte(self, name: str) -> bool:
+        entries = self.stored.entries.get(key_of(words_of(name)), ())
+        return any(entry.kind == kinds.ANALYTE and entry.meaning == name for entry in entries)
 
     def _with_one_more_letter(self, spelt: str) -> list[str]:
         longer = [spelt + letter for letter in "lnrt"] if len(spelt) >= _SHORTEST_SURE_SPELLING else []
@@ -200,13 +213,13 @@ class MedicineCatalogue:
     def _may_be_meant(self, name: str, spelt: str) -> bool:
         """A word one letter away from a little-known brand is more likely a brand of another country."""
         key = self.stored.sounds[name]
-        is_brand = any(kind == kinds.BRAND for _, kind, *_ in self.stored.entries.get(key, ()))
+        is_brand = any(entry.kind == kinds.BRAND for entry in self.stored.entries.get(key, ()))
         is_slip = abs(len(name) - len(spelt)) == 1 and OSA.distance(name, spelt) == 1
         return not is_brand or key in self.words.familiar_brands or is_slip or sorted(name) == sorted(spelt)
 
     def _of_sound(self, spelt: str, match: str) -> list[Medicine]:
-        entries = self.stored.entries.get(self.stored.sounds.get(spelt, ""), ())
-        return [self.medicine(NameEntry(*entry), match) for entry in entries]
+        key = self.stored.sounds.get(spelt)
+        return [self.medicine(entry, match) for entry in self.stored.entries[key]] if key else []
 
     def _as_written(self, entry: NameEntry, text: str, key: str) -> Medicine | None:
         """In a short name, spaces and letter case count: 'a as' is not AAS, and 'alt' needs more context than ALT."""
@@ -226,9 +239,9 @@ class MedicineCatalogue:
     def _by_stem(self, word: str, is_own_name: bool) -> Medicine | None:
         """A word with a drug's stem is its own ingredient, unless it may be a typo of several known ones."""
         spelt = plain(word)
-        if not spelt.endswith(self._stems + self._antibody_stems):
+        if not spelt.endswith(self._stems):
             return None
-        stem = next(stem for stem in self._stems + self._antibody_stems if spelt.endswith(stem))
+        stem = next(stem for stem in self._stems if spelt.endswith(stem))
         if len(spelt) < max(len(stem) + _SHORTEST_BEFORE_STEM, _SHORTEST_SURE_TYPO):
             return None
         if spelt.startswith("anti"):
@@ -240,7 +253,7 @@ class MedicineCatalogue:
     def medicine(self, entry: NameEntry, match: str = EXACT) -> Medicine:
         whole = self.meaning(entry.meaning)
         names = tuple(entry.meaning.split("+")) if entry.meaning else ()
-        parts = [self.meaning(name) for name in names]
+        parts = [whole] if len(names) == 1 else [self.meaning(name) for name in names]
         codes = [part.code for part in parts]
         atc = entry.atc or whole.atc or ("+".join(part.atc for part in parts) if all(p.atc for p in parts) else "")
         labels = {part.label for part in parts}
@@ -271,7 +284,9 @@ def _needs_of_typo(word: str, meant: Medicine) -> int:
     """A misspelt brand needs more context than a long generic: thousands of words are a slip from some brand."""
     is_inflected = _INFLECTED.search(plain(word))
     if meant.kind == kinds.GENERIC and meant.atc and not is_inflected:
-        return Needs.NOTHING if len(word) >= _SHORTEST_SURE_TYPO else Needs.CONTEXT
+        # In America s, c and z are one sound, so lozartan is hardly a slip.
+        sounds_alike = sound(word).replace("s", "c") == sound(meant.name).replace("s", "c")
+        return Needs.NOTHING if sounds_alike or len(word) >= _SHORTEST_SURE_TYPO else Needs.CONTEXT
     return Needs.CONTEXT if len(word) >= _SHORTEST_SURE_SPELLING and not is_inflected else Needs.FIGURE
 
 

@@ -49,7 +49,10 @@ def _is_borne_out(context: NameContext, name: PossibleName, sense: Medicine) -> 
 def _is_given(context: NameContext, name: PossibleName, sense: Medicine) -> bool:
     """Whether the words around the name treat it as a drug."""
     start, end = name.start, name.end
-    if sense.kind == CLASS and not _is_acronym(context.text[start:end]) and context.is_noun(start):
+    if sense.kind == CLASS and _is_acronym(context.text[start:end]):
+        if context.follows_linking_word(start) and context.stands_alone(end):
+            return True
+    elif sense.kind == CLASS and context.is_noun(start):
         return True
     may_follow_article = sense.kind == BRAND or sense.match != EXACT or sense.needs == Needs.NOTHING
     return (context.has_cue(start, may_follow_article) and context.stands_alone(end)) or context.has_route(

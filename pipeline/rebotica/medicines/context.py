@@ -68,6 +68,19 @@ class NameContext:
         previous = self._word_before(start)
         return not previous or previous in self._words.articles or previous in self._words.before_noun
 
+    def follows_linking_word(self, start: int) -> bool:
+        """True of 'paciente en PrEP' and 'con ADO'."""
+        return self._word_before(start) in self._words.linking
+
+    def ends_proper_name(self, start: int, end: int) -> bool:
+        """True of 'Fernando Hierro' and 'el Palacio de Hierro', unless a dose or a result follows."""
+        place = self._place(start)
+        before = place - 1 - (place > 1 and self._tokens[place - 1].form in self._words.linking)
+        if before < 1 or not self._sentence_starts.isdisjoint(range(before, place + 1)):
+            return False
+        is_titled = self.text[start:end].istitle() and self._tokens[before].form.istitle()
+        return is_titled and not self._quantities.after(end)
+
     def stands_alone(self, end: int) -> bool:
         """Whether it ends its phrase, which 'leve' in 'inicia leve mejoría' does not."""
         following = self._word_after(end)

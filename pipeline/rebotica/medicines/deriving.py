@@ -24,7 +24,6 @@ _WHOLE_ATC = 7
 _LOCAL_USE = ("A01", "C05", "D", "G01", "M02", "R01", "R02", "S")
 _LEAST_SYSTEMIC_SHARE = 0.15
 _NOT_NAMED_IN_NOTES = ("V01", "V04CL", "J07")  # allergens, patch tests, antigens
-_KINDS_OF_PRODUCT = ("aceite", "acido", "agua", "aire", "alcohol", "inmunoglobulina", "suero", "vacuna", "vitamina")
 _PREPARATION = re.compile(r"\b(?:exto|extracto|esencia|tintura)\b.*|\(.*\)|\+$")
 
 
@@ -169,7 +168,7 @@ def _sales_by_start(editor: NamesEditor, sales: Sequence[_Sale]) -> dict[tuple[s
     for sale in sales:
         first = sale.words[0]
         is_generic = any(editor.generic(sale.words[:count]) for count in (1, 2)) or salts.is_salt(first)
-        if first.isalpha() and not is_generic and first not in wording.forms and first not in _KINDS_OF_PRODUCT:
+        if first.isalpha() and not is_generic and first not in wording.forms and first not in wording.kinds_of_product:
             for count in range(1, min(len(sale.words), _LONGEST_BRAND) + 1):
                 by_start[sale.words[:count]].append(sale)
     return by_start

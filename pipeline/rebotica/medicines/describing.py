@@ -5,13 +5,14 @@ from dataclasses import replace
 from functools import lru_cache
 
 from rebotica.abbreviations.inventory import Needs
+from rebotica.abbreviations.senses import short_form_at
 from rebotica.document import CHEBI, SNOMED_CT, Document, Mention, changed
 from rebotica.layers import Layers
 from rebotica.manifest import CORRECTIONS
 from rebotica.medicines.catalogue import MedicineCatalogue
 from rebotica.medicines.choosing import PossibleName, choose_senses
 from rebotica.medicines.context import NameContext
-from rebotica.medicines.medicine import ANALYTE, TYPO, Contents, Medicine
+from rebotica.medicines.medicine import ANALYTE, BRAND, TYPO, Contents, Medicine
 from rebotica.medicines.spelling import plain
 from rebotica.text.folding import RECENT_WORDS
 
@@ -39,6 +40,8 @@ class Describer:
             mention = mentions[place]
             if kind_of(mention.label) == "substance":
                 medicine = self._meant(context, mention, senses, senses[0] if len(senses) == 1 else in_context)
+                if medicine and not senses and _is_rejected_sense(document, mention, medicine):
+                    medicine = None
             else:
                 medicine = senses[0] if len(senses) == 1 and senses[0].is_own_name else None
             mentions[place] = self._described(mention, medicine)
@@ -67,6 +70,8 @@ class Describer:
         """True of a word that is seldom a medicine, and of one that only looks like a misspelt medicine."""
         if medicine.needs == Needs.RECOGNIZER and plain(medicine.name) in self._catalogue.stored.ordinary_words:
             return True
+        if medicine.kind == BRAND and mention.text in self._catalogue.words.ordinary_words:
+            return True
         is_far_fetched = medicine.ambiguous or medicine.label != mention.label or " " in mention.text
         return medicine.match == TYPO and is_far_fetched and not mention.concept
 
@@ -85,3 +90,11 @@ def _code_decides(mention: Mention, senses: Sequence[Medicine]) -> bool:
     if not mention.concept:
         return False
     return mention.concept.source == CORRECTIONS or (not senses and (mention.concept.confidence or 0) >= _SURE_CODE)
+
+
+def _is_rejected_sense(document: Document, mention: Mention, medicine: Medicine) -> bool:
+    """PharmaCoNER gives the stain PAS the code of the drug PAS, and a stain has no ingredients."""
+    form = short_form_at(document, mention.start, mention.end)
+    if not form or (mention.concept and mention.concept.source == CORRECTIONS):
+        return False
+    return any(sense.long_form == medicine.name for sense in form.senses[1:])

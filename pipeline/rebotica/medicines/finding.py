@@ -1,8 +1,9 @@
 """The stage that adds the names which the network missed, or found only in part."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 from rebotica.document import Document, Mention, changed
 from rebotica.layers import Layers, in_order
@@ -11,7 +12,9 @@ from rebotica.medicines.choosing import PossibleName, choose_senses
 from rebotica.medicines.context import NameContext
 from rebotica.medicines.medicine import ANALYTE, BRAND, SHORTHAND, Medicine
 from rebotica.medicines.scanning import NameScanner
-from rebotica.medicines.spelling import words_of
+from rebotica.medicines.spelling import plain, words_of
+
+_JOINING = ("-", "/", "+")
 
 
 class NameFinder:
@@ -21,10 +24,12 @@ class NameFinder:
     def __call__(self, document: Document, layers: Layers, for_facts: bool) -> Document:
         """Without facts, mentions are as PharmaCoNER labels them, which leaves out broad names: anticoagulantes."""
         layer, context = layers.of_kind("substance").name, NameContext(document, self._catalogue.words)
-        possible = [name for name in self._scan(document) if not _is_mistaken(context, name.start, name.end)]
+        possible = [name for name in self._scan(document) if not self._is_no_name(context, name.start, name.end)]
         parted = set() if for_facts else {name[:2] for name in possible if self._is_parted(name)}
         possible = [each for name in possible for each in (name.parts if name[:2] in parted else [name])]
         names = _borne_out(context, possible, layer, for_facts)
+        if not for_facts:
+            parted.update(self._joined_drugs(document.text, names))
         own = [
             self._without_figure(document, context, mention)
             for mention in document.mentions
@@ -32,6 +37,11 @@ class NameFinder:
         ]
         others = _of_other_layers(document, layer, layers, names)
         return replace(document, mentions=in_order([*others, *self._merged(document, own, names)]))
+
+    def _is_no_name(self, context: NameContext, start: int, end: int) -> bool:
+        name = context.text[start:end]
+        is_word = name.istitle() and plain(name) in self._catalogue.stored.ordinary_words
+        return _is_mistaken(context, start, end) or (is_word and context.ends_proper_name(start, end))
 
     def _without_figure(self, document: Document, context: NameContext, mention: Mention) -> Mention:
         """An analyte's name never ends inside its result: 'CK 15 000' is CK, though 'CA 125 350' is CA 125."""
@@ -45,10 +55,24 @@ class NameFinder:
 
     def _is_parted(self, name: PossibleName) -> bool:
         """A combination without a concept of its own is coded drug by drug: lisinopril, hidroclorotiazida."""
-        whole = self._catalogue.words.coded_combinations
-        if not (name.parts and whole) or any(part.senses[0].needs for part in name.parts):
-            return False
-        return not any(code.startswith(tuple(whole)) for code in name.senses[0].atc)
+        is_sure = bool(name.parts) and not any(part.senses[0].needs for part in name.parts)
+        return is_sure and self._lacks_concept(name.senses[0])
+
+    def _lacks_concept(self, combination: Medicine) -> bool:
+        whole = tuple(self._catalogue.words.coded_combinations)
+        return bool(whole) and not (len(combination.atc) == 1 and combination.atc[0].startswith(whole))
+
+    def _joined_drugs(self, text: str, names: dict[Mention, Medicine]) -> Iterator[tuple[int, int]]:
+        """The spans of two drugs that are given together, which a network may take for one: cisplatino-etopósido."""
+        drugs = (name for name, sense in names.items() if sense.ingredients)
+        for one, other in pairwise(drugs):
+            is_joined = text[one.end : other.start].strip() in _JOINING and not self._is_one_word(one, other)
+            if is_joined and self._lacks_concept(self._catalogue.combination([names[one], names[other]])):
+                yield one.start, other.end
+
+    def _is_one_word(self, one: Mention, other: Mention) -> bool:
+        """A hyphen may only be left from the end of a line."""
+        return any(len(sense.ingredients) == 1 for sense in self._catalogue.senses(one.text + other.text))
 
     def _merged(self, document: Document, mentions: Sequence[Mention], names: dict[Mention, Medicine]) -> list[Mention]:
         """Both are in order, and neither overlaps itself."""
@@ -67,7 +91,7 @@ class NameFinder:
         if [rival.text for rival in rivals] == [name.text]:
             return rivals[0].label != name.label and whole.kind == SHORTHAND
         if any(rival.start < name.start or name.end < rival.end for rival in rivals):
-            return False
+            return len(rivals) == 1 and whole.is_own_name and self._adds_only_a_cue(rivals[0], name)
         pieces = [sense for rival in rivals for sense in self._catalogue.senses_at(document, rival)[:1]]
         if not pieces:
             return not whole.is_broad
@@ -77,6 +101,11 @@ class NameFinder:
         return (
             held != set(whole.ingredients) or len(pieces) > 1 == len(held) or (not held and whole.atc != pieces[0].atc)
         )
+
+    def _adds_only_a_cue(self, mention: Mention, name: Mention) -> bool:
+        """True of 'hoy tiotropio' and of 'inicia enalapril'."""
+        words, extra = self._catalogue.words, plain(mention.text.removesuffix(name.text).strip())
+        return extra in words.cues or extra in words.linking_results
 
 
 def _span(mention: Mention) -> tuple[int, int]:

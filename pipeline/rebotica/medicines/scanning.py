@@ -13,9 +13,9 @@ from rebotica.document import Document, ShortForm, Token
 from rebotica.medicines.catalogue import MedicineCatalogue
 from rebotica.medicines.choosing import PossibleName
 from rebotica.medicines.medicine import BRAND, GENERIC, Medicine
-from rebotica.medicines.spelling import OF, plain, sound, sound_of, words_of
+from rebotica.medicines.spelling import OF, plain, sound, sound_of, sounds_as_plain, words_of
 from rebotica.text.folding import CACHED_WORDS, FUNCTION_WORDS, RECENT_WORDS
-from rebotica.text.phrase_index import PhraseIndex, WordFilter, is_inside_word
+from rebotica.text.phrase_index import WordFilter, is_inside_word
 
 _SHORTEST_GUESS = 6
 _LONGEST_WORD = 40
@@ -33,7 +33,6 @@ _JOINED = re.compile(r" ?/ ?|-")
 class NameScanner:
     def __init__(self, catalogue: MedicineCatalogue) -> None:
         self._catalogue, self._stored = catalogue, catalogue.stored
-        self._index: PhraseIndex[None] = PhraseIndex(gap="", openings=self._stored.openings)
         self._starts = WordFilter(self._may_start_name)
         self._senses = lru_cache(RECENT_WORDS)(self._senses_of_name)
         self._leads_nowhere = lru_cache(CACHED_WORDS)(self._opens_no_name)
@@ -81,9 +80,12 @@ class NameScanner:
         key = plain(form)
         if key in FUNCTION_WORDS and not form.isupper():
             return False
+        is_ordinary, opening_words = key in self._stored.ordinary_words, self._stored.opening_words
+        if is_ordinary and opening_words and sounds_as_plain(form, key):
+            return key in opening_words
         if key in self._stored.entries or sound(form) in self._stored.openings:
             return True
-        if key in self._stored.ordinary_words or not form.isalpha() or key.endswith(self._prose_endings):
+        if is_ordinary or not form.isalpha() or key.endswith(self._prose_endings):
             return False
         return bool(self._senses(form))
 
@@ -93,32 +95,32 @@ class NameScanner:
             return False
         if not following[0].isalnum():
             return True
-        sounds = [self._sound(word), self._sound(following)]
-        is_name = "".join(sounds) in self._stored.sounds or plain(word) + plain(following) in self._stored.entries
-        return not (is_name or self._index.reach([*sounds, ""]) > len(sounds) or plain(following).endswith("l"))
+        stored, both = self._stored, self._sound(word) + self._sound(following)
+        is_name = both in stored.sounds or plain(word) + plain(following) in stored.entries
+        return not (is_name or both in stored.openings or plain(following).endswith("l"))
 
     def _listed_at(self, text: str, tokens: Sequence[Token], first: int, stop: int) -> PossibleName | None:
         if self._leads_nowhere(tokens[first].form, tokens[min(first + 1, stop - 1)].form):
             return None
         start = tokens[first].start
-        ends: list[int] = []
-        self._index.reach(self._sounds(text, tokens, _word_ends(text, tokens, first, stop), start, ends))
-        for last in reversed(ends):
+        for last in reversed(self._ends(text, tokens, first, stop)):
             if (senses := self._senses(text[start : tokens[last].end])) and not _is_part_of_code(
                 text, tokens, first, last
             ):
                 return self._with_its_words(text, tokens, first, last, stop, senses)
         return None
 
-    def _sounds(
-        self, text: str, tokens: Sequence[Token], word_ends: Iterator[int], start: int, ends: list[int]
-    ) -> Iterator[str]:
-        """The sound of each word but 'de'. The place at which it ends is added to `ends` as it is read."""
-        for last in word_ends:
+    def _ends(self, text: str, tokens: Sequence[Token], first: int, stop: int) -> list[int]:
+        """The places at which a name could end: each word but 'de', for as long as their sounds open some name."""
+        ends: list[int] = []
+        start, opening = tokens[first].start, ""
+        for last in _word_ends(text, tokens, first, stop):
             word, start = text[start : tokens[last].end], tokens[last].end
             if not ends or not _IS_OF.match(text, tokens[last].start):
                 ends.append(last)
-                yield self._sound(word)
+                if (opening := opening + self._sound(word)) not in self._stored.openings:
+                    break
+        return ends
 
     def _senses_of_name(self, name: str) -> Sequence[Medicine]:
         words = words_of(name)

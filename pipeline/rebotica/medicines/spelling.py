@@ -36,12 +36,18 @@ _ACUTE = str.maketrans("aeiou", "áéíóú")
 
 def words_of(text: str) -> list[str]:
     """Runs of letters and of digits, without the "de" that may or may not stand between them."""
+    if text.isalpha() and text.isascii():
+        return [text]
     words = _WORD.findall(_CATALAN_DOUBLE_L.sub("", _CATALAN_OF.sub("de ", clean(text))))
     return words[:1] + [word for word in words[1:-1] if word.lower() != OF] + words[1:][-1:]
 
 
-@lru_cache(RECENT_WORDS)
 def plain(word: str) -> str:
+    return word.lower() if word.isascii() else _plain_letters(word)
+
+
+@lru_cache(RECENT_WORDS)
+def _plain_letters(word: str) -> str:
     return fold(word).translate(_GREEK)
 
 
@@ -53,6 +59,11 @@ def sound(word: str) -> str:
     spelt = plain(word[:-1] + _CATALAN_ENDINGS.get(word[-1].lower(), word[-1]))
     spelt = _ALIKE.sub(lambda letters: _GROUPS.get(letters[0], ""), spelt.replace("ph", "f").translate(_LETTERS))
     return spelt[:-1] + {"m": "n", "a": "", "e": "", "o": ""}.get(spelt[-1:], spelt[-1:])
+
+
+def sounds_as_plain(word: str, key: str) -> bool:
+    """Whether its accents change nothing of its sound. `key` is its plain form."""
+    return len(word) == len(key) and word[-1].lower() not in _CATALAN_ENDINGS
 
 
 def key_of(words: Iterable[str]) -> str:

@@ -27,18 +27,11 @@ class Medicines:
     def lookup(self, text: str) -> Medicine | None:
         return next(iter(self.senses(text)), None)
 
-    def is_known_drug(self, text: str) -> bool:
-        """Whether this is a drug's own name, so that it must not take the code of one that looks like it."""
-        medicine = self.lookup(text)
-        return bool(medicine and medicine.is_own_name)
-
-    def contents_of_code(self, code: str, route: str | None = None) -> Contents:
-        """What follows from a SNOMED CT id alone, as when a person has changed a mention's code."""
-        return self._contents(self.describe.of_code(code), route)
-
     def contents_of_name(self, name: str, route: str | None = None) -> Contents:
         drugs = (sense for sense in self.senses(name) if sense.kind != ANALYTE and sense.match != TYPO)
-        return self._contents(next(drugs, None), route)
+        medicine = next(drugs, None)
+        usual = Contents(medicine.ingredients, medicine.atc) if medicine else Contents()
+        return usual._replace(atc=self.map_atc.by_route(usual, words_of(route or "")))
 
     def atc_of(self, ingredient: str) -> tuple[str, ...]:
         """Its usual code, and then those of its other routes and uses."""
@@ -55,14 +48,6 @@ class Medicines:
         """A concept's one Spanish name, or nothing. Codes joined by + give names joined by +."""
         names = [self._displays.get(part.upper(), "") for part in code.split("+")]
         return "+".join(names) if all(names) else ""
-
-    def codes(self) -> dict[str, str]:
-        """The substance's id for each Spanish name of an ingredient, a class or an analyte that has one."""
-        return {name: code for name, (code, *_) in self.catalogue.stored.meanings.items() if code}
-
-    def _contents(self, medicine: Medicine | None, route: str | None) -> Contents:
-        usual = Contents(medicine.ingredients, medicine.atc) if medicine else Contents()
-        return usual._replace(atc=self.map_atc.by_route(usual, words_of(route or "")))
 
     @cached_property
     def _displays(self) -> dict[str, str]:

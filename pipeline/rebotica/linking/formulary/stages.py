@@ -110,11 +110,6 @@ class Formulary:
             mentions.append(mention)
         return replace(document, mentions=tuple(mentions))
 
-    def contents_of_code(self, code: str, medicines: "Medicines", route: str | None = None) -> Contents | None:
-        """None unless the code is one of the user's own."""
-        entry = self._by_code.get(code)
-        return _contents(entry, medicines, route) if entry and is_local(entry.system) else None
-
     def lookup(self, term: str, linked: Sequence[Concept]) -> list[Concept]:
         """The linkers' candidates with the list's: first those of this very name, and last those that are like it."""
         drug, rest = split_name(term.strip()[:_LONGEST_NAME])

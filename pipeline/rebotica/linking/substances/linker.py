@@ -50,6 +50,7 @@ class GuardedLinker(TermLinker):
         self._names = DocumentQueries(Document("", ""), self.glossary)
         self._direct = lru_cache(CACHED_MENTIONS)(self._codes)
         self._searched = lru_cache(CACHED_MENTIONS)(self._searched_afresh)
+        self._last_resort = lru_cache(CACHED_MENTIONS)(self._last_resort_afresh)
         self._spelt = lru_cache(CACHED_MENTIONS)(self._spelt_afresh)
         self._concept_of = lru_cache(CACHED_MENTIONS)(self._concept_of_afresh)
 
@@ -88,9 +89,11 @@ class GuardedLinker(TermLinker):
         long_form = clues.long_form(mention) if senses else ""
         if long_form and not (_is_likely(usual) and fits_by_chance(long_form, mention.text)):
             return self._by_definition(mention, long_form, usual)
-        if not _is_likely(usual) and (beside := clues.other_name(mention.text)):
-            return [*self._by_bracket(mention, beside), *usual]
-        return usual
+        if _is_likely(usual):
+            return usual
+        beside = clues.other_name(mention.text)
+        in_brackets = self._by_bracket(mention, beside) if beside else ()
+        return [*(in_brackets or self._last_resort(mention.text, mention.label)), *usual]
 
     def evidence(self, answer: CodeAnswer, text: str) -> Features:
         """What the confidence of a code that needed no search rests on."""
@@ -140,6 +143,13 @@ class GuardedLinker(TermLinker):
     def _by_name(self, name: str, label: str) -> Sequence[CodeAnswer]:
         direct = self._direct(name)
         return [direct] if direct else self._searched(name, label)
+
+    def _last_resort_afresh(self, name: str, label: str) -> list[CodeAnswer]:
+        """A kind of name is said to have no concept only under a label whose corpus says that of some names."""
+        if self.stored.no_concept is None or self._spelt(name) or self._direct(name):
+            return []
+        patterns = self.stored.no_concept if label in self.lexicon.labels.get(NO_CONCEPT, ()) else ()
+        return list(filter(None, [self._codes.last_resort(name, patterns)]))
 
     def _searched_afresh(self, name: str, label: str) -> list[CodeAnswer]:
         """A name that is known for a substance of its own is no typo of another's."""

@@ -4,9 +4,8 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence, Set
+from dataclasses import dataclass
 from itertools import accumulate
-
-from pydantic import BaseModel
 
 from rebotica.document import Document, Mention
 from rebotica.terminology.keys import spelling
@@ -26,14 +25,15 @@ _NUMBER = re.compile(r"\d+")
 _SPELT_OUT = re.compile("[a-záéíóúñ]{4}")
 
 
-class Sense(BaseModel):
+@dataclass(slots=True)
+class Sense:
     """`context` holds words seen near this sense, and only where the spelling has another sense too."""
 
     text: str
     code: str
     label: str
     count: int
-    context: list[str] = []
+    context: tuple[str, ...] = ()
     spelt: str = ""  # its spelling, kept to save time at start-up
 
 
@@ -59,7 +59,7 @@ def learn_senses(documents: Iterable[Document]) -> list[Sense]:
     senses = []
     for (text, code, label), seen in sorted(contexts.items(), key=lambda item: (-len(item[1]), item[0])):
         nearby = Counter(word for context in seen for word in sorted(context) if len(codes[spelling(text)]) > 1)
-        context = [word for word, _ in nearby.most_common(_CONTEXT_WORDS)]
+        context = tuple(word for word, _ in nearby.most_common(_CONTEXT_WORDS))
         senses.append(Sense(text=text, code=code, label=label, count=len(seen), context=context, spelt=spelling(text)))
     return senses
 
@@ -88,6 +88,8 @@ class Lexicon:
         by_code: dict[str, list[Sense]] = defaultdict(list)
         for sense in self._senses_of(text, label):
             by_code[sense.code].append(sense)
+        if len(by_code) < 2:
+            return [(senses[0], 1.0) for senses in by_code.values()]
         clues = {code: {word for sense in senses for word in sense.context} for code, senses in by_code.items()}
         shared = Counter(word for seen in clues.values() for word in seen)
         weights = {}

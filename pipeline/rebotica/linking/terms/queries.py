@@ -5,14 +5,20 @@ from enum import StrEnum
 from functools import cache, cached_property
 from typing import NamedTuple
 
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
 from rebotica.document import Document
 from rebotica.linking.terms.brackets import bracketed_pairs
+from rebotica.linking.terms.look_alikes import is_look_alike
 from rebotica.terminology.keys import Keys, same_name, spelling, unordered
 from rebotica.text.tokens import words
 
 # No substance has a longer name, and comparing longer ones would take quadratic time.
 LONGEST_NAME = 200
 _SHORTEST_CLUE = 5
+_SHORTEST_MISSPELT = 10
+_MOST_SLIPS = 2
 
 
 class Origin(StrEnum):
@@ -63,8 +69,22 @@ class Glossary:
         groups = map(self._names, numbers)
         return [group for group in groups if not self._is_strict or any(map(query.is_written_as, group))]
 
+    def misspelt_in(self, query: Query) -> list[list[Query]]:
+        """The groups with a name that differs from this one by no more than a writer's slip."""
+        letters = query.key.replace(" ", "")
+        near = process.extract(letters, self._entry_keys, scorer=OSA.distance, score_cutoff=_MOST_SLIPS, limit=None)
+        groups = map(self._names, sorted({number for key, _, _ in near for number in self.entries[key]}))
+        return [group for group in groups if any(self._is_misspelt(query, name) for name in group)]
+
     def __bool__(self) -> bool:
         return bool(self._groups)
+
+    @cached_property
+    def _entry_keys(self) -> list[str]:
+        return [key for key in self.entries if " " not in key and len(key) >= _SHORTEST_MISSPELT]
+
+    def _is_misspelt(self, query: Query, name: Query) -> bool:
+        return not (query.has_more_parts_than(name.key) or is_look_alike(query.key, name.key, self.keys))
 
     def _names_afresh(self, number: int) -> list[Query]:
         return [Query.of(name, self.keys, Origin.GLOSSARY) for name in self._groups[number]]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel, model_validator
+from pydantic import BaseModel, Field
 
 from rebotica.linking.terms.lexicon import Sense
 from rebotica.terminology.first_translations import FIRST_TRANSLATIONS
@@ -48,6 +48,8 @@ class StoredLinker(BaseModel):
     glossary_entries: dict[str, list[int]] = {}  # the groups under each key, which take time to work out
     # The spellings whose sense the abbreviations' scorer chooses, each with the codes that training gave its senses.
     sense_codes: dict[str, dict[str, str]] = {}
+    # Patterns of the kinds of name that have no concept. None in a release 2 folder, which has no last resort.
+    no_concept: tuple[str, ...] | None = None
     translations: tuple[tuple[str, str], ...] = FIRST_TRANSLATIONS
     rewrites: tuple[tuple[str, str], ...] = ()
     substance_shares: dict[str, float] = {}
@@ -55,17 +57,13 @@ class StoredLinker(BaseModel):
     threshold: float = 0.5
     lexicon_precision: float = 1.0  # how often a learnt spelling had its learnt code in held-out documents
     direct_weights: dict[str, float] = {}  # for the confidence of a code that needed no search
+    inventory: dict[str, Any] = Field({}, exclude=True)  # only in format 2, which kept the senses' codes in it
 
-    @model_validator(mode="before")
-    @classmethod
-    def _from_release_2(cls, fields: Any) -> Any:
-        """It kept these codes in an inventory of its own."""
-        meanings = fields.get("inventory", {}).get("meanings", ()) if isinstance(fields, dict) else ()
-        for meaning in meanings:
+    def model_post_init(self, _: Any) -> None:
+        for meaning in self.inventory.get("meanings", ()):
             for spelt in map(spelling, meaning["forms"]):
-                codes = fields.setdefault("sense_codes", {}).setdefault(spelt, {})
+                codes = self.sense_codes.setdefault(spelt, {})
                 codes |= {meaning["name"]: meaning["codes"][spelt]} if spelt in meaning["codes"] else {}
-        return fields
 
     @cached_property
     def keys(self) -> Keys:
@@ -74,6 +72,8 @@ class StoredLinker(BaseModel):
 
 def write_indexes(path: Path, indexes: Sequence[TermIndex]) -> None:
     arrays = {f"{place}-{name}": array for place, index in enumerate(indexes) for name, array in index.arrays.items()}
+    # Most of a small index is its 65,537 starts of postings, which need no 64 bits.
+    arrays |= {name: array.astype(np.int32) for name, array in arrays.items() if name.endswith("posting_starts")}
     np.savez_compressed(path, allow_pickle=False, **arrays)
 
 

@@ -95,7 +95,7 @@ def listed_names(stored: StoredNames) -> list[MedicineName]:
         for medicine in catalogue.senses_of(AbbreviationSense(sense.long_form, sense.kind, 1))
         for form in (sense.forms + sense.word_forms) * (not medicine.is_broad)
     ]
-    entries = [NameEntry(*entry) for senses in stored.entries.values() for entry in senses]
+    entries = [entry for senses in stored.entries.values() for entry in senses]
     wanted = [entry for entry in entries if entry.needs != Needs.RECOGNIZER and not entry.is_broad]
     names = [
         MedicineName(entry.written, entry.kind, catalogue.medicine(entry).label, bool(entry.needs)) for entry in wanted

@@ -8,7 +8,6 @@ from rebotica.document import NO_CONCEPT, Document
 from rebotica.medicines.editing import NamesEditor
 from rebotica.medicines.medicine import ANALYTE, CLASS, GENERIC
 from rebotica.medicines.spelling import key_of, sound_of, words_of
-from rebotica.medicines.stored import NameEntry
 from rebotica.training.medicines.open_lists import OpenLists
 from rebotica.training.medicines.translating import Translator
 
@@ -58,7 +57,7 @@ def displays_of(
         spanish = translate(english)
         alike = [name for name in _meanings(editor, spanish) if sound_of(words_of(name)) == sound_of(words_of(spanish))]
         displays[code] = alike[0] if alike else spanish
-    for name, (code, *_) in reversed(editor.stored.meanings.items()):
+    for name, (code, *_) in reversed(list(editor.stored.meanings.items())):
         displays[code] = name
     displays |= {
         code.upper(): name for code, name in translate.names.items() if code.removeprefix("chebi:").isdecimal()
@@ -92,7 +91,7 @@ def _best_spelling(editor: NamesEditor, counts: Counter[str]) -> str:
 def _meanings(editor: NamesEditor, spanish: str) -> list[str]:
     words = words_of(spanish)
     keys = (key_of(words), editor.stored.sounds.get(sound_of(words), ""))
-    entries = [NameEntry(*entry) for key in keys for entry in editor.stored.entries.get(key, ())]
+    entries = [entry for key in keys for entry in editor.stored.entries.get(key, ())]
     named = [entry.meaning for entry in entries if entry.kind in (GENERIC, ANALYTE, CLASS) and "+" not in entry.meaning]
     return list(dict.fromkeys(named))
 

@@ -109,6 +109,7 @@ class LinkerTraining:
         if self.settings.glossary:
             stored.glossary = linker_lists.read_glossary()
             stored.glossary_entries = Glossary(stored.glossary, stored.keys).entries
+            stored.no_concept = linker_lists.read_no_concept() if self.layout.guarded else None
         return stored
 
     def _index_of(self, terminology: Terminology) -> TermIndex:

@@ -8,12 +8,12 @@ from dataclasses import replace
 from rebotica import bundled
 from rebotica.terminology import codes
 from rebotica.terminology.terms import Term, Terminology
-from rebotica.training.sources import Several, SourceRow, read_table
+from rebotica.training.sources import Several, SourceRow, read_list, read_table
 
 _UK_NAMESPACE = "1000001"
 _PLAINER_NAMES = [
     re.compile(r"Substance with (.+?) (?:structure and \w+ )?mechanism of action"),
-    re.compile(r"(.+) (?:stain|agent|material|fiber|compound)"),
+    re.compile(r"(.+) (?:stain|agent|material|compound)"),
     re.compile(r"(?:L-|Human )(.+)"),
 ]
 
@@ -35,6 +35,10 @@ class _TranslationRow(SourceRow):
 
 def read_glossary() -> list[list[str]]:
     return [[row.name, *row.synonyms] for row in read_table(bundled.GLOSSARY, _GlossaryRow)]
+
+
+def read_no_concept() -> tuple[str, ...]:
+    return tuple(read_list(bundled.GLOSSARY.with_name("no-concept.txt")))
 
 
 def read_rewrites() -> tuple[tuple[str, str], ...]:
