@@ -10,7 +10,7 @@ import numpy as np
 from rebotica.facts.context import features
 from rebotica.runtime import OnnxScorer
 
-_MOST_TOKENS = 800  # a larger batch leaves the processor's cache, and is slower
+_MOST_TOKENS = 512  # a larger batch is no faster, and takes more memory
 _SHORT_PASSAGE, _STEP_OF_WIDTH = 48, 8
 
 

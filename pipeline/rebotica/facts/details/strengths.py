@@ -44,19 +44,15 @@ class Strengths:
         return next((units[0] for units in (exact, near) if len(units) == 1), None) if len(exact) < 2 else None
 
     @cached_property
-    def _by_word(self) -> dict[str, list[tuple[frozenset[str], dict[str, list[float]]]]]:
-        by_word = defaultdict(list)
-        for name, strengths in read_record(self._path, StoredStrengths).strengths.items():
-            key = frozenset(name.split())
-            for word in key:
-                by_word[word].append((key, strengths))
-        return by_word
+    def _stored(self) -> dict[str, dict[str, list[float]]]:
+        return read_record(self._path, StoredStrengths).strengths
 
     def _sold_as(self, ingredient: str) -> dict[str, set[float]]:
         """The register names an ingredient with its salt, so its words need only include ours."""
         key = ingredient_key(ingredient)
+        longest = max(key, key=len, default="")
         sold: dict[str, set[float]] = defaultdict(set)
-        for listed, strengths in self._by_word.get(min(key, default=""), ()):
-            for kind, sizes in strengths.items() if key <= listed else ():
+        for name in [name for name in self._stored if longest in name] if key else ():
+            for kind, sizes in self._stored[name].items() if key.issubset(name.split()) else ():
                 sold[kind].update(sizes)
         return dict(sold)
