@@ -211,6 +211,23 @@ def test_the_finder_adds_listed_diseases_and_typed_codes(diagnoses, text, expect
     assert found_in(diagnoses, text) == [(words, "diseases") for words in expected]
 
 
+@pytest.mark.parametrize(
+    ("marked", "is_kept"),
+    [
+        ("[Xalatan|substance] 1 [gota|finding] por la noche", False),
+        ("dos [ampollas|finding] de [Nolotil|substance]", False),
+        ("[Alopurinol|substance] por [gota|finding]", True),
+        ("DM tipo 2 [gota|finding]", True),
+    ],
+)
+def test_what_a_dose_is_counted_in_is_no_finding(diagnoses, marked, is_kept):
+    text, marks = unmark(marked)
+    mentions = tuple(Mention(start, end, kind, text[start:end]) for start, end, (kind,) in marks)
+    document = shipped_abbreviations().read(Document("", text, mentions=mentions))
+    found = diagnoses.finder(document, Layers([], kind_of=lambda label: label)).mentions
+    assert found == tuple(mention for mention in mentions if is_kept or mention.label == "substance")
+
+
 def test_a_found_name_goes_to_its_own_layer_or_nowhere(diagnoses):
     assert found_in(diagnoses, "disnea y asma") == [("disnea", "symptoms"), ("asma", "diseases")]
     assert found_in(diagnoses, "disnea y asma", ["symptoms"]) == [("disnea", "symptoms")]

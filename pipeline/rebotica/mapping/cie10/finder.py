@@ -11,6 +11,7 @@ from rebotica.document import Document, Mention, Token
 from rebotica.layers import Layers, in_order
 from rebotica.linking.clinical.senses import spelling_of
 from rebotica.mapping.cie10.classification import Classification
+from rebotica.mapping.cie10.dose_forms import without_dose_forms
 from rebotica.mapping.cie10.sites import SiteReader
 from rebotica.mapping.cie10.stored import DISEASE, SYMPTOM, FindableNames
 from rebotica.text.folding import FUNCTION_WORDS, RECENT_WORDS
@@ -50,6 +51,7 @@ class DiagnosisFinder:
 
     def __call__(self, document: Document, layers: Layers) -> Document:
         """A name goes to the layer of its semantic tag, and only where no finding of any layer stands."""
+        document = without_dose_forms(document, layers.kind_of)
         firsts = self._first_words.places(document.tokens)
         if not firsts and not _MAY_BE_CODE.search(document.text):
             return document
