@@ -14,7 +14,7 @@ from rebotica.batch.task import read_stored_rows
 from rebotica.corrections.cells import corrected
 from rebotica.document import FACTS, ROLES, STATUS_OF_QUALIFIER, STATUSES, Mention
 from rebotica.errors import ReboticaError
-from rebotica.facts.lists.mentions import OUTWEIGH_STATUS
+from rebotica.facts.lists.kinds import OUTWEIGH_STATUS
 from rebotica.formats.notes.cells import plain_id
 from rebotica.formats.notes.header import Columns, NoteRow
 from rebotica.formats.notes.tables import read_note_rows

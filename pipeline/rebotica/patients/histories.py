@@ -8,6 +8,7 @@ from rebotica.patients.courses import Course
 from rebotica.patients.drugs import Drug
 from rebotica.patients.orders import WHOLE_LISTS, Act, DrugOrder
 from rebotica.patients.record import DatedNote, RecordRow, joined
+from rebotica.patients.redosing import beside
 from rebotica.patients.states import Standing, Why, change_between
 from rebotica.text.quantities import cells
 
@@ -129,7 +130,11 @@ class DrugHistory:
         is_afresh = not earlier.is_live and order.has_dosage and not order.has("resumed")
         # After a ward's own dose, `vuelve a su dosis` is the one of home.
         course = Course() if is_afresh else earlier.course._replace(former=None) if self.ward else earlier.course
-        course = course.after(order, earlier.state == "current")
+        is_running = earlier.state == "current"
+        if is_running and earlier.order and _is_of_an_older_dose(order, earlier.order):
+            return
+        joined_step = beside(order, earlier.order, course.on(order.note.day)) if is_running and earlier.order else None
+        course = course._replace(steps=(joined_step,)) if joined_step else course.after(order, is_running)
         if not is_own and home.state == "current" and course.steps == home.course.steps:
             return
         if is_own and order.row["dose"]:
@@ -203,6 +208,12 @@ def _tells_of_harm(order: DrugOrder) -> bool:
     return bool(order.row["adverse_effect"]) and not (order.is_change or order.has("item", "continued", "affirmed"))
 
 
+def _is_of_an_older_dose(order: DrugOrder, last: DrugOrder) -> bool:
+    """`Empezó con 40 mg en enero` tells of a time before the last order."""
+    stated = cells.date_of(order.row["when"], order.note.day) if order.row["when"] and order.row["dose"] else None
+    return stated is not None and stated.last_day < last.note.day and not order.is_usual and not order.listed_in
+
+
 def _end_of_pause(order: DrugOrder) -> date | None:
     """A pause of some days ends by itself. A longer one waits for a word, unless the note has given it."""
     end = cells.end_of(order.row["duration"], order.note.day)
@@ -220,6 +231,8 @@ def _outweighs(standing: Standing, ending: DrugOrder) -> bool:
     is_spaced = taken.is_periodic or 0 < (standing.course.steps[-1].per_day or 1) < 1
     if is_spaced and ending.row["qualifier"] != "stopped" and ending.has("given", "bygone"):
         return True  # `Recibió el denosumab en abril`
+    if ending.has("infused") and not taken.has("infused") and ending.row["qualifier"] == "finished":
+        return True  # `Terminados los corticoides intravenosos`
     if taken.note is not ending.note:
         ended = cells.date_of(ending.row["when"], ending.note.day)
         return ended is not None and ended.last_day < taken.note.day
@@ -230,7 +243,11 @@ def _outweighs(standing: Standing, ending: DrugOrder) -> bool:
         return True  # `Rosuvastatina en lugar de su estatina`, `Sigue con bisoprolol y retiro los demás hipotensores`
     # In `Fiasp en vez de NovoRapid`, what ends is another product, or another dose.
     is_other_form = ending.row["text"].lower() != taken.row["text"].lower() or bool(ending.row["dose"])
-    return is_other_form and (taken.begins or (taken.listed_in == "discharge_list" and not ending.drug.is_class))
+    return is_other_form and (
+        taken.begins
+        or (taken.has("swapped") and taken.has_dosage)
+        or (taken.listed_in == "discharge_list" and not ending.drug.is_class)
+    )
 
 
 _HANDLERS: dict[Act, Callable[[DrugHistory, DrugOrder], None]] = {

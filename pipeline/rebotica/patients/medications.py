@@ -57,7 +57,7 @@ class MedicationList:
 
     def _tie_companions(self, orders: NoteOrders) -> None:
         """The anchor is looked for when the note is read, since it may be ordered further down."""
-        companions = []
+        companions: list[DrugOrder] = []
         for order in orders.orders:
             if order.has("anchor"):
                 anchors = [each for each in self._meant_by(order) if each.now.state == "current"]

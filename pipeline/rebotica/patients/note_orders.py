@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from math import inf
 
 from rebotica.document import Direction, columns_of
-from rebotica.facts.lists.mentions import REDOSINGS
+from rebotica.facts.lists.kinds import REDOSINGS
 from rebotica.patients.drugs import Drug, DrugIdentifier
 from rebotica.patients.orders import BEGINNINGS, Act, DrugOrder
 from rebotica.patients.record import DatedNote, MentionRow

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from rebotica.document import Direction
-from rebotica.facts.lists.mentions import REDOSINGS
+from rebotica.facts.lists.kinds import REDOSINGS
 from rebotica.patients.drugs import Drug
 from rebotica.patients.record import DatedNote, MentionRow, RecordRow
 
 WHOLE_LISTS = ("discharge_list", "complete_list", "home_list")
 BEGINNINGS = ("started", "switched_to", "resumed")
-_ORDERS = (*BEGINNINGS, "continued", "returns", *REDOSINGS)
+_ORDERS = (*BEGINNINGS, "continued", "returns", "tapered", *REDOSINGS)
 _RELATIVE_DOSES = REDOSINGS - {"redosed"}
 _SAID_LATER = ("taken_again", "stopped", "held", "readjusted")
-_OVERRULING = frozenset(["affirmed", "taken_again", "stopped", "held", "ended", "anchor", "offered"])
+_OVERRULING = frozenset(["affirmed", "taken_again", "stopped", "held", "ended", "anchor", "offered", "unsure"])
 _NO_DOSAGE = dict.fromkeys(("dose", "frequency", "amount", "per_day", "intake_amount", "daily_amount"))
 
 
@@ -111,6 +111,8 @@ def _act_of(order: DrugOrder) -> Act:
         return Act.ORDER_ON_WARD if _is_for_the_stay(order) else Act.TAKE
     if order.has("stopped", "held"):
         return Act.HOLD if order.has("held") else Act.STOP
+    if order.has("unsure"):
+        return Act.DOUBT
     if _changes_nothing(order):
         return Act.CONSIDER
     if order.has("missed") and status in ("negated", "past"):
@@ -118,7 +120,7 @@ def _act_of(order: DrugOrder) -> Act:
     if _is_plainly_ended(order):
         return Act.HOLD if order.row["duration"] and order.has("resumed") else Act.STOP
     if status == "negated" and not (order.listed_in == "complete_list" and _is_plainly_kept(order)):
-        return Act.NAME_IN_PASSING if order.has("unneeded") else Act.DENY
+        return Act.NAME_IN_PASSING if order.has("unneeded") else Act.HOLD if _is_for_now(order) else Act.DENY
     if status == "past" and not _is_plainly_kept(order):
         return _act_if_past(order)
     return Act.CONSIDER if status == "possible" else _act_if_present(order)
@@ -132,6 +134,11 @@ def _changes_nothing(order: DrugOrder) -> bool:
     if order.row["qualifier"] == "held":
         return order.has("before_procedure")
     return order.has("anchor") or (order.has("offered") and (status is None or _is_bare(order)))
+
+
+def _is_for_now(order: DrugOrder) -> bool:
+    """`No tomar hasta la revisión`. A class that is avoided for a time may never have been taken."""
+    return order.has("for_now", "companion") and not order.drug.is_class
 
 
 def _is_bare(order: DrugOrder) -> bool:
@@ -155,7 +162,11 @@ def _act_if_past(order: DrugOrder) -> Act:
     """That the doses of an emergency room or a ward are over says nothing of the same drug at home."""
     qualifier = order.row["qualifier"]
     was_given = qualifier != "stopped" and order.has("given", "bygone")
-    if qualifier == "held" or (order.has("for_the_stay") and qualifier != "finished" and not was_given):
+    if (
+        qualifier == "held"
+        or (qualifier == "stopped" and order.has("companion"))
+        or (order.has("for_the_stay") and qualifier != "finished" and not was_given)
+    ):
         return Act.HOLD
     is_in_hospital = order.is_on_ward or order.note.says("emergency")
     is_hospitals = order.listed_in == "ward_list" or (is_in_hospital and (was_given or order.has("infused")))
@@ -203,7 +214,7 @@ def _is_given_on_the_spot(order: DrugOrder) -> bool:
 
 def _is_for_the_stay(order: DrugOrder) -> bool:
     """An admission note also tells what was taken at home, so a drug needs some sign of being the ward's."""
-    if order.listed_in in WHOLE_LISTS:
+    if order.listed_in in WHOLE_LISTS or (order.has("lasting") and not order.has("infused", "for_the_stay")):
         return False
     is_infused_daily = order.has("infused") and (order.row["per_day"] or 0) >= 1
     if is_infused_daily or order.has("for_the_stay") or order.listed_in == "ward_list":

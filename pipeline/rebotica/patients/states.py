@@ -38,7 +38,7 @@ class Why(Enum):
     USUALLY_BRIEF = "unclear", "usually taken briefly, and not named since"
     STAY_ENDED = "unclear", "ordered on the ward, and not named at discharge"
     IN_PASSING = "unclear", "named only in passing"
-    UNSURE = "unclear", "the note was not understood"
+    UNSURE = "unclear", "the note leaves it in doubt"
 
     def __init__(self, state: str, words: str) -> None:
         self.state, self.words = state, words

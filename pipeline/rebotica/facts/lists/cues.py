@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import chain, compress, count
+from itertools import chain, compress, count, takewhile
 from operator import attrgetter
 from typing import Literal, NamedTuple
 
@@ -22,7 +22,8 @@ _ANYWHERE = frozenset(["note", "list", "list_end", "group", "clause", "last_drug
 _BESIDE_DRUGS = frozenset(["before", "after"])
 _START = attrgetter("start")
 _LONGEST_QUOTE = 300
-_REACH_OF_DENIAL = 3  # `no se lo retiro`
+# How many words may stand between a cue and its drug, and between `no` or `que` and its verb: `que se lo retiro`.
+REACH_BEFORE, SHORT_REACH = 6, 3
 
 
 class OrderCue(BaseModel):
@@ -59,6 +60,10 @@ class PlacedDrug(NamedTuple):
         """Whether it is no mention, but everyday words for a drug: `su inhalador`."""
         return not self.mention.label
 
+    @property
+    def is_known(self) -> bool:
+        return self.is_everyday or bool(self.mention.ingredients or self.mention.atc)
+
 
 @dataclass(frozen=True, slots=True)
 class CuedClause:
@@ -81,8 +86,13 @@ class CuedClause:
     def opens_with_drug(self) -> bool:
         return bool(self.drugs) and not any(map(str.isalpha, self.words[: self.drugs[0].first]))
 
+    def are_joined(self, left: PlacedDrug, right: PlacedDrug) -> bool:
+        between = range(left.stop, right.first)
+        return all(self.words[at] == "," or self.is_in("joiner", at) or self.is_in("article", at) for at in between)
+
     def is_denied(self, verb: int) -> bool:
-        return any(self.is_in("denial", at) for at in range(verb - _REACH_OF_DENIAL, verb))
+        before = takewhile(lambda at: not self.is_in("pause", at), range(verb - 1, verb - 1 - SHORT_REACH, -1))
+        return any(self.is_in("denial", at) for at in before)
 
     def is_hedged(self, place: int) -> bool:
         """Whether a word before that place makes it a mere plan or condition, as in `Si no mejora, la subo`."""

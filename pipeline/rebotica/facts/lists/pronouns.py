@@ -1,23 +1,23 @@
 """Directions about a mention that later words speak of again, as `Se lo retiro` does.
 
 They say that a drug is `stopped`, `held`, `taken_again`, an `allergen` or given another dose, or that an allergy is
-`withdrawn`.
+`withdrawn`. The dose that a mention has is `outdated` if it was read before those words.
 """
 
 from collections.abc import Iterator, Sequence
 
-from rebotica.document import Direction, Mention
-from rebotica.facts.lists.cues import CuedClause, FoundCue, PlacedDrug
-from rebotica.facts.lists.mentions import OUTWEIGH_STATUS, REACH_BEFORE, REDOSINGS
+from rebotica.document import DETAILS, Direction, Mention
+from rebotica.facts.lists.cues import REACH_BEFORE, CuedClause, FoundCue, PlacedDrug
+from rebotica.facts.lists.kinds import OUTWEIGH_STATUS, REDOSINGS
 
-_CLAUSES_BACK = 2  # how far a pronoun may stand from its drug
+_CLAUSES_BACK, _CLAUSES_BACK_TO_HARM = 2, 6  # how far a pronoun may stand from its drug, and from one that did harm
 _ENDINGS = ("stopped", "allergen")
 
 
 def directions_of(clauses: Sequence[CuedClause]) -> Iterator[Direction]:
     last_allergen = None
     for number, clause in enumerate(clauses):
-        yield from _of_last_drug(clause, clauses[max(number - _CLAUSES_BACK, 0) : number])
+        yield from _of_last_drug(clause, clauses[max(number - _CLAUSES_BACK_TO_HARM, 0) : number])
         last_allergen = next((d.mention for d in clause.drugs[::-1] if d.mention.role == "allergen"), last_allergen)
         if last_allergen and all(drug.mention.role == "allergen" for drug in clause.drugs):
             cues = clause.affirmed("last_allergen")
@@ -27,26 +27,37 @@ def directions_of(clauses: Sequence[CuedClause]) -> Iterator[Direction]:
 def _of_last_drug(clause: CuedClause, earlier: Sequence[CuedClause]) -> Iterator[Direction]:
     for cue in clause.affirmed("last_drug"):
         own = [drug for drug in _known(clause) if drug.stop <= cue.first]
-        meant = _likeliest(own or next(filter(None, map(_known, reversed(earlier))), []))
+        meant = _likeliest(own) if own else _named_last(earlier)
         if not meant or (meant.is_corrected and cue.kind in OUTWEIGH_STATUS):
             continue
         if cue.kind not in _ENDINGS:
-            yield from (clause.direction(kind, meant.start, meant.end) for kind in _decided(cue, clause))
+            yield from (clause.direction(kind, meant.start, meant.end) for kind in _decided(cue, clause, meant))
         # That a drug is stopped in its own sentence is its status, and no direction.
         elif (cue.kind == "allergen" or not own) and _has_no_object(cue, clause):
             is_for_a_time = cue.kind == "stopped" and clause.is_in("for_a_time", cue.stop)
             yield clause.direction("held" if is_for_a_time else cue.kind, meant.start, meant.end)
 
 
+def _named_last(earlier: Sequence[CuedClause]) -> Mention | None:
+    for back, drugs in enumerate(map(_known, reversed(earlier))):
+        if drugs:
+            meant = _likeliest(drugs)
+            return meant if back < _CLAUSES_BACK or (meant and meant.adverse_effect) else None
+    return None
+
+
 def _known(clause: CuedClause) -> list[PlacedDrug]:
-    return [drug for drug in clause.drugs if drug.is_everyday or drug.mention.ingredients or drug.mention.atc]
+    return [drug for drug in clause.drugs if drug.is_known]
 
 
-def _decided(cue: FoundCue, clause: CuedClause) -> list[str]:
+def _decided(cue: FoundCue, clause: CuedClause, meant: Mention) -> list[str]:
     """The kinds that a cue gives, unless it is for some other day: `La reanuda cuando mejore`."""
     if cue.kind in REDOSINGS:
         has_drug = any(0 <= drug.first - cue.stop <= REACH_BEFORE for drug in clause.drugs)
-        return [] if has_drug or clause.is_hedged(cue.first) else [cue.kind, "readjusted"]
+        if has_drug or clause.is_hedged(cue.first):
+            return []
+        is_read = any(each.start > clause.tokens[cue.first].start for each in meant.evidence if each.fact in DETAILS)
+        return [cue.kind, "readjusted"] + ["outdated"] * (not is_read)
     is_later = any(clause.is_in("later", at) for at in range(len(clause.words)))
     return ["resumed"] if is_later or clause.is_hedged(len(clause.words)) else [cue.kind, "resumed"]
 
