@@ -365,6 +365,7 @@ def test_drugs_that_are_only_given_together_are_coded_apart(medicines):
 
 def test_a_cue_that_the_network_took_into_a_name_is_left_out(medicines):
     assert [mention.text for mention in found(medicines, "Desde hoy tiotropio.", "hoy tiotropio")] == ["tiotropio"]
+    assert [mention.text for mention in found(medicines, "Subo la insulina a 24 UI", "insulina a")] == ["insulina"]
 
 
 @pytest.mark.parametrize(

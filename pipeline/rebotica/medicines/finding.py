@@ -103,9 +103,11 @@ class NameFinder:
         )
 
     def _adds_only_a_cue(self, mention: Mention, name: Mention) -> bool:
-        """True of 'hoy tiotropio' and of 'inicia enalapril'."""
-        words, extra = self._catalogue.words, plain(mention.text.removesuffix(name.text).strip())
-        return extra in words.cues or extra in words.linking_results
+        """True of 'hoy tiotropio' and 'inicia enalapril', and of the 'insulina a' of 'insulina a 24 UI'."""
+        words, (before, _, after) = self._catalogue.words, mention.text.partition(name.text)
+        if after:
+            return not before and after.strip() in words.linking and not self._catalogue.senses(mention.text)
+        return plain(before.strip()) in words.cues | words.linking_results
 
 
 def _span(mention: Mention) -> tuple[int, int]:
