@@ -258,6 +258,31 @@ def test_a_new_dose_takes_what_it_leaves_unsaid_from_the_old_one(record, later, 
     assert drug(record(HOME, later), name)["daily_amount"] == daily
 
 
+@pytest.mark.parametrize(
+    ("texts", "expected"),
+    [
+        (["Tratamiento:\nEnalapril 10 mg 1-0-1\nAmoxicilina 500 mg 1-1-1 7 días"], [("amoxicilina", "started")]),
+        ([HOME, "Se suspende enalapril.\nPlan: enalapril 5 mg 1-0-0."], [("enalapril", "re-dosed")]),
+        (
+            [HOME, "Urgencias.\nAlta con amoxicilina 500 mg 1-1-1 7 días. No tomar enalapril ni furosemida."],
+            [("amoxicilina", "started"), ("enalapril", "stopped"), ("furosemida", "stopped")],
+        ),
+    ],
+)
+def test_changes_hold_only_what_changed(record, texts, expected):
+    assert changes(record(*texts)) == expected
+
+
+def test_an_allergy_takes_its_reaction_from_the_drug_that_caused_it(record):
+    (row,) = record("Presenta urticaria por Augmentine. Se registra alergia a amoxicilina.").allergies
+    assert (row["allergen"], row["reaction"]) == ("amoxicilina", "urticaria")
+
+
+def test_a_shorter_wording_in_a_later_note_is_the_same_disease(record):
+    found = record("Diagnóstico: anemia ferropénica.", "Anemia ya resuelta.")
+    assert [(row["cie10"], row["state"]) for row in found.problems] == [("D50.9", "resolved")]
+
+
 def test_a_dose_goes_back_to_the_one_before(record):
     found = record(HOME, "Subo omeprazol a 40 mg al día.", "Vuelve a la dosis anterior de omeprazol.")
     assert [row["after"] for row in found.changes] == ["40 mg al día", "20 mg 1-0-0"]

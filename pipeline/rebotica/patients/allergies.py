@@ -50,7 +50,7 @@ class AllergyList:
         said: dict[Allergy, str] = {}  # what this note has said of each so far
         for row, state, source in _said_in(note):
             allergy = self._allergy_to(self._identify(row), source["date"])
-            allergy.rows.append(row)
+            allergy.rows += [row] if row["adverse_effect"] or state != "active" else [row, *self._harms(allergy, note)]
             # A note that withdraws an allergy names it more than once, and a doubt does not undo a known one.
             if said.get(allergy) != "refuted" and (allergy.state, state) != ("active", "suspected"):
                 allergy.set(state, source)
@@ -60,6 +60,11 @@ class AllergyList:
                 members = (each for each in self.allergies if allergy.drug.includes(each.drug))
                 for member in [each for each in members if each not in said or note.rules_out(row)]:
                     member.set(state, source)
+
+    def _harms(self, allergy: Allergy, note: DatedNote) -> list[MentionRow]:
+        """`Habones tras el Augmentine. Se registra alergia a amoxicilina` gives the reaction with the drug."""
+        harmful = (row for row in note.rows if row["role"] == "medication" and row["adverse_effect"])
+        return [row for row in harmful if _is_or_holds(self._identify(row), allergy.drug)]
 
     def _allergy_to(self, drug: Drug, day: str) -> Allergy:
         if not (known := next((each for each in self.allergies if each.drug.is_same(drug)), None)):
@@ -73,7 +78,7 @@ class AllergyList:
                 continue
             for history in histories:
                 taken = history.now.order
-                is_blamed = allergy.drug.includes(history.drug) and history.did_harm_in(note)
+                is_blamed = _is_or_holds(history.drug, allergy.drug) and history.did_harm_in(note)
                 is_allergen = is_blamed or allergy.drug.is_same(history.drug)
                 is_ordered_again = taken and taken.note is note and (taken.has_dosage or taken.is_usual)
                 if is_allergen and history.now.is_live and not is_ordered_again:
@@ -114,9 +119,13 @@ def alerts_of(histories: Sequence[DrugHistory], allergies: Sequence[Allergy]) ->
     return alerts
 
 
+def _is_or_holds(drug: Drug, allergen: Drug) -> bool:
+    return allergen.is_same(drug) or bool(allergen.ingredients & drug.ingredients) or allergen.includes(drug)
+
+
 def _link(allergen: Drug, drug: Drug) -> str | None:
     """How the alert opens, if the drug is the allergen, holds it, or is in its class."""
-    if allergen.is_same(drug) or allergen.ingredients & drug.ingredients or allergen.includes(drug):
+    if _is_or_holds(drug, allergen):
         return "recorded "
     groups = tuple(code[:_CHEMICAL_GROUP] for code in allergen.codes if code[4:5] not in ("", "X"))
     is_related = allergen.classes & drug.classes or any(code.startswith(groups) for code in drug.codes)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from datetime import date, timedelta
+from enum import Enum, auto
 from itertools import takewhile
 
 from rebotica.patients.courses import Course
@@ -23,12 +24,21 @@ _ENDINGS = {
 }
 
 
+class Past(Enum):
+    """What the notes had told of a patient's drugs when one was first named."""
+
+    NOTHING = auto()
+    SOME_DRUGS = auto()
+    A_WHOLE_LIST = auto()
+
+
 class DrugHistory:
     """`home` is the patient's own treatment. During a stay, an order of the `ward` overlays it."""
 
-    def __init__(self, drug: Drug, changes: list[RecordRow], is_unlisted: bool) -> None:
-        """It adds to `changes`, which all of a patient's drugs share. `is_unlisted`: a complete list has lacked it."""
-        self.drug, self._changes, self._is_unlisted = drug, changes, is_unlisted
+    def __init__(self, drug: Drug, changes: list[RecordRow], past: Past) -> None:
+        """It adds to `changes`, which all of a patient's drugs share."""
+        self.drug, self._changes, self._past = drug, changes, past
+        self._last_change: tuple[RecordRow, Standing] | None = None  # with where the drug stood before it
         self.home = Standing(Why.UNKNOWN, {}, Course())
         self.ward: Standing | None = None
         self.began_in: DatedNote | None = None
@@ -141,9 +151,16 @@ class DrugHistory:
             self.drug = order.drug
         if home.state in ("", "stopped"):
             self.began_in = order.note
-        is_new_order = not order.is_usual and (order.begins or order.listed_in in ("discharge_list", "orders"))
         why = Why.LISTED if order.listed_in in WHOLE_LISTS else Why.ORDERED
-        self._move(Standing(why, order.source, course, order), is_new_order or self._is_unlisted or bool(self.ward))
+        self._move(Standing(why, order.source, course, order), self._is_news(order))
+
+    def _is_news(self, order: DrugOrder) -> bool:
+        """A first note's prescription may only renew what the patient has long taken, unless it is a short course."""
+        if self._past == Past.A_WHOLE_LIST or self.ward:
+            return True
+        is_short = order.drug.is_brief or bool(order.row["duration"])
+        is_prescribed = order.listed_in in ("discharge_list", "orders") and (self._past != Past.NOTHING or is_short)
+        return not order.is_usual and (order.begins or order.has("swapped", "affirmed") or is_prescribed)
 
     def _order_on_ward(self, order: DrugOrder) -> None:
         if order.drug.is_same(self.drug):
@@ -186,9 +203,15 @@ class DrugHistory:
             self._paused_until = _end_of_pause(order)
 
     def _move(self, new: Standing, is_news: bool = False, day: date | None = None) -> None:
-        """The one place where the patient's own treatment changes."""
-        if change := change_between(self.home, new, is_news and (new.state == "current" or not self.ward), day):
-            self._changes.append(self._names() | change)
+        """The one place where the patient's own treatment changes. A note that stops and reorders a drug doses it."""
+        old, (last, before) = self.home, self._last_change or ({}, self.home)
+        is_undone = last.get("change") == "stopped" and before.state == new.state == "current"
+        if is_undone and all(last[name] == new.source[name] for name in ("document", "date")):
+            self._changes.remove(last)
+            old, self._last_change = before, None
+        if change := change_between(old, new, is_news and (new.state == "current" or not self.ward), day):
+            self._changes.append(row := self._names() | change)
+            self._last_change = row, old
         self.home, self.ward, self.anchors, self._paused_until = new, None, [], None
 
     def _names(self) -> RecordRow:

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 from rebotica.document import Direction
 from rebotica.patients.drugs import DrugIdentifier
-from rebotica.patients.histories import DrugHistory
+from rebotica.patients.histories import DrugHistory, Past
 from rebotica.patients.note_orders import USUAL_GOES_ON, NoteOrders
 from rebotica.patients.omissions import is_unspoken_of, left_out, passed_over, replaced
 from rebotica.patients.orders import ENDING, ORDERING, Act, DrugOrder
@@ -27,7 +27,7 @@ class MedicationList:
         self.changes: list[RecordRow] = []
         self._identify = identify
         self._stay: list[DatedNote] = []  # the notes of the stay in hospital, while it lasts
-        self._has_whole_list = False
+        self._past = Past.NOTHING
 
     def read(self, note: DatedNote) -> None:
         is_from_hospital = note.says("ward") or note.says("discharge")
@@ -94,7 +94,7 @@ class MedicationList:
         if order.is_everyday and len(meant) != 1:  # there is no telling which of two inhalers it is
             return
         if not meant and self._deserves_row(order):
-            meant = [DrugHistory(order.drug, self.changes, self._has_whole_list)]
+            meant = [DrugHistory(order.drug, self.changes, self._past)]
             self.histories += meant
         if order.drug.is_class and order.act in ENDING:
             meant = [history for history in meant if not orders.excepts(history.drug, order)]
@@ -139,7 +139,7 @@ class MedicationList:
         has_member = any(drug.includes(history.drug) for history in self.histories)
         if drug.ingredients:
             return is_ordered or not has_member
-        is_believable = drug.is_class or (order.has_dosage and (order.has("item") or order.begins))
+        is_believable = drug.is_class or (order.is_scheduled and (order.has("item") or order.begins))
         return is_ordered and is_believable and not has_member
 
     def _hold_to_lists(self, orders: NoteOrders) -> None:
@@ -152,7 +152,8 @@ class MedicationList:
         for listed in orders.plain_lists():
             for history in passed_over(self.histories, orders, listed):
                 history.decide(Why.PASSED_OVER, orders.note.cite_words(listed))
-        self._has_whole_list |= bool(whole_lists)
+        if whole_lists or (self.histories and self._past == Past.NOTHING):
+            self._past = Past.A_WHOLE_LIST if whole_lists else Past.SOME_DRUGS
 
     def _discharge(self, orders: NoteOrders, is_listed: bool) -> None:
         """`Su tratamiento habitual` takes up again what was held for the stay."""

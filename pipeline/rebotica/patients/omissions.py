@@ -109,7 +109,8 @@ def _is_partial(
         return True
     if listed is not orders.discharge or not lacking:
         return False
-    repeated = sum(_was_taken_before(history, orders) for history in live if history not in missing)
+    named = [order.drug for order in items]
+    repeated = sum(_was_taken_before(each, orders) and _is_among(each.drug, named, live) for each in live)
     if orders.note.says("emergency"):
         return repeated < lacking
     return not repeated and all(map(_is_brief, items))

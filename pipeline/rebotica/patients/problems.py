@@ -8,6 +8,7 @@ from rebotica.patients.record import DatedNote, MentionRow, RecordRow, key_of
 
 _CATEGORY = 3  # the length of a CIE-10 category
 _DIABETES, _HYPERGLYCAEMIA = ("E08", "E09", "E10", "E11", "E13"), "65"
+_INFARCT_OF_NO_SITE = "I213"
 _ALLERGY, _ALLERGIC_REACTIONS = "T78.40", ("L50", "T78")
 # A warning, or what a drug is to prevent, is not suspected.
 _NOT_SUSPECTED = ("conditional", "prevented", "planned")
@@ -30,6 +31,8 @@ class Problem:
     affirmed_in: set[str] = field(default_factory=set)  # the notes that say that the patient has it
 
     def add(self, row: MentionRow, said: str, note: DatedNote) -> None:
+        if self.is_shortened_in(row, note):
+            row = {**row, "cie10": self.named["cie10"], "code": None}
         if said in ("present", "past"):
             if not self.affirmed_in or _detail(row) > _detail(self.named):
                 self.named = row
@@ -39,6 +42,12 @@ class Problem:
         if state := _NEXT_STATE.get(said, {}).get(self.state):
             self.first_date = self.first_date if self.state else note.moment[:10]
             self.state, self.source = state, note.cite(row)
+
+    def is_shortened_in(self, row: MentionRow, note: DatedNote) -> bool:
+        """`La anemia` is the `anemia ferropénica` of an earlier note. In a list of diseases, it may be another."""
+        is_later = self.state == "active" and self.source["document"] != note.id
+        is_listed = row["section"] in ("history", "diagnosis")
+        return is_later and not is_listed and key_of(self.named["text"]).startswith(key_of(row["text"]) + " ")
 
     def _denial(self, row: MentionRow, said: str, note: DatedNote) -> str:
         """What several notes affirm was there, and `sin neumonía bilateral` leaves a pneumonia standing."""
@@ -73,6 +82,9 @@ class ProblemList:
         for row, said in _said_in(note, self._is_disease):
             keys = _keys_of(row)
             problem = self._known(row, keys)
+            if not problem and (fuller := next((p for p in self._problems if p.is_shortened_in(row, note)), None)):
+                fuller.add(row, said, note)
+                continue
             if not problem:
                 self._problems.append(problem := Problem(note.moment[:10], row))
             problem.add(row, said, note)
@@ -121,9 +133,13 @@ def _keys_of(row: MentionRow) -> list[str]:
 
 
 def _stem(row: MentionRow) -> str:
-    """The CIE-10 code without its point, and without the 9 that stands for `unspecified`."""
+    """The CIE-10 code without its point, and without the last digits that stand for `unspecified`."""
     code = (row["cie10"] or "").replace(".", "")
-    return code[:_CATEGORY] if code[_CATEGORY : _CATEGORY + 1] == "9" and "+" not in code else code
+    if "+" in code:
+        return code
+    if code[_CATEGORY : _CATEGORY + 1] == "9" or code == _INFARCT_OF_NO_SITE:
+        return code[:_CATEGORY]
+    return code[: _CATEGORY + 1] + code[_CATEGORY + 1 :].rstrip("09")
 
 
 def _are_nested(general: str, specific: str) -> bool:

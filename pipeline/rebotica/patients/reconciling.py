@@ -5,6 +5,7 @@ from datetime import date
 from functools import cache
 from itertools import groupby
 
+from rebotica.document import NO_CONCEPT
 from rebotica.errors import ReboticaError
 from rebotica.model import Model
 from rebotica.patients.allergies import AllergyList, alerts_of
@@ -27,7 +28,7 @@ class Reconciler:
         self._model = model
         self._identify = DrugIdentifier(model.patients.classes, self.atc_of)
         self._stay_words = frozenset(model.patients.words.word_sets["stay"])
-        self._signs = tuple(model.patients.classes.signs)
+        self._signs = (*model.patients.classes.signs, *_NO_DISEASES)
         self._finding_of = cache(self._kind_of_finding)
 
     def __call__(self, patient: str, notes: Sequence[DatedNote], as_of: date | None = None) -> PatientRecord:
@@ -64,21 +65,26 @@ class Reconciler:
         return self._model.medicines.atc_of(name) if self._model.medicines else ()
 
     def _is_disease(self, row: MentionRow) -> bool:
-        """A symptom counts where the note lists it among the diseases and CIE-10 files it as one, as with insomnia."""
+        """A symptom counts where the note lists it among the diseases and CIE-10 files it as one, as with insomnia.
+
+        A sign, a circumstance or a vague `lesión` that was taken for a disease must be listed there too.
+        """
         kind = self._finding_of(row["type"])
-        if kind is None:
-            return False
-        if kind == "symptom" or ((row["cie10"] or "").startswith(self._signs)):
-            is_listed = row["section"] in ("history", "diagnosis")
-            return is_listed and bool(row["cie10"]) and not row["cie10"].startswith(_NO_DISEASES)
-        return kind == "disease"
+        if kind in (None, "own"):
+            return kind is not None
+        is_listed, cie10 = row["section"] in ("history", "diagnosis"), row["cie10"] or ""
+        if kind == "symptom":
+            return is_listed and bool(cie10) and not cie10.startswith(_NO_DISEASES)
+        is_named = bool(cie10) or (row["code"] not in (None, NO_CONCEPT) and " " in row["text"])
+        return is_listed or (is_named and not cie10.startswith(self._signs))
 
     def _kind_of_finding(self, label: str) -> str | None:
+        """A finding of a user's `own` layer, which has no tags to go by, always counts."""
         manifest = self._model.stored.manifest
         if manifest.kind_of(label) != "finding":
             return None
         tags = [tag for entry in manifest.layers.values() if label in entry.labels for tag in entry.semantic_tags]
-        return "symptom" if "finding" in tags and "disorder" not in tags else "disease"
+        return "disease" if "disorder" in tags else "symptom" if "finding" in tags else "own"
 
 
 def in_order_of_time(notes: Iterable[DatedNote]) -> list[DatedNote]:

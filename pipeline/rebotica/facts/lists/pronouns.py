@@ -18,9 +18,10 @@ def directions_of(clauses: Sequence[CuedClause]) -> Iterator[Direction]:
     last_allergen = None
     for number, clause in enumerate(clauses):
         yield from _of_last_drug(clause, clauses[max(number - _CLAUSES_BACK_TO_HARM, 0) : number])
-        last_allergen = next((d.mention for d in clause.drugs[::-1] if d.mention.role == "allergen"), last_allergen)
-        if last_allergen and all(drug.mention.role == "allergen" for drug in clause.drugs):
-            cues = clause.affirmed("last_allergen")
+        cues = clause.affirmed("last_allergen")
+        drugs = [drug.mention for drug in clause.drugs if not any(cue.first <= drug.first < cue.stop for cue in cues)]
+        last_allergen = next((mention for mention in drugs[::-1] if mention.role == "allergen"), last_allergen)
+        if last_allergen and all(mention.role == "allergen" for mention in drugs):
             yield from (clause.direction(cue.kind, last_allergen.start, last_allergen.end) for cue in cues)
 
 
