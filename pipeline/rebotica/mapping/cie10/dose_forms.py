@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from rebotica.document import Document, Kind, Mention
+from rebotica.text.folding import fold
 from rebotica.text.quantities import quantities_of
 
 _FARTHEST_DRUG = 30  # characters
@@ -27,5 +28,7 @@ def without_dose_forms(document: Document, kind_of: Callable[[str], Kind]) -> Do
 
 
 def _is_dose_form(mention: Mention, document: Document) -> bool:
-    quantity = quantities_of(document).around(mention.start) if mention.text.isalpha() else None
-    return bool(quantity and quantity.unit and quantity.unit.use == "form" and quantity.unit_start == mention.start)
+    quantities, word = quantities_of(document), mention.text
+    unit = quantities.grammar.units.read(fold(word), word) if word.isalpha() else None
+    quantity = quantities.around(mention.start) if unit and unit.use == "form" else None
+    return bool(quantity and quantity.unit and quantity.unit_start == mention.start)
