@@ -104,7 +104,7 @@ def test_a_record_follows_the_edits_to_a_table_of_results(cli):
     cli("annotate", export((1, 7, "01/02/2025", text)), "facts.csv", "--facts", *COLUMNS)
     enalapril, omeprazol, _, sintrom, furosemida = rows = table("facts.csv")
     enalapril["status"], omeprazol["frequency"], sintrom["ingredients"] = "past", "1-0-1", "warfarina"
-    furosemida["frequency"] = "01/01/2001"
+    furosemida["frequency"], furosemida["daily_amount"] = "01/01/2001", "0.120"
     save("facts.csv", [row for row in rows[::-1] if row["text"] != "Adiro"])
     said = cli("patients", "facts.csv", "out").err
     assert "3 rows were edited" in said and "1 rows have a date" in said

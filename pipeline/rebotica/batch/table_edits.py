@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 from rebotica.batch.row_store import StoredRows
 from rebotica.batch.tally import Sample
@@ -100,6 +101,8 @@ class TableEdits:
         if dated := [name for name in changes if name != "when" and _MADE_A_DATE.fullmatch(str(changes[name]))]:
             self._dated.add(number)
             changes = {name: cell for name, cell in changes.items() if name not in dated}
+        if "amount_unit" not in changes:
+            changes = {name: cell for name, cell in changes.items() if not _is_in_thousands(cell, old.get(name))}
         code = old.get("code") or ""
         is_recoded = old and len(code) <= _LONGEST_KEPT_NUMBER and (cells["code"] or "") != code
         if is_recoded and changes.keys().isdisjoint(("ingredients", "cie10", "loinc")):
@@ -142,10 +145,15 @@ def _take_likest(rows: list[Row], cells: Row) -> Row:
     return likest
 
 
+def _is_in_thousands(cell: object, old: object) -> bool:
+    """A spreadsheet may write 2000 as 2.000."""
+    return isinstance(cell, float) and round(cell * 1000, 6) == old
+
+
 def _differs(cell: object, old: object) -> bool:
     """A spreadsheet rounds a long fraction, and writes 1,10 as 1,1."""
     try:
         new_number, old_number = (float(str(each).replace(",", ".")) for each in (cell, old))
     except ValueError:
-        return str(cell).split() != str(old).split()
+        return normalize("NFC", str(cell)).split() != normalize("NFC", str(old)).split()
     return abs(new_number - old_number) > 1e-6 * abs(old_number)
