@@ -8,9 +8,7 @@ from itertools import pairwise
 from rebotica.document import Clause
 from rebotica.text import boundaries
 from rebotica.text.folding import clean, fold
-from rebotica.text.lines import BULLET, Line, find_lines
-
-__all__ = ["BULLET", "LONGEST_CLAUSE", "cut_clauses", "find_clauses", "split_clauses"]
+from rebotica.text.lines import BULLET, Line
 
 LONGEST_CLAUSE = 1500
 _FULL_STOP = re.compile(
@@ -19,10 +17,6 @@ _FULL_STOP = re.compile(
 _LAST_WORD = re.compile(r"[\w\u0300-\u036f]*\Z")
 _FIRST_WORD = re.compile(r"[\w\u0300-\u036f]+|\S")
 _LONGEST_SHORT_FORM = 12
-
-
-def find_clauses(text: str) -> tuple[Clause, ...]:
-    return split_clauses(text, find_lines(text))
 
 
 def split_clauses(text: str, lines: Sequence[Line]) -> tuple[Clause, ...]:

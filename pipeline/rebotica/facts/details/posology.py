@@ -48,6 +48,11 @@ def _next_name(pieces: Sequence[NotePiece], at: int) -> int | None:
     return at + 3 if kinds == ["amount", "open", "name", "close"] else None
 
 
+def _counting(piece: NotePiece, number: float | None) -> NotePiece:
+    quantity = Quantity("amount", piece.start, piece.end, (number,), figures_end=piece.end)
+    return replace(piece, kind="amount", quantity=quantity)
+
+
 def _says_daily(piece: NotePiece) -> bool:
     """`diarios` may be said of two drugs, but the `/día` of `10 mg/día` belongs to its amount."""
     return piece.schedule is not None and piece.form == "period" and piece.schedule.days == 1 and piece.text[0] != "/"
@@ -279,14 +284,18 @@ class Posologies:
         piece, following = self._pieces[place], self._following(place)
         may_end = self._numbers[piece.text] < 1 or self._pieces[place - 1].text in self._words["to"]
         is_count = following.kind == "frequency" or (may_end and following.kind in ("nothing", "comma", "and"))
-        return self._counting(piece) if is_count else piece
+        is_range = (
+            self._pieces[place - 1].text in self._words["or"]
+            and piece_at(self._pieces, place - 2).text in self._numbers
+        )
+        return _counting(piece, None if is_range else self._numbers[piece.text]) if is_count else piece
 
     def _count_of_name(self, at: int) -> list[NotePiece]:
         """`medio Orfidal 1 mg`. A whole number in figures may number the items of a list."""
         count = piece_at(self._pieces, at - 1)
         if piece_at(self._pieces, at + 1).use not in ("dose", "bare"):
             return []
-        count = self._counting(count) if self._numbers.get(count.text, 1) != 1 else count
+        count = _counting(count, self._numbers[count.text]) if self._numbers.get(count.text, 1) != 1 else count
         if not count.quantity or count.use != "bare" or sort_of(count) != "count":
             return []
         return [replace(count, quantity=replace(count.quantity, unit=Unit(None, "form")))]
@@ -295,10 +304,6 @@ class Posologies:
         """What a number goes with, past the `juntas` of `dos juntas por la noche`."""
         is_together = piece_at(self._pieces, place + 1).text in self._words["together"]
         return piece_at(self._pieces, place + 1 + is_together)
-
-    def _counting(self, piece: NotePiece) -> NotePiece:
-        quantity = Quantity("amount", piece.start, piece.end, (self._numbers[piece.text],), figures_end=piece.end)
-        return replace(piece, kind="amount", quantity=quantity)
 
     def _is_vague(self, piece: NotePiece) -> bool:
         return piece.text in self._words["vague_schedule"]

@@ -144,8 +144,9 @@ class StepReader:
             step.former_frequencies = [old for old in step.of_kind("frequency") if not counts_units(old)]
             step.details = [old for old in step.details if old.kind not in ("amount", "frequency")]
         elif is_change and sort in ("count", "frequency"):
-            step.details = [old for old in step.details if sort_of(old) != sort]
-            step.details = [old for old in step.details if sort != "count" or not counts_units(old)]
+            if sort == "count":
+                step.former_frequencies = [old for old in step.of_kind("frequency") if not counts_units(old)]
+            step.details = [old for old in step.details if sort_of(old) not in (sort, "frequency")]
         return True
 
     def _add(self, piece: NotePiece) -> None:
