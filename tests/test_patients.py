@@ -17,6 +17,7 @@ from held_models import held_models  # noqa: F401
 from rebotica import bundled
 from rebotica.batch.patients import ReconcilingTask
 from rebotica.batch.task import Task
+from rebotica.facts.context.verdicts import Verdict
 from rebotica.patients.reconciling import Reconciler
 from rebotica.patients.record import TABLES
 from samples import ROOT, read, write
@@ -90,6 +91,20 @@ def test_a_corrected_status_is_not_outweighed_by_the_notes_words(cli):
     cli("link", "run", "facts.csv", "--facts")
     cli("patients", "facts.csv", "from-table")
     assert states("from-table") == {"enalapril": "stopped"}
+
+
+def test_a_status_that_was_reviewed_and_left_stands_too(cli, monkeypatch):
+    def all_past(reader, target):
+        return Verdict("past"), None
+
+    monkeypatch.setattr("rebotica.facts.context.reader._MentionInPassage._status", all_past)
+    cli("annotate", export((1, 7, "01/02/2025", "Sigue con enalapril.")), "run", "--facts", *COLUMNS)
+    cli("patients", "run", "out")
+    assert states("out") == {"enalapril": "current"}
+    (file,) = Path("run").rglob("*.ann")
+    write(file, read(file) + "#9\tReviewed T1\taccepted\n")
+    cli("patients", "run", "out")
+    assert states("out") == {"enalapril": "stopped"}
 
 
 def test_a_users_cue_is_not_outweighed_by_the_notes_words(cli):

@@ -154,10 +154,8 @@ class _SettledFacts:
         """The bare mentions with the file's own cells. A stage will work out their numbers."""
         mentions = list(document.mentions)
         for position, cells in self._cells.items():
-            key = self._file.keys[position]
-            own, is_reviewed = self._file.mentions[key], key in self._file.reviewed
-            filled = replace(mentions[position], **cells, evidence=own.evidence, series=own.series)
-            mentions[position] = replace(filled, is_corrected=True) if is_reviewed else filled
+            own = self._file.mentions[self._file.keys[position]]
+            mentions[position] = replace(mentions[position], **cells, evidence=own.evidence, series=own.series)
         return replace(document, mentions=tuple(mentions))
 
     def laid_over(self, found: Document, before: Document) -> Document:
@@ -177,7 +175,7 @@ class _SettledFacts:
             mended = _with_series(mended, own)
         if mended is not found:
             self._file.kept.add(key)
-        return mended
+        return replace(mended, is_corrected=True) if key in self._file.reviewed else mended
 
     def _is_whole(self, key: str) -> bool:
         own = self._file.mentions[key]

@@ -72,7 +72,8 @@ def patients(
     system = identifier_system_of(identifier_system, form == Format.FHIR)
     writer = RecordWriter(form, _day(as_of), system, workers, scheduler)
     if table := results_table_at(source, encoding):
-        _refuse_for_results(source, terminology=terminology, gazetteer=gazetteer, threshold=threshold, cues=cues)
+        finding = {"terminology": terminology, "gazetteer": gazetteer, "threshold": threshold, "layers": layers}
+        _refuse_for_results(source, **finding, cues=cues)
         table.reduce(writer, out, Options.of(model, facts=True, medicines=medicines), overwrite)
         _conclude(writer, table.path)
         return
