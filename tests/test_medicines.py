@@ -385,6 +385,7 @@ def test_a_word_or_a_stain_that_shares_a_drugs_name_has_no_ingredients(medicines
     assert [m.ingredients for m in found(medicines, "Dolor hemicraneal derecho.", "hemicraneal")] == [()]
     stain, drug = (with_facts(text).mentions[0] for text in ("Células PAS positivas.", "Tuberculosis con PAS 4 g/8 h."))
     assert (stain.ingredients, drug.ingredients) == ((), ("ácido aminosalicílico",))
+    assert (stain.code, drug.code) == ("255808002", "255666002")
 
 
 def test_names_are_the_same_packed_and_as_release_2_stored_them(medicines):
