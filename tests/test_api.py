@@ -2,6 +2,7 @@ import inspect
 import pickle
 import subprocess
 import sys
+from dataclasses import asdict, fields
 from importlib.metadata import version
 from itertools import count, islice
 from operator import length_hint
@@ -58,6 +59,12 @@ def test_a_pickled_pipeline_keeps_its_options_and_notices_a_changed_list():
         pickle.loads(pickled)
     write("lists/DIETA.txt", "pan integral\n")
     assert [mention.label for mention in pickle.loads(pickled)("Come pan integral.").mentions] == ["DIETA"]
+
+
+def test_a_found_mention_is_like_one_made_by_hand(pipeline):
+    found = pipeline(NOTE).mentions[0]
+    by_hand = rebotica.Mention(**{field.name: getattr(found, field.name) for field in fields(found)})
+    assert {found, pickle.loads(pickle.dumps(found))} == {by_hand} and asdict(found) == asdict(by_hand)
 
 
 def test_a_text_gives_a_document(pipeline):

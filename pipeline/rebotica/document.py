@@ -280,6 +280,13 @@ class Document:
         return highlighted_html(self.text, map(_highlight, self.mentions))
 
 
+def bare_mention(start: int, end: int, label: str, text: str) -> Mention:
+    """As `Mention(...)`. Its other fields are read from the class until they are set, so its copies are small."""
+    mention = object.__new__(Mention)
+    object.__setattr__(mention, "__dict__", {"start": start, "end": end, "label": label, "text": text})
+    return mention
+
+
 def changed(mention: Mention, **changes: Any) -> Mention:
     """As `dataclasses.replace`, in a tenth of the time. Every stage copies every mention that it fills."""
     copy = object.__new__(Mention)

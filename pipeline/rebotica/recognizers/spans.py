@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from rebotica.document import Document, Mention
+from rebotica.document import Document, Mention, bare_mention
 
 
 class Span(NamedTuple):
@@ -19,4 +19,4 @@ class Span(NamedTuple):
 
 def to_mentions(document: Document, spans: Iterable[Span]) -> tuple[Mention, ...]:
     offsets = [(document.tokens[span.first].start, document.tokens[span.stop - 1].end, span.label) for span in spans]
-    return tuple(Mention(start, end, label, document.text[start:end]) for start, end, label in sorted(offsets))
+    return tuple(bare_mention(start, end, label, document.text[start:end]) for start, end, label in sorted(offsets))
