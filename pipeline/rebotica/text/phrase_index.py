@@ -4,7 +4,7 @@ In a phrase, `a|b` is either word, `stem*` any word that starts so, `[word]` may
 of a named set.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import compress, count, filterfalse, product
 from operator import attrgetter, itemgetter
@@ -61,12 +61,13 @@ class PhraseIndex(Generic[T]):
     """Matching takes a hash look-up or two a word, however many phrases there are.
 
     A phrase is held under the keys of its words, joined by `gap`. With no gap, it does not matter where its words are
-    cut: `DM 2` is `DM2`. An opening is the key of a phrase's first words, and `openings` may give stored ones.
+    cut: `DM 2` is `DM2`. An opening is the key of a phrase's first words.
     Of two phrases of one length, the one that was added later wins. All are added before the first is looked for.
     """
 
-    def __init__(self, gap: str = " ", openings: Set[str] = frozenset()) -> None:
-        self._gap, self._openings = gap, set(openings)
+    def __init__(self, gap: str = " ") -> None:
+        self._gap = gap
+        self._openings: set[str] = set()
         self._values: dict[str, tuple[int, T]] = {}
         self._count = 0
         self._slot_keys: dict[frozenset[str], str] = {}
