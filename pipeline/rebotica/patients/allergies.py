@@ -11,7 +11,7 @@ from rebotica.patients.states import Why
 
 _STATE_OF_STATUS = {"present": "active", "possible": "suspected", None: "suspected"}
 _STATE_OF_STATUS |= {"negated": "refuted", "past": "refuted"}
-_CHEMICAL_GROUP = 5  # the length of an ATC code at that level
+_THERAPEUTIC_GROUP, _CHEMICAL_GROUP = 3, 5  # the lengths of ATC codes at those levels
 
 
 @dataclass(eq=False)
@@ -48,8 +48,11 @@ class AllergyList:
 
     def read(self, note: DatedNote) -> None:
         said: dict[Allergy, str] = {}  # what this note has said of each so far
-        for row, state, source in _said_in(note):
-            allergy = self._allergy_to(self._identify(row), source["date"])
+        statements = [(self._identify(row), row, state, source) for row, state, source in _said_in(note)]
+        for drug, row, state, source in statements:
+            if state == "active" and drug.is_class and any(_narrows(drug, row, *other[:2]) for other in statements):
+                continue
+            allergy = self._allergy_to(drug, source["date"])
             allergy.rows += [row] if row["adverse_effect"] or state != "active" else [row, *self._harms(allergy, note)]
             # A note that withdraws an allergy names it more than once, and a doubt does not undo a known one.
             if said.get(allergy) != "refuted" and (allergy.state, state) != ("active", "suspected"):
@@ -83,6 +86,12 @@ class AllergyList:
                 is_ordered_again = taken and taken.note is note and (taken.has_dosage or taken.is_usual)
                 if is_allergen and history.now.is_live and not is_ordered_again:
                     history.decide(Why.ALLERGY, allergy.source)
+
+
+def _narrows(broad: Drug, row: MentionRow, other: Drug, other_row: MentionRow) -> bool:
+    """`Tendinitis con el antibiótico: intolerancia a quinolonas` is one allergy, and not one to every antibiotic."""
+    is_later = other_row["start"] > row["start"] and other_row["sentence"] == row["sentence"]
+    return is_later and max(map(len, broad.atc)) <= _THERAPEUTIC_GROUP and broad.includes(other)
 
 
 def _said_in(note: DatedNote) -> Iterator[tuple[MentionRow, str, RecordRow]]:

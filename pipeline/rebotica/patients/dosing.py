@@ -55,8 +55,14 @@ class Dosage(NamedTuple):
         return bool(self.frequency) or self.as_needed
 
     def once_a_day(self) -> "Dosage":
-        """For a drug that is taken in no other way. A schedule or a count of tablets that the notes give stands."""
-        if self.has_schedule or self.per_day or self.daily_amount or self.amount is None or self.is_count:
+        """For a drug whose standard dosing is that. A schedule or a count of tablets that the notes give stands."""
+        if (
+            self.has_schedule
+            or self.per_day not in (None, 1)
+            or self.daily_amount
+            or self.amount is None
+            or self.is_count
+        ):
             return self
         intake = self.intake_amount or self.amount
         return self._replace(intake_amount=intake, daily_amount=intake)
@@ -107,7 +113,11 @@ def _completed(new: Dosage, earlier: Dosage, is_redosed: bool) -> Dosage:
     if new.has_schedule:
         return _with_earlier_strength(new, earlier)
     # `Subo el enalapril` ends the old dose, though it gives no new one.
-    return new if is_redosed else earlier.ending(new.until or earlier.until)
+    return (
+        new._replace(per_day=1 if earlier.per_day == 1 else None)
+        if is_redosed
+        else earlier.ending(new.until or earlier.until)
+    )
 
 
 def _with_earlier_schedule(new: Dosage, earlier: Dosage, is_redosed: bool) -> Dosage:
@@ -123,7 +133,7 @@ def _with_earlier_schedule(new: Dosage, earlier: Dosage, is_redosed: bool) -> Do
     intake = new.intake_amount or new.amount
     # A schedule such as 2-0-0 holds the old count of tablets too.
     frequency = earlier.frequency if earlier.intake_amount == earlier.amount else None
-    daily = intake if earlier.per_day == 1 and earlier.daily_amount is not None else None
+    daily = intake if earlier.per_day == 1 and (earlier.daily_amount or not earlier.dose) else None
     return new._replace(frequency=frequency, per_day=earlier.per_day, intake_amount=intake, daily_amount=daily)
 
 

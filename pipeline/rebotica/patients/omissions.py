@@ -109,11 +109,10 @@ def _is_partial(
         return True
     if listed is not orders.discharge or not lacking:
         return False
-    named = [order.drug for order in items]
+    named = [order.drug for order in items if not order.drug.is_class]
     repeated = sum(_was_taken_before(each, orders) and _is_among(each.drug, named, live) for each in live)
-    if orders.note.says("emergency"):
-        return repeated < lacking
-    return not repeated and all(map(_is_brief, items))
+    has_only_courses = all(_is_brief(order) or (order.is_usual and not order.has_dosage) for order in items)
+    return repeated < lacking and (has_only_courses or orders.note.says("emergency"))
 
 
 def _was_taken_before(history: DrugHistory, orders: NoteOrders) -> bool:

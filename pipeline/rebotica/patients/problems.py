@@ -9,7 +9,7 @@ from rebotica.patients.record import DatedNote, MentionRow, RecordRow, key_of
 _CATEGORY = 3  # the length of a CIE-10 category
 _DIABETES, _HYPERGLYCAEMIA = ("E08", "E09", "E10", "E11", "E13"), "65"
 _INFARCT_OF_NO_SITE = "I213"
-_ALLERGY, _ALLERGIC_REACTIONS = "T78.40", ("L50", "T78")
+_ALLERGY, _ALLERGIC_REACTIONS = "T78.40", ("L50", "T78", "J98.01", "L29")
 # A warning, or what a drug is to prevent, is not suspected.
 _NOT_SUSPECTED = ("conditional", "prevented", "planned")
 # The state after a mention, by the state before it. Where the earlier state is not named, it stays.

@@ -1,8 +1,12 @@
 """A new dose that is told against the old one: `a la mitad`, `quito la toma de la noche`."""
 
+from itertools import chain
+
+from rebotica.facts.lists.kinds import STEPS
 from rebotica.patients.dosing import Dosage, steps_of
 from rebotica.patients.orders import DrugOrder
 from rebotica.text.quantities import cells
+from rebotica.text.quantities.values import DoseSchedule
 
 _FACTORS = {"halved": 0.5, "doubled": 2}
 
@@ -12,10 +16,13 @@ def redosed(order: DrugOrder, earlier: Dosage) -> Dosage | None:
     stated = Dosage.of(order.row, order.note.day)
     if len(order.steps) > 1:
         return None
+    earlier = earlier.once_a_day() if order.drug.is_once_daily else earlier
+    if order.has(*STEPS):
+        return _stepped(order, earlier).ending(stated.until)
     if order.has("one_intake"):
         return _with_one_intake(earlier, stated)
     if stated.amount is not None and stated.amount_unit:
-        return _outdated(order, earlier) if order.has("outdated") else None
+        return _outdated(order, earlier) if order.has("outdated") else _at_each_intake(order, earlier, stated)
     schedule = cells.schedule_of(stated.frequency)
     if schedule and schedule.form != "moments" and schedule != cells.schedule_of(earlier.frequency):
         return None
@@ -41,7 +48,13 @@ def beside(order: DrugOrder, last: DrugOrder, earlier: Dosage) -> Dosage | None:
         return None
     new = Dosage.of(order.row, order.note.day)
     own, others = _moments_of(new), _moments_of(earlier)
-    if not own or own & others or not (new.daily_amount and earlier.daily_amount) or not (others or order.has("added")):
+    if (
+        not own
+        or own & others
+        or order.has(*STEPS)
+        or not (new.daily_amount and earlier.daily_amount)
+        or not (others or order.has("added"))
+    ):
         return None
     is_known = others and new.amount_unit == earlier.amount_unit and not new.until
     return earlier._replace(
@@ -55,7 +68,44 @@ def beside(order: DrugOrder, last: DrugOrder, earlier: Dosage) -> Dosage | None:
 
 def _moments_of(dosage: Dosage) -> frozenset[str]:
     schedules = filter(None, map(cells.schedule_of, (dosage.frequency or "").split(" + ")))
-    return frozenset(moment for schedule in schedules if schedule.form == "moments" for moment in schedule.moments)
+    return frozenset(chain.from_iterable(map(_moments_in, schedules)))
+
+
+def _moments_in(schedule: DoseSchedule) -> frozenset[str]:
+    """Of the counts, only `1-0-0` surely names its moment."""
+    if schedule.intakes:
+        return frozenset() if any(schedule.intakes[1:]) else frozenset(["morning"])
+    return schedule.moments if schedule.form == "moments" else frozenset()
+
+
+def _stepped(order: DrugOrder, earlier: Dosage) -> Dosage:
+    """With several intakes, `subo 50 mg` may be of each or of the day. What is added to one of them is of the day."""
+    step = order.cues.get("raised_by") or order.cues["lowered_by"]
+    size, unit = cells.first_number_of(step.words), cells.level_unit_of(step.words.split()[-1])
+    is_single = earlier.intake_amount == earlier.daily_amount
+    if not (size and earlier.daily_amount and unit == earlier.amount_unit and (is_single or order.has("added"))):
+        return Dosage(route=earlier.route)
+    daily = earlier.daily_amount + (size if step.kind == "raised_by" else -size)
+    if daily <= 0:
+        return Dosage(route=earlier.route)
+    if is_single and not order.has("added"):
+        return earlier._replace(dose=f"{daily:g} {unit}", amount=daily, intake_amount=daily, daily_amount=daily)
+    return Dosage(f"{daily:g} {unit}/d", earlier.route, None, daily, unit, daily_amount=daily)
+
+
+def _at_each_intake(order: DrugOrder, earlier: Dosage, stated: Dosage) -> Dosage | None:
+    """A new figure is of each intake if the note says so, or if as a day's it would be no raise."""
+    if stated.has_schedule or not (earlier.intake_amount and earlier.daily_amount and (earlier.per_day or 0) > 1):
+        return None
+    if not stated.amount or not earlier.amount or not (stated.is_count or stated.amount_unit == earlier.amount_unit):
+        return None
+    intake = stated.amount * earlier.amount if stated.is_count else stated.intake_amount or stated.amount
+    is_raise = order.has("raised") and not stated.is_count and earlier.intake_amount < intake <= earlier.daily_amount
+    if stated.daily_amount or not (is_raise or order.has("per_intake")):
+        return None
+    dose = f"{stated.dose} ({earlier.strength})" if stated.is_count else stated.dose
+    amount, daily = earlier.amount if stated.is_count else intake, intake * earlier.daily_amount / earlier.intake_amount
+    return earlier._replace(dose=dose, amount=amount, intake_amount=intake, daily_amount=daily, until=stated.until)
 
 
 def _outdated(order: DrugOrder, earlier: Dosage) -> Dosage:

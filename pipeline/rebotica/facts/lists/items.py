@@ -35,9 +35,16 @@ def _leads_in(cue: FoundCue, clause: CuedClause) -> bool:
     if following is None:
         rest = words[cue.stop : words.index("(", cue.stop) if "(" in words[cue.stop :] else None]
         return words[-1] == ":" or (not clause.drugs and len(rest) <= _WORDS_AFTER_HEADING)
-    if len(clause.drugs) <= 2 and clause.is_in("purpose", next(d.stop for d in clause.drugs if d.first == following)):
-        return False  # `Queda únicamente con aspirina como antiagregante`
+    if len(clause.drugs) <= 2 and _is_for_one_purpose(cue, clause):
+        return False
     return sum(map(str.isalpha, words[cue.stop : following])) <= 1 or ":" in words[cue.stop - 1 : following]
+
+
+def _is_for_one_purpose(cue: FoundCue, clause: CuedClause) -> bool:
+    """`Queda únicamente con aspirina como antiagregante`, `En vez del olmesartán solo tomará Sevikar`."""
+    has_purpose = clause.is_in("purpose", 0) or any(clause.is_in("purpose", drug.stop) for drug in clause.drugs)
+    is_swap = any(each.kind == "swapped" and each.first < cue.first for each in clause.cues["clause"])
+    return cue.kind == "complete_list" and (has_purpose or is_swap)
 
 
 def _end_of_items(clauses: Sequence[CuedClause], lead_in: int) -> int:

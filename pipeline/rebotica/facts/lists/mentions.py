@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise, zip_longest
 
 from rebotica.document import Direction
+from rebotica.facts.lists import steps
 from rebotica.facts.lists.cues import CuedClause, PlacedDrug
 from rebotica.facts.lists.kinds import OUTWEIGH_STATUS
 from rebotica.facts.lists.outweighing import opens_list, weigh_statuses
@@ -25,6 +26,7 @@ def directions_of(clauses: Sequence[CuedClause]) -> Iterator[Direction]:
             yield Direction("ruled_out", *clause.span)
         if not clause.drugs:
             continue
+        yield from steps.directions_of(clause)
         found = _kinds_of_drugs(clause)
         weigh_statuses(clause, found, clauses[number + 1 : number + 2], is_in_list)
         for drug, kinds in zip(clause.drugs, found, strict=True):
@@ -53,6 +55,7 @@ def _own_kinds(clause: CuedClause, drug: PlacedDrug) -> set[str]:
         "item": _heads_item(clause, drug),
         "infused": not clause.word_sets["infused"].isdisjoint(manner),
         "ended": drug.is_everyday and _follows_its_end(clause, drug),
+        "intake_dropped": _names_a_moment(clause, drug) and _follows_its_end(clause, drug),
     }
     return {kind for kind, holds in facts.items() if holds}
 
@@ -66,9 +69,15 @@ def _heads_item(clause: CuedClause, drug: PlacedDrug) -> bool:
 
 
 def _follows_its_end(clause: CuedClause, drug: PlacedDrug) -> bool:
-    """Everyday words have no status, so the verb decides: `Le quito el inhalador`."""
+    """As in `Le quito el inhalador`, whose everyday words have no status."""
     verb = drug.first - 1 - clause.is_in("article", drug.first - 1)
     return clause.is_in("ends", verb) and not (clause.is_denied(verb) or clause.is_hedged(verb))
+
+
+def _names_a_moment(clause: CuedClause, drug: PlacedDrug) -> bool:
+    """As `el Tranxilium de la mañana` does."""
+    moment = drug.stop + 1 + clause.is_in("article", drug.stop + 1)
+    return clause.is_in("of", drug.stop) and clause.is_in("moment", moment)
 
 
 def _share_injections(clause: CuedClause, kinds: Sequence[set[str]]) -> None:

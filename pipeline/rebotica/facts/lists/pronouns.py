@@ -33,10 +33,15 @@ def _of_last_drug(clause: CuedClause, earlier: Sequence[CuedClause]) -> Iterator
             continue
         if cue.kind not in _ENDINGS:
             yield from (clause.direction(kind, meant.start, meant.end) for kind in _decided(cue, clause, meant))
-        # That a drug is stopped in its own sentence is its status, and no direction.
-        elif (cue.kind == "allergen" or not own) and _has_no_object(cue, clause):
+        elif (cue.kind == "allergen" or not own or _is_overlooked(clause, meant)) and _has_no_object(cue, clause):
             is_for_a_time = cue.kind == "stopped" and clause.is_in("for_a_time", cue.stop)
             yield clause.direction("held" if is_for_a_time else cue.kind, meant.start, meant.end)
+
+
+def _is_overlooked(clause: CuedClause, meant: Mention) -> bool:
+    """That a drug is stopped in its own sentence should be its status. With a dosage, `y suspender` ends a course."""
+    is_dosed = meant.dose or meant.frequency or meant.duration
+    return meant.status == "present" and not (is_dosed or meant.is_corrected or clause.is_hedged(len(clause.words)))
 
 
 def _named_last(earlier: Sequence[CuedClause]) -> Mention | None:

@@ -10,7 +10,7 @@ from rebotica.facts.lists.kinds import REDOSINGS
 _REACH_AFTER, _NEXT_TO = 14, 2  # in words
 # They may stand between a drug and the verb that orders it.
 _ASIDES = ("ended", "for_now", "briefly", "repeated", "further", "unsure")
-_ADJACENT = ("further", "allergen")  # only an article may stand between these and their drug
+_ADJACENT = ("further", "allergen", "lasting")  # only an article may stand between these and their drug
 
 
 def add_cues(clause: CuedClause, kinds: list[set[str]]) -> None:
@@ -45,6 +45,8 @@ def _kinds_of_cue(clause: CuedClause, cue: FoundCue, drug: PlacedDrug) -> set[st
         return {"ended"} if is_plain and not between and not clause.is_in("to_someone", cue.first - 1) else set()
     if cue.kind == "started" and clause.is_in("adds", cue.first):
         return {cue.kind, "added"}
+    if cue.kind == "redosed" and clause.is_in("raises", cue.first):
+        return {cue.kind, "raised"}
     is_governed = clause.is_in("preposition", cue.first - 1)  # `Renuncia a seguir con`
     is_kept = is_plain and not is_governed and cue.kind == "continued" and clause.is_in("ongoing", cue.first)
     return {cue.kind, "kept"} if is_kept else {cue.kind}
@@ -99,12 +101,14 @@ def _add_following_cues(clause: CuedClause, kinds: list[set[str]]) -> None:
     leading = {cue.first for cue in clause.cues["before"]}
     for cue in clause.affirmed("after"):
         number = bisect_right(stops, cue.first) - 1
-        is_of_next = cue.first in leading and any(
-            d.first - cue.stop <= _NEXT_TO for d in drugs[number + 1 : number + 2]
+        is_of_next = (
+            cue.first in leading
+            and not clause.is_in("pause", cue.stop)
+            and any(d.first - cue.stop <= _NEXT_TO for d in drugs[number + 1 : number + 2])
         )
         if number < 0 or is_of_next or not _reaches(clause, cue, drugs[number]) or _is_plan(clause, cue, drugs[number]):
             continue
-        added = {cue.kind}
+        added = {cue.kind, "raised"} if cue.kind == "redosed" and clause.is_in("raises", cue.first) else {cue.kind}
         if _names_anchor(clause, cue, drugs[number + 1 : number + 2]):
             added.add("companion")
             kinds[number + 1].add("anchor")
