@@ -11,7 +11,7 @@ from rebotica.patients.record import DatedNote, MentionRow, RecordRow
 
 WHOLE_LISTS = ("discharge_list", "complete_list", "home_list")
 BEGINNINGS = ("started", "switched_to", "resumed")
-_ORDERS = (*BEGINNINGS, "continued", "returns", "tapered", *REDOSINGS)
+_ORDERS = (*BEGINNINGS, "continued", "in_use", "returns", "tapered", *REDOSINGS)
 _RELATIVE_DOSES = REDOSINGS - {"redosed"}
 _SAID_LATER = ("taken_again", "stopped", "held", "readjusted")
 _OVERRULING = frozenset(["affirmed", "taken_again", "stopped", "held", "ended", "anchor", "offered", "unsure"])

@@ -28,11 +28,13 @@ def opens_list(clause: CuedClause) -> bool:
 
 
 def _is_affirmed(clause: CuedClause, drug: PlacedDrug, kinds: set[str]) -> bool:
-    """Only one intake is stopped. Or a series has a next dose. Or what is `planned` is a whole prescription."""
+    """What is `planned` is a whole prescription. Or it still works, has a next dose, or loses only one intake."""
     mention = drug.mention
     if mention.qualifier == "planned":
         is_prescribed = mention.dose and mention.frequency and not mention.when
         return bool(is_prescribed) and not clause.is_hedged(len(clause.words))
+    if mention.status == "past" and "in_use" in kinds:
+        return not any(clause.is_in("ends", at) for at in range(len(clause.words)))
     if mention.status == "past" and mention.qualifier in ("finished", None) and "next_dose" in kinds:
         return True
     return mention.status in ("past", "negated") and not FEWER_INTAKES.isdisjoint(kinds)

@@ -10,7 +10,7 @@ from rebotica.facts.lists.kinds import REDOSINGS
 _REACH_AFTER, _NEXT_TO = 14, 2  # in words
 # They may stand between a drug and the verb that orders it.
 _ASIDES = ("ended", "for_now", "briefly", "repeated", "further", "unsure")
-_ADJACENT = ("further", "allergen", "lasting")  # only an article may stand between these and their drug
+_ADJACENT = ("further", "allergen", "lasting", "in_use")  # only an article may stand between these and their drug
 
 
 def add_cues(clause: CuedClause, kinds: list[set[str]]) -> None:
@@ -58,6 +58,8 @@ def _fits(clause: CuedClause, cue: FoundCue, drug: PlacedDrug) -> bool:
         return _is_of_dose(clause, cue, drug)
     if cue.kind == "allergen":
         return _is_unsure(clause, cue, drug)
+    if cue.kind == "in_use":
+        return not clause.is_denied(cue.first)
     return not (clause.is_in("bygone_if_stressed", cue.first) and _lacks_its_accent(clause, cue.first))
 
 
@@ -124,6 +126,8 @@ def _add_following_cues(clause: CuedClause, kinds: list[set[str]]) -> None:
 
 def _reaches(clause: CuedClause, cue: FoundCue, drug: PlacedDrug) -> bool:
     """What ends a course must close its dosage, unlike `náuseas los primeros días` and `y suspender el Adiro`."""
+    if cue.kind == "in_use":
+        return cue.first == drug.stop
     if cue.kind != "briefly":
         return cue.first - drug.stop <= _REACH_AFTER
     if clause.is_in("joiner", cue.first) and cue.stop < len(clause.words) and not clause.is_in("pause", cue.stop):
