@@ -31,7 +31,7 @@ from rebotica.batch.task import Task
 from rebotica.options import Options
 
 Chart = list[tuple[str, str]]  # one patient's notes, each a date and a text
-_SETS = ("first", "second", "third", "fourth", "sixth")
+_SETS = ("first", "second", "third", "fourth", "sixth", "seventh")
 _TIMED_NOTES = 10_000
 _SENTENCE_END = re.compile(r"(?=\.(?:\s|$))|(?<=[^.:\s])$", re.MULTILINE)
 _OPENINGS = "Bal Cas Cor Fer Gal Gar Her Lar Mar Men Mon Pal Per Quin Ren Sal San Tor Val Var".split()  # noqa: SIM905

@@ -75,6 +75,7 @@ def changes(found):
         ("Enalapril 10 mg 1-0-1 y Seguril 40 mg 1-0-0, sin más medicación.", {"omeprazol": "stopped"}),
         ("No sabe si sigue tomando el omeprazol.", {"omeprazol": "unclear"}),
         ("Tos por enalapril.\nTA 130/80.\nAuscultación normal.\nPlan: lo retiro.", {"enalapril": "stopped"}),
+        ("En vez del enalapril solo tomará losartán 50 mg.", {"enalapril": "stopped", "losartán": "current"}),
         ("Le quito el protector.", {"omeprazol": "stopped"}),
         ("Si mejora le quito el protector.", {}),
         ("Se retira toda la medicación salvo el omeprazol.", {"enalapril": "stopped", "furosemida": "stopped"}),
@@ -135,6 +136,8 @@ def test_a_stop_is_not_undone_by_a_passing_mention_and_a_silence_is(record):
         ("Sigue con omeprazol, que le retiro.", "past", "stopped"),
         ("Sigue con omeprazol. Decidimos suprimirlo.", "past", "stopped"),
         ("Renuncia a seguir con omeprazol.", "past", "stopped"),
+        ("El omeprazol le funciona.", "past", "current"),
+        ("El omeprazol le funciona, pero se lo retiro.", "past", "stopped"),
         ("Dejó el omeprazol.", "present", "stopped"),
         ("Ha abandonado el omeprazol.", "present", "stopped"),
         ("Dejo el omeprazol.", "present", "current"),
@@ -145,6 +148,7 @@ def test_a_stop_is_not_undone_by_a_passing_mention_and_a_silence_is(record):
 def test_plain_words_outweigh_a_wrong_status(with_facts, later, status, state):
     first, second = with_facts(HOME, "1"), with_facts(later, "2")
     second = replace(second, mentions=tuple(replace(each, status=status, qualifier=None) for each in second.mentions))
+    second = with_facts._model.patients.lists(second)
     notes = [DatedNote.of(first, "2025-01-01"), DatedNote.of(second, "2025-02-01")]
     assert states(Reconciler(with_facts._model)("7", notes))["omeprazol"] == state
 
@@ -200,6 +204,12 @@ def test_an_allergy_its_reaction_a_sign_and_a_services_name_are_no_problems(reco
 def test_a_value_on_admission_is_later_only_than_those_before_the_stay(record, later, days_apart, latest):
     found = record("Creatinina 1,0 mg/dl.", f"Creatinina {later} 2,1 mg/dl.", days_apart=days_apart)
     assert [row["amount"] for row in found.results if row["is_latest"]] == [latest]
+
+
+def test_what_follows_an_admissions_diagnosis_is_the_wards(record):
+    ward = "Nota de ingreso.\nToma enalapril 10 mg al día.\nJC: delirium. Quetiapina 25 mg por la noche."
+    found = record(ward, "Informe de alta.\nSeguirá con su tratamiento habitual.", days_apart=5)
+    assert states(found) == {"enalapril": "current", "quetiapina": "stopped"}
 
 
 def test_a_discharge_reports_list_of_usual_drugs_is_older_than_the_wards_decision(record):

@@ -160,7 +160,8 @@ class DrugHistory:
             return True
         is_short = order.drug.is_brief or bool(order.row["duration"])
         is_prescribed = order.listed_in in ("discharge_list", "orders") and (self._past != Past.NOTHING or is_short)
-        return not order.is_usual and (order.begins or order.has("swapped", "affirmed") or is_prescribed)
+        is_new = order.begins or order.has("swapped") or order.row["qualifier"] == "planned"
+        return not order.is_usual and (is_new or is_prescribed)
 
     def _order_on_ward(self, order: DrugOrder) -> None:
         if order.drug.is_same(self.drug):

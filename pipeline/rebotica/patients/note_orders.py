@@ -36,7 +36,7 @@ class NoteOrders:
         mentions = _mentions_of(note, groups)
         starts = [steps[0]["start"] for steps in mentions]
         discharge, orders = _discharge_list(note, starts), []
-        usual_end = 0 if knows_usual else min((each.end for each in note.directions_of("home_list")), default=inf)
+        usual_end = 0 if knows_usual else _end_of_usual(note) if is_in_stay else inf
         for steps, start, listed_in in zip(mentions, starts, _lists_of(note, starts), strict=True):
             cues = note.directions_at(steps[0])
             if discharge and start >= discharge.start:
@@ -87,6 +87,12 @@ def _mentions_of(note: DatedNote, groups: dict[int, Drug]) -> list[list[MentionR
     everyday = [[_row_of(words)] for words in note.directions_of("everyday") if words.start not in ended]
     changed = [[row] for (row,) in everyday if not _OF_EVERYDAY_WORDS.isdisjoint(note.directions_at(row))]
     return sorted(drugs + therapies + changed, key=lambda steps: steps[0]["start"])
+
+
+def _end_of_usual(note: DatedNote) -> float:
+    """An admission note has told of home by the end of its list of usual drugs, or by its diagnosis."""
+    diagnoses = (row["start"] for row in note.rows if row["section"] == "diagnosis")
+    return min((each.end for each in note.directions_of("home_list")), default=None) or next(diagnoses, inf)
 
 
 def _row_of(words: Direction) -> MentionRow:

@@ -162,11 +162,10 @@ def _act_if_past(order: DrugOrder) -> Act:
     """That the doses of an emergency room or a ward are over says nothing of the same drug at home."""
     qualifier = order.row["qualifier"]
     was_given = qualifier != "stopped" and order.has("given", "bygone")
-    if (
-        qualifier == "held"
-        or (qualifier == "stopped" and order.has("companion"))
-        or (order.has("for_the_stay") and qualifier != "finished" and not was_given)
-    ):
+    is_for_the_stay = order.has("for_the_stay") and qualifier != "finished" and not was_given
+    # `De momento no reanudar`, and `Suspender mientras tome el antibiótico`.
+    is_for_now = order.has("resumed") if qualifier is None else qualifier == "stopped" and order.has("companion")
+    if qualifier == "held" or is_for_the_stay or is_for_now:
         return Act.HOLD
     is_in_hospital = order.is_on_ward or order.note.says("emergency")
     is_hospitals = order.listed_in == "ward_list" or (is_in_hospital and (was_given or order.has("infused")))

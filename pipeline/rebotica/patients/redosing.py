@@ -48,15 +48,12 @@ def beside(order: DrugOrder, last: DrugOrder, earlier: Dosage) -> Dosage | None:
         return None
     new = Dosage.of(order.row, order.note.day)
     own, others = _moments_of(new), _moments_of(earlier)
-    if (
-        not own
-        or own & others
-        or order.has(*STEPS)
-        or not (new.daily_amount and earlier.daily_amount)
-        or not (others or order.has("added"))
-    ):
+    is_apart = bool(others) and own.isdisjoint(others)
+    if not (own and new.daily_amount and earlier.daily_amount) or own == others or order.has(*STEPS):
         return None
-    is_known = others and new.amount_unit == earlier.amount_unit and not new.until
+    if not (is_apart or order.has("added")):
+        return None
+    is_known = is_apart and new.amount_unit == earlier.amount_unit and not new.until
     return earlier._replace(
         dose=f"{earlier.dose} + {new.dose}",
         frequency=f"{earlier.frequency} + {new.frequency}",

@@ -29,5 +29,5 @@ def _verb_before(clause: CuedClause, figure: int) -> tuple[int, str] | None:
 
 
 def _only_drug(drugs: list[PlacedDrug], verb: int, unit: int) -> PlacedDrug | None:
-    near = [drug for drug in drugs if verb < drug.first <= unit + REACH_BEFORE]
+    near = [drug for drug in drugs if verb < drug.first <= unit + REACH_BEFORE + 1]
     return near[0] if len(near) == 1 else None
