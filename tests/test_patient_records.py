@@ -308,6 +308,7 @@ def test_a_dose_goes_back_to_the_one_before(record):
     ("order", "name", "state", "change"),
     [
         ("Naproxeno 500 mg 7 días. Inicio Almax mientras tome el AINE.", "almagato", "stopped", "stopped"),
+        ("Enalapril: suspender 7 días.", "enalapril", "current", "resumed"),
         ("Suspendo enalapril durante 7 días, luego lo reanuda.", "enalapril", "current", "resumed"),
     ],
 )

@@ -164,7 +164,9 @@ def _act_if_past(order: DrugOrder) -> Act:
     was_given = qualifier != "stopped" and order.has("given", "bygone")
     is_for_the_stay = order.has("for_the_stay") and qualifier != "finished" and not was_given
     # `De momento no reanudar`, and `Suspender mientras tome el antibiótico`.
-    is_for_now = order.has("resumed") if qualifier is None else qualifier == "stopped" and order.has("companion")
+    is_for_now = (
+        order.has("resumed") if qualifier is None else qualifier == "stopped" and order.has("companion", "paused")
+    )
     if qualifier == "held" or is_for_the_stay or is_for_now:
         return Act.HOLD
     is_in_hospital = order.is_on_ward or order.note.says("emergency")
