@@ -119,7 +119,7 @@ class Tally:
             message = "No note is longer than %d characters, so the export may have cut these short. Check them: %s"
             log.warning(message, self.greatest_length, self.longest)
         if self.with_tick_boxes.count:
-            message = "%s empty tick boxes, whose words are read as if they were ticked. Check them: %s"
+            message = "%s empty tick boxes, and a record may list what stands beside one. Check them: %s"
             log.warning(message, self.with_tick_boxes.notes(), self.with_tick_boxes)
         if self.without_patient.count:
             log.warning("%s no patient: %s", self.without_patient.notes(), self.without_patient)
