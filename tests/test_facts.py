@@ -41,6 +41,8 @@ def test_most_mentions_of_the_marked_notes_get_their_role_and_status(typed):
     "marked",
     [
         "{TAC|procedure} para descartar {neoplasia|disease|suspected}.",
+        "El {Almax} le alivia y ya no ha vuelto a tomar {ranitidina|stopped}.",
+        "Del {Aldactone} quitamos la toma de la tarde.",
         "Acudir si {fiebre|symptom|conditional}.",
         "Profilaxis de {TVP|disease|prevented}.",
         "Se programa {colecistectomía|procedure|planned}.",
