@@ -73,8 +73,15 @@ class Diagnoses:
 
     def codes_of(self, name: str) -> tuple[str, ...]:
         """The CIE-10 codes of a diagnosis or symptom that stands in no note."""
+        return self._coding_of_name(name).codes
+
+    def is_normal(self, name: str) -> bool:
+        """Whether the words state a normal finding, as 'afebril' and 'abdomen blando' do."""
+        return self._coding_of_name(name).is_normal
+
+    def _coding_of_name(self, name: str) -> Coding:
         document = self._abbreviations.of_name(name)
-        return self._coding(_wording_of(document.mentions[0], "finding", document)).codes
+        return self._coding(_wording_of(document.mentions[0], "finding", document))
 
     def _with_codes(self, mention: Mention, cie10: str | None, broader: str | None) -> Mention:
         if (cie10, broader) == (mention.cie10, mention.broader_code):
