@@ -51,7 +51,3 @@ def annotate(source: Path, *options: object, repeats: int = 1) -> tuple[Path, Co
 def evaluate(track: str, gold: Path, run: Path, *options: object) -> dict[str, Any]:
     command = [*REBOTICA, "evaluate", track, gold, run, "--json", *options]
     return json.loads(subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, check=True).stdout)
-
-
-def terminology_options(data: Path) -> list[object]:
-    return [part for name in TERMINOLOGIES for part in ("--terminology", data / "terminology" / name)]

@@ -21,7 +21,7 @@ def main(data: Path) -> None:
     for count in (2700, 27_000):
         folder = fresh("archive")
         for number, text in enumerate(islice(cycle(texts), count)):
-            write_text(folder / f"{number:05d}.txt", text)
+            write_text(folder / f"{number:05d}.txt", f"Caso {number}.\n{text}")  # an exact copy would not be read
         costs.append(annotate(folder)[1])
         show(f"{count:,} cases", costs[-1], costs[0])
     prose = "\n".join(texts)

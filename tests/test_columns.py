@@ -15,16 +15,14 @@ from rebotica.document import Document
 from rebotica.parts import read_part
 from rebotica.recipes import Augmentation, LayerSettings, load_recipe
 from rebotica.recognizers.columns import recognizer, spelling_vectors
-from rebotica.recognizers.columns.context import ContextReader
 from rebotica.recognizers.columns.decoding import ColumnDecoder, LikelySpans
 from rebotica.recognizers.columns.layout import (
     GLUED,
-    LENGTHS,
     SENTENCE_START,
     SPACE,
-    VECTOR_STEP,
     without_outer_punctuation,
 )
+from rebotica.recognizers.spans import Span
 from rebotica.recognizers.storage import load_recognizer
 from rebotica.recognizers.tags import TagSet, Viterbi
 from rebotica.text import tokens
@@ -290,19 +288,20 @@ def test_a_result_depends_on_neither_the_cache_nor_the_length_of_the_note(part, 
     assert all(together) and load_recognizer(part)(notes[::-1]) == together[::-1]
 
 
-@pytest.mark.parametrize("count", [1, 511, 512, 513, 529, 1700])
-def test_each_token_of_a_long_sentence_is_scored_with_its_neighbours_in_view(count):
-    def views(batch):
-        """For each token: its own place, and the first and last places of its row."""
-        own = np.rint(batch["vectors"][:, :, 0] / VECTOR_STEP)
-        last = np.take_along_axis(own, batch[LENGTHS][:, None] - 1, axis=1)
-        return np.stack(np.broadcast_arrays(own, own[:, :1], last), axis=-1)[:, :, None]
+@pytest.mark.parametrize("shift", range(6))
+def test_a_mention_across_the_cut_in_a_long_sentence_is_found_once(shift):
+    tagger = load_recognizer(read_part(rebotica.bundled.DEFAULT_MODEL / "substances-recognizer"))
+    text = "Toma " + "ya " * shift + "ácido fólico por la noche, " * 130
+    assert [mention.text for mention in tagger([segment(Document("", text))])[0]] == ["ácido fólico"] * 130
 
-    views.inputs = [LENGTHS]
-    places = np.arange(count)
-    own, first, last = ContextReader(views, 1)(places[:, None], places * 0, np.array([0]), np.array([count]))[:, 0].T
-    assert (own == places).all()
-    assert (first <= np.maximum(places - 16, 0)).all() and (last >= np.minimum(places + 16, count - 1)).all()
+
+def test_where_two_pieces_disagree_the_first_decides(monkeypatch):
+    tagger = load_recognizer(read_part(rebotica.bundled.DEFAULT_MODEL / "substances-recognizer"))
+    monkeypatch.setattr(recognizer, "_PIECE", 4)
+    monkeypatch.setattr(recognizer, "_MARGIN", 2)
+    spans = {"a": (Span(3, 5, "PROTEINAS"),), "c": (Span(2, 4, "UNCLEAR"), Span(4, 5, "UNCLEAR"))}
+    tagger._spans_by_wording = lambda wordings: {wording: spans[wording.forms[0]] for wording in wordings}
+    assert [mention.text for mention in tagger([segment(Document("", "a b c d e f g h"))])[0]] == ["d e", "g"]
 
 
 def test_a_sentence_scores_the_same_among_others_as_alone():

@@ -19,7 +19,9 @@ from rebotica.runtime import OnnxScorer
 
 CACHED_SENTENCES = 1 << 13
 _LONGEST_CACHED = 128  # in tokens
-_SENTENCES_AT_ONCE = 256
+_PIECES_AT_ONCE = 256
+# A longer sentence is read in pieces of this many tokens, each with a margin of context on both sides.
+_PIECE, _MARGIN = 256, 32
 # A word is a hint of a mention if it has this share of the chance that makes a sentence worth reading.
 _HINT_SHARE = 0.25
 _FORM, _GLUED = attrgetter("form"), attrgetter("glued")
@@ -37,6 +39,15 @@ class _Wording(NamedTuple):
         return cls("\n".join([*map(_FORM, tokens), layout.FULL_STOP]), gaps)
 
 
+class _Piece(NamedTuple):
+    """A sentence, or part of a long one, from the token `first`. It gives the spans that start in `own`."""
+
+    document: int
+    first: int
+    own: range
+    wording: _Wording
+
+
 class ColumnRecognizer:
     """Archives repeat sentences, so it keeps the spans of those that it has met lately."""
 
@@ -50,17 +61,27 @@ class ColumnRecognizer:
 
     def __call__(self, documents: Sequence[Document]) -> list[tuple[Mention, ...]]:
         spans: list[list[Span]] = [[] for _ in documents]
-        sentences = _sentences(documents)
-        while some := list(islice(sentences, _SENTENCES_AT_ONCE)):
-            found = self._spans_by_wording({wording for _, _, wording in some})
-            for number, first, wording in some:
-                spans[number] += [span.shifted(first) for span in found[wording]]
+        pieces = _pieces(documents)
+        while some := list(islice(pieces, _PIECES_AT_ONCE)):
+            found = self._spans_by_wording({piece.wording for piece in some})
+            for piece in some:
+                new = [span.shifted(piece.first) for span in found[piece.wording]]
+                if piece.first < piece.own.start:
+                    new = self._without_overlaps(new, spans[piece.document][-_PIECE:])
+                spans[piece.document] += [span for span in new if span.first in piece.own]
         return list(map(to_mentions, documents, spans))
 
     def scores(self, forms: Sequence[str], gaps: np.ndarray) -> np.ndarray:
         """Tokens by columns by tags, for sentences that stand one after another, each with its full stop."""
         outputs = self._spellings(forms)
         return self._context(outputs[:, :-1], gaps, *self._worth_reading(outputs[:, -1], gaps))
+
+    def _without_overlaps(self, new: list[Span], earlier: list[Span]) -> list[Span]:
+        """A mention may run on from the piece before, which then decides."""
+        for labels in self.layout.columns:
+            reached = max((span.stop for span in earlier if span.label in labels), default=0)
+            new = [span for span in new if span.label not in labels or span.first >= reached]
+        return new
 
     def _spans_by_wording(self, wordings: set[_Wording]) -> dict[_Wording, tuple[Span, ...]]:
         found = {wording: spans for wording in wordings if (spans := self._known.get(wording)) is not None}
@@ -86,13 +107,13 @@ class ColumnRecognizer:
         return _near(np.flatnonzero(is_hint), firsts, stops, self.layout.reach)
 
 
-def _sentences(documents: Sequence[Document]) -> Iterator[tuple[int, int, _Wording]]:
-    """Each sentence's wording, after the number of its document and of its first token."""
+def _pieces(documents: Sequence[Document]) -> Iterator[_Piece]:
     for number, document in enumerate(documents):
         for sentence in document.sentences:
             first, stop = layout.without_outer_punctuation(document.tokens, sentence)
-            if first < stop:
-                yield number, first, _Wording.of(document.tokens[first:stop])
+            for own in range(first, stop, _PIECE):
+                start, end = max(own - _MARGIN, first), min(own + _PIECE + _MARGIN, stop)
+                yield _Piece(number, start, range(own, own + _PIECE), _Wording.of(document.tokens[start:end]))
 
 
 def _near(hints: np.ndarray, firsts: np.ndarray, stops: np.ndarray, reach: int) -> tuple[np.ndarray, np.ndarray]:
