@@ -76,6 +76,7 @@ def changes(found):
         ("No sabe si sigue tomando el omeprazol.", {"omeprazol": "unclear"}),
         ("Tos por enalapril.\nTA 130/80.\nAuscultación normal.\nPlan: lo retiro.", {"enalapril": "stopped"}),
         ("En vez del enalapril solo tomará losartán 50 mg.", {"enalapril": "stopped", "losartán": "current"}),
+        ("Marque lo que toma:\n☐ Sintrom 4 mg\n☒ Seguril 40 mg", {"acenocumarol": "unclear"}),
         ("Le quito el protector.", {"omeprazol": "stopped"}),
         ("Si mejora le quito el protector.", {}),
         ("Se retira toda la medicación salvo el omeprazol.", {"enalapril": "stopped", "furosemida": "stopped"}),

@@ -108,8 +108,8 @@ def test_a_status_that_was_reviewed_and_left_stands_too(cli, monkeypatch):
 
 
 def test_a_users_cue_is_not_outweighed_by_the_notes_words(cli):
-    write("cues.csv", "phrase,meaning,direction\nen barbecho,past,backward\n")
-    notes = export((1, 7, "01/02/2025", "Sigue con enalapril en barbecho."))
+    write("cues.csv", "phrase,meaning,direction\ndel cajón rojo,past,backward\n")
+    notes = export((1, 7, "01/02/2025", "Sigue con enalapril del cajón rojo."))
     cli("patients", notes, "out", *COLUMNS, "--cues", "cues.csv", "--layers", "substances")
     assert states("out") == {"enalapril": "stopped"}
 

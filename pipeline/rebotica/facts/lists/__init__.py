@@ -6,7 +6,8 @@ mention, and each of those modules names its kinds. resources/sources/patients/R
 
 from dataclasses import replace
 
-from rebotica.document import Document
+from rebotica.document import Direction, Document
+from rebotica.facts.context.tick_boxes import TickBoxes
 from rebotica.facts.lists import items, mentions, notes, pronouns
 from rebotica.facts.lists.cues import CueFinder, ListWords
 
@@ -23,4 +24,7 @@ class ListReader:
             *mentions.directions_of(clauses),
             *pronouns.directions_of(clauses),
         ]
+        if boxes := TickBoxes(document):
+            unread = (each for each in document.mentions if each.role == "medication" and each.status is None)
+            directions += [Direction("unsure", each.start, each.end) for each in unread if boxes.leave_unsaid(each)]
         return replace(document, directions=tuple(directions))
