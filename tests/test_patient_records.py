@@ -137,6 +137,8 @@ def test_a_stop_is_not_undone_by_a_passing_mention_and_a_silence_is(record):
         ("Sigue con omeprazol, que le retiro.", "past", "stopped"),
         ("Sigue con omeprazol. Decidimos suprimirlo.", "past", "stopped"),
         ("Renuncia a seguir con omeprazol.", "past", "stopped"),
+        ("Duplicamos el omeprazol.", "past", "current"),
+        ("Bajó el omeprazol y luego lo dejó.", "past", "stopped"),
         ("El omeprazol le funciona.", "past", "current"),
         ("El omeprazol le funciona, pero se lo retiro.", "past", "stopped"),
         ("Dejó el omeprazol.", "present", "stopped"),
@@ -288,6 +290,13 @@ def test_a_new_dose_takes_what_it_leaves_unsaid_from_the_old_one(record, later, 
 )
 def test_changes_hold_only_what_changed(record, texts, expected):
     assert changes(record(*texts)) == expected
+
+
+def test_a_bygone_reaction_to_a_class_withdraws_no_allergy(with_facts):
+    first, second = with_facts("Alergia a cotrimoxazol.", "1"), with_facts("Alergia a antibióticos.", "2")
+    second = replace(second, mentions=tuple(replace(each, status="past") for each in second.mentions))
+    notes = [DatedNote.of(first, "2025-01-01"), DatedNote.of(second, "2025-02-01")]
+    assert Reconciler(with_facts._model)("7", notes).allergies[0]["state"] == "active"
 
 
 def test_an_allergy_takes_its_reaction_from_the_drug_that_caused_it(record):

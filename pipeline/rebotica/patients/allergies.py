@@ -50,7 +50,11 @@ class AllergyList:
         said: dict[Allergy, str] = {}  # what this note has said of each so far
         statements = [(self._identify(row), row, state, source) for row, state, source in _said_in(note)]
         for drug, row, state, source in statements:
-            if state == "active" and drug.is_class and any(_narrows(drug, row, *other[:2]) for other in statements):
+            if (
+                row["status"] != "negated"
+                and drug.is_class
+                and any(_narrows(drug, row, *other[:2]) for other in statements)
+            ):
                 continue
             allergy = self._allergy_to(drug, source["date"])
             allergy.rows += [row] if row["adverse_effect"] or state != "active" else [row, *self._harms(allergy, note)]
@@ -58,7 +62,7 @@ class AllergyList:
             if said.get(allergy) != "refuted" and (allergy.state, state) != ("active", "suspected"):
                 allergy.set(state, source)
                 said[allergy] = state
-            if state == "refuted":
+            if state == "refuted" and (row["status"] != "past" or "withdrawn" in note.directions_at(row)):
                 # `Alergia a amoxicilina, no a otros betalactámicos` leaves that member standing.
                 members = (each for each in self.allergies if allergy.drug.includes(each.drug))
                 for member in [each for each in members if each not in said or note.rules_out(row)]:
@@ -98,7 +102,7 @@ def _said_in(note: DatedNote) -> Iterator[tuple[MentionRow, str, RecordRow]]:
     for row, *_ in note.mentions("allergen", "medication"):
         directions = note.directions_at(row)
         is_condition = row["status"] == "possible" and row["qualifier"] in ("conditional", "prevented")
-        if row["status"] == "other_person" or is_condition:
+        if (row["status"] == "other_person" and "withdrawn" not in directions) or is_condition:
             continue
         if later := directions.get("withdrawn") or directions.get("allergen"):
             state = "refuted" if later.kind == "withdrawn" else "active"

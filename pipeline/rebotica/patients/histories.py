@@ -137,7 +137,7 @@ class DrugHistory:
             return
         is_infused_on_ward = self.ward and self.ward.order and self.ward.order.has("infused")
         earlier = home if home.order or is_infused_on_ward else self.now
-        is_afresh = not earlier.is_live and order.has_dosage and not order.has("resumed")
+        is_afresh = not earlier.is_live and (order.row["dose"] or order.is_scheduled) and not order.has("resumed")
         # After a ward's own dose, `vuelve a su dosis` is the one of home.
         course = Course() if is_afresh else earlier.course._replace(former=None) if self.ward else earlier.course
         is_running = earlier.state == "current"

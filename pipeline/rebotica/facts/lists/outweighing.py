@@ -4,7 +4,9 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 
 from rebotica.facts.lists.cues import SHORT_REACH, CuedClause, FoundCue, PlacedDrug
-from rebotica.facts.lists.kinds import FEWER_INTAKES
+from rebotica.facts.lists.kinds import FEWER_INTAKES, REDOSINGS
+
+_NEW_DOSES = REDOSINGS - {"unread_dose"}
 
 
 def weigh_statuses(
@@ -14,7 +16,7 @@ def weigh_statuses(
     list_starts = {cue.stop for cue in _whole_lists(clause)}
     for drug, own in zip(clause.drugs, kinds, strict=True):
         is_listed = drug.first in list_starts or (list_starts and "item" in own and drug.mention.dose)
-        own |= {"kept"} if is_listed else set()
+        own |= {"kept"} if is_listed or not _NEW_DOSES.isdisjoint(own) else set()
         own |= {"affirmed"} if _is_affirmed(clause, drug, own) else set()
     if is_in_list and clause.opens_with_drug and clause.drugs[0].mention.dose and clause.drugs[0].mention.frequency:
         kinds[0].add("kept")
@@ -53,8 +55,11 @@ def _maybe_ended(clause: CuedClause, following: Sequence[CuedClause]) -> Iterabl
 
 
 def _endings(clause: CuedClause) -> list[FoundCue]:
-    """The `no` of `No toma más que` ends nothing."""
-    in_lists = {at for cue in _whole_lists(clause) for at in range(cue.first, cue.stop)}
+    """The `no` of `No toma más que` ends nothing, and nor does the verb of `pasa a un comprimido`."""
+    last_drug = clause.drugs[-1].first if clause.drugs else 0
+    doses = [cue for cue in clause.cues["after"] if cue.kind == "redosed" and cue.first > last_drug]
+    doses = [cue for cue in doses if clause.is_in("few", cue.stop) or clause.is_in("intake", cue.stop + 1)]
+    in_lists = {at for cue in (*_whole_lists(clause), *doses) for at in range(cue.first, cue.stop)}
     return [cue for cue in clause.cues["clause"] if cue.kind in ("ending", "swapped") and cue.first not in in_lists]
 
 

@@ -41,7 +41,9 @@ def _of_last_drug(clause: CuedClause, earlier: Sequence[CuedClause]) -> Iterator
 def _is_overlooked(clause: CuedClause, meant: Mention) -> bool:
     """That a drug is stopped in its own sentence should be its status. With a dosage, `y suspender` ends a course."""
     is_dosed = meant.dose or meant.frequency or meant.duration
-    return meant.status == "present" and not (is_dosed or meant.is_corrected or clause.is_hedged(len(clause.words)))
+    return meant.status in ("present", None) and not (
+        is_dosed or meant.is_corrected or clause.is_hedged(len(clause.words))
+    )
 
 
 def _named_last(earlier: Sequence[CuedClause]) -> Mention | None:
@@ -78,6 +80,9 @@ def _likeliest(drugs: Sequence[PlacedDrug]) -> Mention | None:
 
 def _has_no_object(cue: FoundCue, clause: CuedClause) -> bool:
     """`Se retira para siempre` has none, unlike `Se retira la sonda` and `Se retira por completo el Adiro`."""
+    is_relative = clause.is_in("relative", cue.first - 1 - clause.is_in("to_someone", cue.first - 1))
+    if is_relative and clause.is_in("adverb", cue.stop):  # `cinarizina, que le suspendo hoy`
+        return True
     if clause.is_in("adverb", cue.stop) or clause.is_in("for_a_time", cue.stop):
         return not any(0 <= drug.first - cue.stop <= REACH_BEFORE for drug in clause.drugs)
     return cue.stop == len(clause.words) or clause.is_in("pause", cue.stop)
