@@ -86,7 +86,7 @@ def test_templates_are_filled_and_labelled(path):
     slots = "generic brand shorthand class regimen analyte gene protein chemical dis_short proc_short"
     names = {slot: ["[insuficiencia cardiaca|chem]"] for slot in slots.split()}
     names |= {slot: ["cáncer gástrico"] for slot in ("dis_name", "sym_name", "proc_name", "plain_generic", "maker")}
-    names |= {"common_word": ["mesa"], "proper_name": ["Soria"]}
+    names |= {"common_word": ["mesa"], "rare_word": ["mesilla"], "proper_name": ["Soria"]}
     count = 3 * len(read_list(path))
     notes = NoteWriter(names).write(path, count)
     assert notes == NoteWriter(names).write(path, count)

@@ -19,8 +19,17 @@ def shipped_recipe(name: str, data: Path) -> Recipe:
 
 
 def ordinary_choices(recipe: Recipe, corpora: Corpora) -> dict[str, list[str]]:
-    """Common words and proper names for the templates' slots, less any that is part of a listed or annotated name."""
+    """Ordinary words and proper names for the templates' slots, less any that is in a listed or annotated name."""
     annotated = (mention.text for document in corpora.train for mention in document.mentions)
     taken = {cognate(word) for own in (*corpora.lists.values(), annotated) for name in own for word in words(name)}
-    slots = zip(("common_word", "proper_name"), general_words(recipe.recognizer.features.general_vectors), strict=True)
-    return {slot: [word for word in own if cognate(word) not in taken] for slot, own in slots}
+    choices: dict[str, list[str]] = {"common_word": [], "rare_word": [], "proper_name": []}
+    for group in general_words(recipe.recognizer.features.general_vectors):
+        free = [word for word in group if word.isalpha() and cognate(word) not in taken]
+        if group[0].istitle():
+            choices["proper_name"] += filter(str.istitle, free)
+        elif group[0].islower() and group[0] in free:
+            choices["common_word"].append(group[0])
+            # A rare word that shares its vector with a listed name may well be an unlisted one.
+            if len(free) == sum(map(str.isalpha, group)):
+                choices["rare_word"] += filter(str.islower, free[1:])
+    return choices

@@ -28,12 +28,11 @@ from rebotica.training.recognizers.written_notes import NoteWriter
 
 # How many notes each file of templates gives.
 _TEMPLATES = {
-    names.SUBSTANCES_SOURCES / "notes.txt": 1500,
+    names.SUBSTANCES_SOURCES / "notes.txt": 2000,
     names.SUBSTANCES_SOURCES / "reports.txt": 700,
-    names.SUBSTANCES_SOURCES / "without-substances.txt": 12_000,
+    names.SUBSTANCES_SOURCES / "without-substances.txt": 100_000,
     names.CLINICAL_SOURCES / "templates.txt": 8000,
 }
-_ONCOLOGY_STEP = 3  # its cases are much alike, so one in so many is read
 
 
 def build(job: BuildJob) -> list[Data]:
@@ -44,7 +43,7 @@ def build(job: BuildJob) -> list[Data]:
     corpora.add_lists(names.substance_lists(job.data, job.model))
     corpora.add_auxiliary("model-written templates", _filled_templates(job, corpora, recipe))
     background = list(map(segment, read_texts(corpus / "background")))
-    oncology = list(map(segment, list(read_texts(job.data / "oncology"))[::_ONCOLOGY_STEP]))
+    oncology = list(map(segment, read_texts(job.data / "oncology")))
     first = job.model / "substances-recognizer" if job.with_dev else _first_fit(job, corpora, background + oncology)
     teacher, review = ColumnRecognizer(read_part(first)), _review(corpora)
     corpora.add_auxiliary("background", [review(_labelled(case, teacher)) for case in background])

@@ -67,16 +67,13 @@ def _general_vocabulary(pipeline: str) -> Any:
     return vocabulary
 
 
-def general_words(pipeline: str) -> tuple[list[str], list[str]]:
-    """A spaCy pipeline's common words, and its proper names: capitalised words that share a common name's vector."""
+def general_words(pipeline: str) -> list[list[str]]:
+    """A spaCy pipeline's words, in groups that share a vector. The commonest word of each comes first."""
     vocabulary = _general_vocabulary(pipeline)
-    commonest: dict[int, str] = {}
-    names = []
+    groups: dict[int, list[str]] = {}
     for key, row in vocabulary.vectors.key2row.items():
-        word = vocabulary.strings[key]
-        if commonest.setdefault(row, word).istitle() and word.istitle() and word.isalpha():
-            names.append(word)
-    return [word for word in commonest.values() if word.isalpha() and word.islower()], names
+        groups.setdefault(row, []).append(vocabulary.strings[key])
+    return list(groups.values())
 
 
 def read_general_vectors(pipeline: str) -> tuple[dict[str, int], np.ndarray]:

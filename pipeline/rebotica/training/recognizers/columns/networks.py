@@ -22,7 +22,8 @@ from rebotica.training.recognizers.columns.trainer import ColumnTrainer
 from rebotica.training.recognizers.export import export
 from rebotica.training.recognizers.words import loop
 
-_PROJECTION, _HIDDEN = "spelling.general.projection.weight", "spelling.hidden.1.weight"
+_PROJECTION, _PROJECTED = "spelling.general.projection.weight", "spelling.general.weight"
+_HIDDEN = "spelling.hidden.1.weight"
 _VECTOR_SCALE = 0.4  # the standard deviation of the other features
 
 
@@ -73,14 +74,18 @@ def read_weights(folder: Path) -> dict[str, torch.Tensor]:
 
 
 def start_from(network: torch.nn.Module, weights: dict[str, torch.Tensor]) -> None:
-    """A stored network has no projection of the general vectors. They start without effect, and it is learnt anew."""
+    """A stored network has the projected general vectors, from which least squares gives the projection back.
+
+    Release 2's has none. They then start without effect.
+    """
     assert isinstance(network, ColumnNetwork)
-    general = network.spelling.general
+    general, weights = network.spelling.general, dict(weights)
     if isinstance(general, GeneralWords) and _PROJECTION not in weights:
-        size, wanted = general.projection.out_features, network.state_dict()[_HIDDEN].shape[1]
-        weights = {name: values for name, values in weights.items() if not name.startswith("spelling.general.")}
-        weights[_PROJECTION] = general.projection.weight.detach()
-        weights[_HIDDEN] = torch.nn.functional.pad(weights[_HIDDEN][:, : wanted - size], (0, size))
+        if _PROJECTED in weights:
+            weights[_PROJECTION] = torch.linalg.lstsq(general.vectors.cpu(), weights.pop(_PROJECTED)).solution.T
+        else:
+            weights[_PROJECTION] = general.projection.weight.detach()
+            weights[_HIDDEN] = torch.nn.functional.pad(weights[_HIDDEN], (0, general.projection.out_features))
     network.load_state_dict(weights)
 
 
