@@ -1,6 +1,8 @@
 """What the context network is taught, and that it learns it."""
 
 import shutil
+import subprocess
+import sys
 from random import Random
 
 import pytest
@@ -74,7 +76,7 @@ def test_a_word_that_is_added_to_a_class_is_read_like_the_others(tmp_path):
     folder, marked = shutil.copytree(PART, tmp_path / "facts"), "Se defenestra el {enalapril|stopped}."
     table = folder / storage.WORD_CLASSES
     write(table, table.read_text("utf-8").replace("suspend*,", "suspend*, defenestr*,", 1))
-    seal_facts(folder)
+    subprocess.run([sys.executable, "-m", "rebotica.training.facts", folder], check=True)
     assert wrong_facts(marked, storage.load_facts(read_part(folder))) == []
 
 

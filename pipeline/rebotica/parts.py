@@ -71,11 +71,17 @@ def read_part(folder: Path) -> Part:
 
 def seal_part(folder: Path, kind: str, settings: BaseModel | None = None, credits: Iterable[str] = ()) -> None:
     """Describe a folder whose other files are all written."""
-    paths = sorted(path for path in folder.rglob("*") if path.is_file() and path != folder / PART)
-    record = PartRecord(
-        kind=kind,
-        settings=settings.model_dump(mode="json") if settings else {},
-        credits=list(credits),
-        files={path.relative_to(folder).as_posix(): checksum(path) for path in paths},
-    )
+    stored = settings.model_dump(mode="json") if settings else {}
+    record = PartRecord(kind=kind, settings=stored, credits=list(credits), files=_checksums(folder))
     write_record(folder / PART, record, indent=1)
+
+
+def reseal_part(folder: Path) -> None:
+    """Take a part's files as they now are. Its kind, settings and credits stay."""
+    record = read_record(folder / PART, PartRecord)
+    write_record(folder / PART, record.model_copy(update={"files": _checksums(folder)}), indent=1)
+
+
+def _checksums(folder: Path) -> dict[str, str]:
+    paths = sorted(path for path in folder.rglob("*") if path.is_file() and path != folder / PART)
+    return {path.relative_to(folder).as_posix(): checksum(path) for path in paths}

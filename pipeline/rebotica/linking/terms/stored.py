@@ -57,7 +57,7 @@ class StoredLinker(BaseModel):
     threshold: float = 0.5
     lexicon_precision: float = 1.0  # how often a learnt spelling had its learnt code in held-out documents
     direct_weights: dict[str, float] = {}  # for the confidence of a code that needed no search
-    inventory: dict[str, Any] = Field({}, exclude=True)  # only in format 2, which kept the senses' codes in it
+    inventory: dict[str, Any] = Field(default={}, exclude=True)  # only in format 2, which kept the senses' codes in it
 
     def model_post_init(self, _: Any) -> None:
         for meaning in self.inventory.get("meanings", ()):

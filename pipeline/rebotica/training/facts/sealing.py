@@ -1,4 +1,4 @@
-"""Sealing the part `facts`, after training or after a change to its tables. It needs no torch."""
+"""Sealing the part `facts` with its thresholds and credits."""
 
 from pathlib import Path
 
