@@ -363,6 +363,15 @@ def test_drugs_that_are_only_given_together_are_coded_apart(medicines):
     assert [mention.text for mention in found(medicines, f"Con {sold}.", sold, for_facts=False)] == [sold]
 
 
+@pytest.mark.parametrize(
+    ("text", "word", "is_kept"),
+    [("Ana duerme bien.", "Ana", False), ("Ana negativos.", "Ana", True), ("Ada 45 U/L.", "Ada", True),
+     ("Pido ANA.", "ANA", True), ("Subo a 75.", "a", False)],
+)  # fmt: skip
+def test_a_given_name_or_a_preposition_is_no_substance(medicines, text, word, is_kept):
+    assert bool(found(medicines, text, word)) == is_kept
+
+
 def test_a_cue_that_the_network_took_into_a_name_is_left_out(medicines):
     assert [mention.text for mention in found(medicines, "Desde hoy tiotropio.", "hoy tiotropio")] == ["tiotropio"]
     assert [mention.text for mention in found(medicines, "Subo la insulina a 24 UI", "insulina a")] == ["insulina"]

@@ -81,6 +81,13 @@ class NameContext:
         is_titled = self.text[start:end].istitle() and self._tokens[before].form.istitle()
         return is_titled and not self._quantities.after(end)
 
+    def is_plain_word(self, start: int, end: int) -> bool:
+        """True of the 'a' of 'subo a 75', and of an 'Ana' with no result, unlike 'Ana 1/160' or 'Ana negativos'."""
+        name = self.text[start:end]
+        if name.istitle() and name.lower() in self._words.given_names:
+            return not (self._quantities.after(end) or self._word_after(end).startswith(tuple(self._words.outcomes)))
+        return name in self._words.linking
+
     def stands_alone(self, end: int) -> bool:
         """Whether it ends its phrase, which 'leve' in 'inicia leve mejoría' does not."""
         following = self._word_after(end)

@@ -132,8 +132,10 @@ def _of_other_layers(document: Document, layer: str, layers: Layers, names: dict
 
 
 def _is_mistaken(context: NameContext, start: int, end: int) -> bool:
-    """True of a person, a dose form, and a piece of a Catalan word beside its raised dot."""
+    """True of a person, a preposition, a dose form, and a piece of a Catalan word beside its raised dot."""
     text = context.text
+    if context.is_plain_word(start, end):
+        return True
     is_cut = text.startswith(("·l", "·L"), end) or text.endswith(("l·", "L·"), 0, start)
     return is_cut or (text[start].isupper() and context.follows_title(start)) or context.is_dose_form(start, end)
 

@@ -117,6 +117,8 @@ class MedicineWords(BaseModel):
     cues: Words
     routes: Words
     titles: Words
+    given_names: Words = frozenset()
+    outcomes: Words = frozenset()
     prefixes: Words
     stems: Words
     antibody_stems: Words
