@@ -169,6 +169,17 @@ def test_a_drug_for_a_short_while_is_doubted_months_later(record, order, name):
     assert states(record(order, "Revisión.", days_apart=200)) == {name: "unclear"}
 
 
+@pytest.mark.parametrize(
+    "order", ["Usa Protopic dos noches por semana.", "Por estreñimiento de cinco días empieza con Duphalac diario."]
+)
+def test_days_that_are_no_length_of_treatment_end_nothing(record, order):
+    assert list(states(record(order, "Revisión.")).values()) == ["current"]
+
+
+def test_a_drug_that_someone_else_took_away_is_stopped(record):
+    assert states(record(HOME, "La furosemida se la quitó su nefrólogo."))["furosemida"] == "stopped"
+
+
 def test_everyday_words_mean_the_drug_that_the_patient_takes(record):
     assert states(record("Humalog 4-6-4 UI.", "Sigue con la insulina rápida.")) == {"insulina lispro": "current"}
 
@@ -269,6 +280,12 @@ def test_a_taper_gives_the_step_of_the_day(record, as_of, daily):
         ("Enalapril a medio comprimido en cada toma.", "enalapril", 10),
         ("Quito el enalapril de la mañana.", "enalapril", 10),
         ("Toma enalapril 10 mg cada 12 horas. TA 95/60. Lo bajo a la mitad.", "enalapril", 10),
+        ("Sigue con enalapril, pero partido.", "enalapril", None),
+        ("Le retoco la dosis de omeprazol.", "omeprazol", None),
+        ("Omeprazol a la dosis de siempre.", "omeprazol", 20),
+        ("De los cuatro comprimidos diarios de enalapril se queda con tres.", "enalapril", None),
+        ("El enalapril de la noche pasa a 20 mg.", "enalapril", 30),
+        ("Furosemida: medio comprimido por la mañana y uno entero por la noche.", "furosemida", 60),
         ("Añado Forxiga 10 mg.", "dapagliflozina", 10),
         ("Añado metformina 850 mg.", "metformina", None),
     ],

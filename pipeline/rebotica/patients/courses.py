@@ -60,6 +60,8 @@ class Course(NamedTuple):
     def _steps_of(self, order: DrugOrder, earlier: Dosage, is_running: bool) -> list[Dosage]:
         if order.has("returns") and not order.has_dosage:
             return [(is_running and self.former) or earlier]
+        if order.has("half_read"):
+            return [Dosage(route=order.row["route"] or earlier.route)]
         if (order.is_redosed or order.has("per_intake")) and (step := redosed(order, earlier)):
             return [step]
         if order.row["status"] == "past":  # its duration is that of the time without it

@@ -316,7 +316,7 @@ class Posologies:
             return True
         owner = piece_at(self._pieces, place - 2)
         is_anothers = owner.kind in ("word", "sign") and owner.text not in self._words["course"]
-        has_with = piece_at(self._pieces, place + 1).text in self._words["with"]
+        has_with = any(piece.text in self._words["with"] for piece in self._pieces[place + 1 : place + 3])
         return is_anothers and has_with and self._pieces[place - 1].text in self._words["of"]
 
     def _is_stray(self, piece: NotePiece, place: int, walk: _Walk) -> bool:

@@ -5,7 +5,7 @@ clause denies may be `ruled_out`. Words that are no mention, but stand for a dru
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise, zip_longest
+from itertools import pairwise
 
 from rebotica.document import Direction
 from rebotica.facts.lists import steps
@@ -13,6 +13,7 @@ from rebotica.facts.lists.cues import CuedClause, PlacedDrug
 from rebotica.facts.lists.kinds import OUTWEIGH_STATUS
 from rebotica.facts.lists.outweighing import opens_list, weigh_statuses
 from rebotica.facts.lists.scopes import add_cues
+from rebotica.facts.lists.unread_doses import add_unread_doses
 from rebotica.text.folded import words_of
 
 _OF_ALL_DRUGS = ("swapped", "preventive")
@@ -43,9 +44,7 @@ def _kinds_of_drugs(clause: CuedClause) -> list[set[str]]:
     add_cues(clause, kinds)
     _share_injections(clause, kinds)
     _share_endings(clause, kinds)
-    known = [(drug, own) for drug, own in zip(clause.drugs, kinds, strict=True) if drug.is_known]
-    for (drug, own), following in zip_longest(known, [drug for drug, _ in known[1:]]):
-        own |= {"unread_dose"} if _has_unread_dose(clause, drug, following) else set()
+    add_unread_doses(clause, kinds)
     return kinds
 
 
@@ -96,15 +95,3 @@ def _share_endings(clause: CuedClause, kinds: Sequence[set[str]]) -> None:
             if drug.is_everyday and other.mention.qualifier in ("held", "stopped") and clause.are_joined(*pair):
                 is_listed = all(clause.words[between] != "," for between in range(pair[0].stop, pair[1].first))
                 kinds[at] |= {other.mention.qualifier} if is_listed else set()
-
-
-def _has_unread_dose(clause: CuedClause, drug: PlacedDrug, following: PlacedDrug | None) -> bool:
-    """A figure in milligrams follows a drug that got no dose, so the old dose may no longer hold."""
-    if drug.mention.dose or drug.mention.frequency or drug.mention.status != "present":
-        return False
-    read = [each.start for each in following.mention.evidence if each.fact == "dose"] if following else []
-    for at in range(drug.stop + 1, following.first if following else len(clause.words)):
-        is_figure = clause.words[at - 1][0].isdigit() and "/" not in clause.words[at : at + 2]
-        if is_figure and clause.is_in("dose_unit", at):
-            return not (clause.is_hedged(at) or any(start <= clause.tokens[at].start for start in read))
-    return False

@@ -80,6 +80,9 @@ def _likeliest(drugs: Sequence[PlacedDrug]) -> Mention | None:
 
 def _has_no_object(cue: FoundCue, clause: CuedClause) -> bool:
     """`Se retira para siempre` has none, unlike `Se retira la sonda` and `Se retira por completo el Adiro`."""
+    has_pronoun = clause.is_in("to_someone", cue.first) and clause.is_in("it", cue.first + 1)
+    if has_pronoun and clause.is_in("article", cue.stop):  # `se la quitó su psiquiatra`
+        return True
     is_relative = clause.is_in("relative", cue.first - 1 - clause.is_in("to_someone", cue.first - 1))
     if is_relative and clause.is_in("adverb", cue.stop):  # `cinarizina, que le suspendo hoy`
         return True
