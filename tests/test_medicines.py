@@ -375,6 +375,7 @@ def test_a_given_name_or_a_preposition_is_no_substance(medicines, text, word, is
 def test_a_cue_that_the_network_took_into_a_name_is_left_out(medicines):
     assert [mention.text for mention in found(medicines, "Desde hoy tiotropio.", "hoy tiotropio")] == ["tiotropio"]
     assert [mention.text for mention in found(medicines, "Subo la insulina a 24 UI", "insulina a")] == ["insulina"]
+    assert [mention.text for mention in found(medicines, *["valsartán de la cena"] * 2)] == ["valsartán"]
 
 
 @pytest.mark.parametrize(

@@ -103,10 +103,12 @@ class NameFinder:
         )
 
     def _adds_only_a_cue(self, mention: Mention, name: Mention) -> bool:
-        """True of 'hoy tiotropio' and 'inicia enalapril', and of the 'insulina a' of 'insulina a 24 UI'."""
+        """True of 'hoy tiotropio' and 'inicia enalapril', and of 'insulina a' and 'valsartán de la mañana'."""
         words, (before, _, after) = self._catalogue.words, mention.text.partition(name.text)
         if after:
-            return not before and after.strip() in words.linking and not self._catalogue.senses(mention.text)
+            first, *rest = after.lower().split() or [""]
+            is_aside = first in words.linking and (not rest or rest[0] in words.articles)
+            return not before and is_aside and not self._catalogue.senses(mention.text)
         return plain(before.strip()) in words.cues | words.linking_results
 
 
