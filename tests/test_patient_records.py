@@ -170,7 +170,12 @@ def test_a_drug_for_a_short_while_is_doubted_months_later(record, order, name):
 
 
 @pytest.mark.parametrize(
-    "order", ["Usa Protopic dos noches por semana.", "Por estreñimiento de cinco días empieza con Duphalac diario."]
+    "order",
+    [
+        "Sigue con enalapril como hasta ahora.",
+        "Usa Protopic dos noches por semana.",
+        "Por estreñimiento de cinco días empieza con Duphalac diario.",
+    ],
 )
 def test_days_that_are_no_length_of_treatment_end_nothing(record, order):
     assert list(states(record(order, "Revisión.")).values()) == ["current"]
@@ -286,6 +291,9 @@ def test_a_taper_gives_the_step_of_the_day(record, as_of, daily):
         ("De los cuatro comprimidos diarios de enalapril se queda con tres.", "enalapril", None),
         ("El enalapril de la noche pasa a 20 mg.", "enalapril", 30),
         ("Furosemida: medio comprimido por la mañana y uno entero por la noche.", "furosemida", 60),
+        ("Autorizo una tercera toma de enalapril de 5 mg en la comida.", "enalapril", None),
+        ("Furosemida baja 20 mg respecto a lo anterior.", "furosemida", None),
+        ("Indico partir la furosemida, siempre por la mañana.", "furosemida", None),
         ("Añado Forxiga 10 mg.", "dapagliflozina", 10),
         ("Añado metformina 850 mg.", "metformina", None),
     ],

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rebotica.patients.dosing import NO_DOSAGE, Dosage, steps_of
 from rebotica.patients.orders import DrugOrder
-from rebotica.patients.redosing import redosed
+from rebotica.patients.redosing import may_only_add, redosed
 
 # How long a taper, or a drug that is taken `hasta la revisión`, is believed if no note names it again.
 _LONGEST_OPEN_COURSE = timedelta(120)
@@ -60,13 +60,16 @@ class Course(NamedTuple):
     def _steps_of(self, order: DrugOrder, earlier: Dosage, is_running: bool) -> list[Dosage]:
         if order.has("returns") and not order.has_dosage:
             return [(is_running and self.former) or earlier]
-        if order.has("half_read"):
+        if order.has("half_read") or (is_running and may_only_add(order, earlier)):
             return [Dosage(route=order.row["route"] or earlier.route)]
         if (order.is_redosed or order.has("per_intake")) and (step := redosed(order, earlier)):
             return [step]
         if order.row["status"] == "past":  # its duration is that of the time without it
             return steps_of([{**order.row, "duration": None, "when": None}], order.note.day, earlier, order.is_redosed)
-        return steps_of(order.steps, order.note.day, earlier, order.is_redosed)
+        steps = steps_of(order.steps, order.note.day, earlier, order.is_redosed)
+        if steps[-1].until == order.note.day and order.has("continued") and not order.has("for_now"):
+            return [*steps[:-1], steps[-1].ending(None)]  # `Como hasta ahora` sets no end
+        return steps
 
     def _steps_from(self, day: date) -> tuple[Dosage, ...]:
         passed = sum(step.until is not None and step.until < day for step in self.steps[:-1])

@@ -63,6 +63,14 @@ def beside(order: DrugOrder, last: DrugOrder, earlier: Dosage) -> Dosage | None:
     )
 
 
+def may_only_add(order: DrugOrder, earlier: Dosage) -> bool:
+    """`Una cuarta toma de 650 mg al acostarse` names one intake, and is not the whole day's dose."""
+    if not (order.has("further_intake") and earlier.daily_amount) or order.has("one_intake"):
+        return False
+    own = _moments_of(Dosage.of(order.row, order.note.day))
+    return len(own) == 1 and own != _moments_of(earlier)
+
+
 def _moments_of(dosage: Dosage) -> frozenset[str]:
     schedules = filter(None, map(cells.schedule_of, (dosage.frequency or "").split(" + ")))
     return frozenset(chain.from_iterable(map(_moments_in, schedules)))

@@ -11,17 +11,38 @@ _UNDERSTOOD = REDOSINGS | {"returns", "per_intake", "tapered", "given", "bygone"
 
 
 def add_unread_doses(clause: CuedClause, kinds: Sequence[set[str]]) -> None:
-    """A drug that got no dose may have an `unread_dose`. One that got a dose may be only `half_read`."""
+    """A drug may have an `unread_dose`, or one that is `half_read`, or that may be only a `further_intake`."""
     known = [(drug, own) for drug, own in zip(clause.drugs, kinds, strict=True) if drug.is_known]
     first = 0
     for (drug, own), following in zip_longest(known, [drug for drug, _ in known[1:]]):
-        after = range(drug.stop, following.first if following else len(clause.words))
-        if drug.mention.status == "present" and drug.mention.dose:
-            own |= {"half_read"} if _has_further_count(clause, drug, after) else set()
-        elif drug.mention.status == "present" and not drug.mention.frequency:
-            is_talked_of = _UNDERSTOOD.isdisjoint(own) and _has_dose_words(clause, range(first, after.stop))
-            own |= {"unread_dose"} if is_talked_of or _has_figure(clause, after) else set()
-        first = after.stop
+        stop = following.first if following else len(clause.words)
+        if drug.mention.status == "present":
+            judge = _doubts_of_dose if drug.mention.dose else _doubts_without_dose
+            own |= judge(clause, drug, own, range(first, stop))
+        first = stop
+
+
+def _doubts_without_dose(clause: CuedClause, drug: PlacedDrug, own: set[str], around: range) -> set[str]:
+    is_unexplained = _UNDERSTOOD.isdisjoint(own)
+    is_split = is_unexplained and any(clause.is_in("portion", at) and _is_news(clause, at) for at in around)
+    if drug.mention.frequency:
+        return {"half_read"} if is_split else set()
+    is_talked_of = is_split or (is_unexplained and _has_dose_words(clause, around))
+    return {"unread_dose"} if is_talked_of or _has_figure(clause, range(drug.stop, around.stop)) else set()
+
+
+def _doubts_of_dose(clause: CuedClause, drug: PlacedDrug, own: set[str], around: range) -> set[str]:
+    after = range(drug.stop, around.stop)
+    if _has_further_count(clause, drug, after) or _is_step(clause, drug, after):
+        return {"half_read"}
+    return {"further_intake"} if any(clause.is_in("further_intake", at) for at in around) else set()
+
+
+def _is_step(clause: CuedClause, drug: PlacedDrug, after: range) -> bool:
+    """`Aldactone baja 50 mg` may be by that much, or to it."""
+    starts = {each.start for each in drug.mention.evidence if each.fact == "dose"}
+    verbs = (at for at in after[:-1] if clause.is_in("raises", at) or clause.is_in("lowers", at))
+    return any(clause.tokens[at + 1].start in starts for at in verbs)
 
 
 def _has_figure(clause: CuedClause, after: range) -> bool:
