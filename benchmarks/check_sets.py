@@ -25,7 +25,7 @@ person's. Digits after a point link mentions within a note: `{g<.1 enalapril} po
 
 After `=== truth`, a line is a key, a colon and items joined by `;`. The keys are `allergies`, `conditions` and the
 states of a drug: `current`, `held`, `stopped` and `unclear`. `enalapril=10` gives the milligrams taken in a day.
-The sixth and seventh sets have only this truth, and no marks.
+The sets after the fifth have only this truth, and no marks.
 """
 
 import argparse

@@ -25,6 +25,7 @@ from rebotica.training.facts.nubes import read_nubes, scope_of
 
 HERE = Path(__file__).parent
 FOOTER = "Este documento es confidencial, y su contenido se dirige solo a quien figura en él como destinatario. " * 3
+MARKED_SETS = ("first", "second", "third", "fourth", "fifth")  # the others label no mentions
 OF_SUBSTANCES = ("role", "status", "current medication", "allergy")
 OF_PATIENTS = ("problems' status, macro", "reason", "adverse_effect")
 COMPARED = ("role", "status", "dose", "frequency", "value")
@@ -57,7 +58,7 @@ def check_sets(shared: Path) -> Iterator[tuple[Path, dict[str, str]]]:
     """Each set's folder of labels, and its notes."""
     with tempfile.TemporaryDirectory() as scratch:
         folders = [shared / "data/patients"]
-        for marked in sorted((HERE / "checks").iterdir()):
+        for marked in (HERE / "checks" / name for name in MARKED_SETS):
             folders.append(Path(scratch, marked.name))
             subprocess.run(
                 [sys.executable, HERE / "check_sets.py", marked, folders[-1]], check=True, capture_output=True
