@@ -9,7 +9,7 @@ from rebotica.recognizers.tags import OUTSIDE
 from rebotica.runtime import OnnxScorer
 
 # Four rows together take little over half the time of each alone. More gain little, and padding costs time too.
-_TOKENS_AT_ONCE, _MOST_PADDING = 400, 0.25
+_TOKENS_AT_ONCE, _MOST_PADDING = 800, 0.12
 _SURELY_OUTSIDE = 30.0
 
 

@@ -19,7 +19,7 @@ from rebotica.runtime import OnnxScorer
 
 CACHED_SENTENCES = 1 << 13
 _LONGEST_CACHED = 128  # in tokens
-_PIECES_AT_ONCE = 256
+_PIECES_AT_ONCE = 512
 # A longer sentence is read in pieces of this many tokens, each with a margin of context on both sides.
 _PIECE, _MARGIN = 256, 32
 # A word is a hint of a mention if it has this share of the chance that makes a sentence worth reading.
