@@ -36,8 +36,15 @@ class FormIndex:
 
     def find(self, tokens: Sequence[Token]) -> Iterator[tuple[int, int, str]]:
         """The places of the first and last token of the longest form at each word, with its shape."""
+        return self._find(tokens, self._starts)
+
+    def find_once(self, tokens: Sequence[Token]) -> Iterator[tuple[int, int, str]]:
+        """For an index of one note. It keeps none of the words, which would stay in memory until a collection."""
+        return self._find(tokens, WordFilter(self._may_start_form))
+
+    def _find(self, tokens: Sequence[Token], starts: WordFilter) -> Iterator[tuple[int, int, str]]:
         done = -1
-        for first in self._starts.places(tokens):
+        for first in starts.places(tokens):
             if first > done and not _is_in_code(tokens, first) and (found := self._longest(tokens, first)):
                 done = found[0]
                 yield first, *found

@@ -75,7 +75,8 @@ class Abbreviations:
         unlisted = {shape for shape in map(fold, definitions) if shape and shape not in self._by_shape}
         found: Iterable[tuple[int, int, str]] = self._listed.find(tokens)
         if unlisted:
-            found = sorted([*found, *FormIndex(unlisted).find(tokens)], key=lambda place: (place[0], -place[1]))
+            defined = FormIndex(unlisted).find_once(tokens)
+            found = sorted([*found, *defined], key=lambda place: (place[0], -place[1]))
         done = -1
         for first, last, _ in found:
             if first > done:

@@ -5,7 +5,7 @@ import gc
 import os
 import sys
 
-_OBJECTS_OF_A_START = 300_000
+_OBJECTS_OF_A_START = 200_000
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 _SECONDS_BETWEEN_THREADS = 0.001
 
@@ -23,7 +23,8 @@ def tune_process(trains: bool) -> None:
 
 
 def _spare_the_start(phase: str, about: object) -> None:
-    """The modules and the model never become garbage, so no collection need go through them."""
-    gc.freeze()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    gc.callbacks.remove(_spare_the_start)
+    """The modules and the model never become garbage, so only the first collection need go through them."""
+    if phase == "stop":
+        gc.freeze()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        gc.callbacks.remove(_spare_the_start)
