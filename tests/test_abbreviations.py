@@ -1,5 +1,6 @@
 """One inventory and one scorer for the short forms of every layer. The sentences are model-written."""
 
+import gc
 import json
 import shutil
 import unicodedata
@@ -23,6 +24,7 @@ from rebotica.linking.terms.stored import StoredLinker
 from rebotica.manifest import open_model
 from rebotica.medicines.storage import load_medicines
 from rebotica.parts import read_part, seal_part
+from rebotica.text.phrase_index import WordFilter
 from rebotica.training.abbreviations.part import read_inventory
 
 MANIFEST = open_model(bundled.DEFAULT_MODEL).manifest
@@ -238,3 +240,16 @@ def test_release_2s_tables_become_one_inventory():
     assert StoredLinker.model_validate_json(linker.read_bytes()).sense_codes == {"fa": {meaning["name"]: "57056007"}}
     document = Document("", "FA 300 U/L", mentions=(Mention(0, 2, "DRUG", "FA"),))
     assert rebotica.load("model").link(document).mentions[0].code == "57056007"
+
+
+def test_a_note_that_defines_a_form_leaves_none_of_its_words_to_the_collector(pipeline):
+    gc.collect()
+    gc.set_debug(gc.DEBUG_SAVEALL)
+    try:
+        pipeline("La zona quística residual (ZQR) no cambia. La ZQR mide poco.")
+        gc.collect()
+        left = [each for each in gc.garbage if isinstance(each, WordFilter)]
+    finally:
+        gc.set_debug(0)
+        gc.garbage.clear()
+    assert left and not any(each._verdicts for each in left)
