@@ -19,7 +19,7 @@ from rebotica.batch.tally import Sample
 from rebotica.batch.task import held_model, read_stored_rows
 from rebotica.batch.workers import available_cores, in_order, start_workers
 from rebotica.document import Direction, columns_of
-from rebotica.formats.scratch import scratch_database
+from rebotica.formats.scratch import compressed, scratch_database
 from rebotica.formats.writers import fhir
 from rebotica.formats.writers.record_tables import write_csv_files, write_sheets
 from rebotica.formats.writers.registry import Format
@@ -33,7 +33,6 @@ from rebotica.progress import track
 log = logging.getLogger("rebotica")
 _EMPTY_ROW = dict.fromkeys(columns_of(with_facts=True))
 _GROUP_NOTES = 128
-_WINDOW_BITS = 12  # a small window is quicker to set up, and reaches the rows before
 
 
 class Chart(NamedTuple):
@@ -60,7 +59,7 @@ class Charts:
 
     def add(self, stored: StoredRows) -> None:
         patient, moment = stored.filed_under
-        note = stored.note, moment, zlib.compress(stored.rows.encode(), level=1, wbits=_WINDOW_BITS)
+        note = stored.note, moment, compressed(stored.rows.encode())
         number = self._database.execute("INSERT INTO notes VALUES (NULL, ?, ?, ?)", note).lastrowid
         self._database.execute("INSERT INTO places VALUES (?, ?)", (patient, number))
 

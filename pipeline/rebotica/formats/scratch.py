@@ -20,6 +20,11 @@ def scratch_database(*tables: str) -> sqlite3.Connection:
     return database
 
 
+def compressed(data: bytes) -> bytes:
+    """Quickly, for data that is soon read back with `zlib.decompress`."""
+    return zlib.compress(data, level=1, wbits=_WINDOW_BITS)
+
+
 class FirstSeen:
     """What each key was first seen with."""
 
@@ -53,7 +58,7 @@ class Shelf(Generic[T]):
     def put(self, key: str | bytes, value: T) -> None:
         packed = pickle.dumps(value)
         if len(packed) >= _WORTH_COMPRESSING:
-            packed = zlib.compress(packed, level=1, wbits=_WINDOW_BITS)
+            packed = compressed(packed)
         self._database.execute("INSERT OR REPLACE INTO shelf VALUES (?, ?)", (key, packed))
         self.size += len(packed)
 
