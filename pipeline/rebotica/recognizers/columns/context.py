@@ -13,7 +13,7 @@ _TOKENS_AT_ONCE, _MOST_PADDING = 800, 0.12
 _SURELY_OUTSIDE = 30.0
 
 
-class ContextReader:
+class StretchScorer:
     def __init__(self, network: OnnxScorer, vector_size: int) -> None:
         self._network = network
         # Release 2's networks are in int8, whose scales depend on all that is read at once. So each row goes alone.

@@ -10,7 +10,7 @@ import numpy as np
 from rebotica.document import Document, Mention, Token
 from rebotica.parts import Part
 from rebotica.recognizers.columns import layout
-from rebotica.recognizers.columns.context import ContextReader
+from rebotica.recognizers.columns.context import StretchScorer
 from rebotica.recognizers.columns.decoding import SentenceDecoder
 from rebotica.recognizers.columns.spelling_vectors import SpellingVectors
 from rebotica.recognizers.columns.spellings import WordTables
@@ -55,7 +55,7 @@ class ColumnRecognizer:
         self.layout = part.settings(layout.ColumnLayout)
         tables = WordTables.read(part.folder / layout.WORD_TABLES)
         self._spellings = SpellingVectors(tables, OnnxScorer(part.folder / layout.SPELLING_NETWORK))
-        self._context = ContextReader(OnnxScorer(part.folder / layout.CONTEXT_NETWORK), self._spellings.vector_size)
+        self._context = StretchScorer(OnnxScorer(part.folder / layout.CONTEXT_NETWORK), self._spellings.vector_size)
         self._decode = SentenceDecoder(self.layout)
         self._known: dict[_Wording, tuple[Span, ...]] = {}
 
